@@ -1,0 +1,53 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+def lacking(reason):
+    """Skip for want of a browser or test data, unless this machine is meant to have both."""
+    if os.environ.get("THERMDATA_TEST_ALL"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_environment(tmp_path_factory):
+    """Keep the tests away from the user's projects, weights and database."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("THERMDATA_PROJECT", "THERMDATA_WEIGHTS", "FIFTYONE_DATABASE_URI"):
+            patch.delenv(name, raising=False)
+        patch.setenv("THERMDATA_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = os.environ.get("THERMDATA_TEST_DATA")
+    if not folder or not Path(folder, "data").is_dir():
+        lacking("needs real data: set THERMDATA_TEST_DATA to the folder that holds data/ and weights/")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def weights(shared):
+    return shared / "weights/yolo11n-pose.pt"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+    with sync_playwright() as playwright:
+        program = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
+        if not Path(program).exists():
+            lacking("needs a browser: put Chromium or Chrome on PATH, or run `playwright install chromium`")
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
+        )
