@@ -1,0 +1,116 @@
+"""Putting an export's files in a folder without harming anything else there."""
+
+import hashlib
+import json
+import re
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+
+from thermdata.errors import ThermdataError
+from thermdata.files import replacing, sha256
+from thermdata.formats.labels import LabelledImage, Notes, some
+from thermdata.progress import Progress
+
+Files = dict[str, bytes | Path]
+"""Each path in an export, with its content or the file to copy."""
+
+MANIFEST = ".thermdata-export"
+"""Lists the files that exports wrote, with their hashes, so that the next one knows its own."""
+
+
+def named(images: Sequence[LabelledImage], notes: Notes) -> dict[str, LabelledImage]:
+    """The images that have people or predictions, by stems that are readable and unique on any file system."""
+    result = {}
+    uses: Counter[str] = Counter()
+    for image in images:
+        stem = re.sub(r"[^\w-]+", "_", PureWindowsPath(image.source or image.path.name).stem)[:50]
+        if image.frame_index is not None:
+            stem += f"_{image.frame_index:06}"
+        if image.people is None and image.predictions is None:
+            notes.add("Images with neither a label nor a proposal were left out", stem)
+            continue
+        uses[stem.casefold()] += 1
+        use = uses[stem.casefold()]
+        result[stem if use == 1 else f"{stem}~{use}"] = image
+    return result
+
+
+def write_export(folder: Path, files: Files, progress: Progress) -> None:
+    """Make `files` the one export in `folder`. Nothing is touched if a file that no export wrote is in the way."""
+    try:
+        earlier = _read_manifest(folder)
+        present = _own_files(folder, [*{**earlier, **files}], earlier, progress)
+        wanted = {}
+        for done, (name, content) in enumerate(files.items()):
+            progress("Reading images", done, len(files))
+            wanted[name] = sha256(content) if isinstance(content, Path) else hashlib.sha256(content).hexdigest()
+        # Claim old and new alike first, so that an interrupted export can be run again.
+        _write_manifest(folder, present, wanted)
+        _remove_stale(folder, earlier, files)
+        for done, (name, content) in enumerate(files.items(), 1):
+            if present.get(name) != wanted[name]:
+                _write(folder / name, content)
+            progress("Writing files", done, len(files))
+        _write_manifest(folder, wanted)
+    except OSError as error:
+        raise ThermdataError(f"Couldn't export to {folder}: {error}. Put that right and export again.") from error
+
+
+def _own_files(folder: Path, names: list[str], earlier: dict[str, list[str]], progress: Progress) -> dict[str, str]:
+    """The hashes of those of `names` that exist, all of which must be as an earlier export left them."""
+    present = {}
+    for done, name in enumerate(names):
+        progress("Checking the folder", done, len(names))
+        if (path := folder / name).exists():
+            present[name] = sha256(path)
+    foreign = [name for name, digest in present.items() if digest not in earlier.get(name, ())]
+    foreign += [name for name in _folders(names) if not (folder / name).resolve().is_relative_to(folder.resolve())]
+    if foreign:
+        raise ThermdataError(
+            f"{folder} holds files that thermdata didn't write, or that were changed since: {some(foreign)}. "
+            "Move them away, or export to another folder."
+        )
+    return present
+
+
+def _remove_stale(folder: Path, earlier: dict[str, list[str]], files: Files) -> None:
+    for name in earlier.keys() - files.keys():
+        (folder / name).unlink(missing_ok=True)
+    for name in _folders([name for name in earlier if name.startswith("labels/")]):
+        # Ultralytics trusts its cache while the files' sizes are the same, which moving a joint doesn't change.
+        (folder / f"{name}.cache").unlink(missing_ok=True)
+    for name in sorted({up for name in _folders([*earlier]) for up in (Path(name), *Path(name).parents)})[:0:-1]:
+        with suppress(OSError):  # Still in use.
+            (folder / name).rmdir()
+
+
+def _folders(names: list[str]) -> set[str]:
+    return {name.rpartition("/")[0] for name in names}
+
+
+def _read_manifest(folder: Path) -> dict[str, list[str]]:
+    if not (path := folder / MANIFEST).exists():
+        return {}
+    try:
+        return {name: list(hashes) for name, hashes in json.loads(path.read_bytes()).items()}
+    except (ValueError, TypeError, AttributeError) as error:
+        raise ThermdataError(f"{path} is damaged, so the earlier export is unknown. Export to a new folder.") from error
+
+
+def _write_manifest(folder: Path, *versions: dict[str, str]) -> None:
+    hashes: dict[str, list[str]] = {}
+    for version in versions:
+        for name, digest in version.items():
+            hashes.setdefault(name, []).append(digest)
+    _write(folder / MANIFEST, json.dumps(hashes).encode())
+
+
+def _write(path: Path, content: bytes | Path) -> None:
+    with replacing(path) as partial:
+        if isinstance(content, Path):
+            shutil.copyfile(content, partial)
+        else:
+            partial.write_bytes(content)

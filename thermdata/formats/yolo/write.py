@@ -1,0 +1,120 @@
+"""People to YOLO pose files."""
+
+from dataclasses import replace
+
+import numpy as np
+import yaml
+
+from thermdata.formats.export import Files
+from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes
+from thermdata.pose import NO_TRACK, Floats, People, Predictions
+from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, JOINTS, MIRROR
+
+PARTIAL, PROPOSALS = "partial", "proposals"
+"""Folders for the images that data.yaml doesn't list, because training on them would teach something false."""
+
+
+def label_lines(people: People, width: int, height: int) -> list[str]:
+    """A line for each person whose box shows in the frame, with no value that makes Ultralytics drop the image.
+
+    Boxes are cut to the frame, and joints outside it become absent. A box alone, or a crowd, gets a line with every
+    joint absent, from which the stock loss learns that the joints aren't there: pass `people[people.posed]` and hide
+    the others, or train with a loss that skips such lines.
+    """
+    people = _in_frame(people, width, height)
+    joints = np.where(people.labelled[..., None], people.joints, 0)
+    return _lines(_rows(people.boxes, joints, people.visibility * people.labelled, width, height))
+
+
+def prediction_lines(predictions: Predictions, width: int, height: int) -> list[str]:
+    """Lines as Ultralytics saves predictions: a confidence for each joint, and the score last."""
+    rows = _rows(predictions.boxes, predictions.joints, predictions.confidence, width, height)
+    return _lines(np.column_stack([rows, predictions.scores]))
+
+
+def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
+    """A data set of the images, given by file stem."""
+    result: Files = {}
+    folders = set()
+    for stem, image in images.items():
+        folder = image.split or UNSPLIT
+        if image.people is not None:
+            lines = label_lines(image.people, image.width, image.height)
+            shown = _in_frame(image.people, image.width, image.height)
+            _note_losses(image.people, shown, stem, notes)
+            if not shown.posed.all():
+                folder = f"{PARTIAL}/{folder}"
+                notes.add(
+                    "YOLO can't ignore a crowd or a person without joints, and would learn that they are absent. Images "
+                    f"that have one are in images/{PARTIAL}, which data.yaml leaves out of training",
+                    stem,
+                )
+        else:
+            assert image.predictions is not None
+            lines = prediction_lines(image.predictions, image.width, image.height)
+            folder = f"{PROPOSALS}/{folder}"
+            notes.add(
+                f"Proposals aren't labels: they are in labels/{PROPOSALS}, which data.yaml leaves out of training"
+            )
+        if image.source or image.group or image.frame_index is not None:
+            notes.add("YOLO has no place for an image's source, frame number or group; COCO keeps them")
+        folders.add(folder)
+        result[f"images/{folder}/{stem}{image.path.suffix.lower()}"] = image.path
+        result[f"labels/{folder}/{stem}.txt"] = "".join(f"{line}\n" for line in lines).encode()
+    return result | {"data.yaml": _data_yaml(folders, notes)}
+
+
+def _in_frame(people: People, width: int, height: int) -> People:
+    boxes = people.boxes.clip(0, (width, height, width, height))
+    inside = ((people.joints >= 0) & (people.joints <= (width, height))).all(axis=2)
+    cut = replace(people, boxes=boxes, visibility=np.where(inside, people.visibility, ABSENT))
+    return cut[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)]
+
+
+def _rows(boxes: Floats, joints: Floats, flags: Floats, width: int, height: int) -> Floats:
+    """(n, 55): centre, size, then x, y and flag of each joint, as shares of the image's size."""
+    size = (width, height)
+    points = np.dstack([joints / size, flags]).reshape(-1, 3 * JOINT_COUNT)
+    return np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2 / size, (boxes[:, 2:] - boxes[:, :2]) / size, points])
+
+
+def _lines(rows: Floats) -> list[str]:
+    return ["0" + " %.8g" * len(row) % tuple(row) for row in rows.round(8).tolist()]
+
+
+def _note_losses(people: People, shown: People, stem: str, notes: Notes) -> None:
+    if not np.array_equal(people.boxes, shown.boxes):
+        notes.add("YOLO can't hold what lies outside the image, so boxes were cut to it", stem)
+    if people.labelled.sum() > shown.labelled.sum():
+        notes.add("YOLO can't hold joints outside the image, so they were written as absent", stem)
+    if people.crowd.any():
+        notes.add("YOLO has no crowd regions, so each was written as a box without joints", stem)
+    if (people.tracks != NO_TRACK).any():
+        notes.add("YOLO has no place for tracks; COCO keeps them")
+
+
+def _data_yaml(folders: set[str], notes: Notes) -> bytes:
+    """With no `path`, Ultralytics looks beside this file, wherever it is moved."""
+
+    def listed(*names: str) -> str | list[str] | None:
+        paths = [f"images/{name}" for name in names if name in folders]
+        return paths[0] if len(paths) == 1 else paths or None
+
+    train, val, test = listed("train", UNSPLIT), listed("val"), listed("test")
+    if not train:
+        notes.add("data.yaml lists no images to train on")
+    elif not val:
+        notes.add(
+            "There are no validation images and Ultralytics can't train without, so `val` in data.yaml names the "
+            "training images: its scores will say nothing about new footage"
+        )
+    data = {
+        "train": train,
+        "val": val or listed("train", UNSPLIT),
+        **({"test": test} if test else {}),
+        "names": {0: "person"},
+        "kpt_shape": [JOINT_COUNT, 3],
+        "flip_idx": list(MIRROR),
+        "kpt_names": {0: list(JOINTS)},
+    }
+    return yaml.safe_dump(data, sort_keys=False, default_flow_style=None).encode()
