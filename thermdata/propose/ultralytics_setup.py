@@ -69,12 +69,20 @@ def _set_up() -> None:
     dict.update(SETTINGS, dict.fromkeys(_INTEGRATIONS, False), api_key="")
     events.events.enabled = checks.ONLINE = checks.AUTOINSTALL = False
     tasks.SAFE_LOAD = True
-    downloads.safe_download = downloads.get_github_assets = _refuse_download
+    downloads.safe_download = _refuse_download
+    downloads.attempt_download_asset = _local_file
     data_utils.check_font = plotting.check_font = _bundled_font
 
 
 def _refuse_download(*_: object, **__: object) -> NoReturn:
     raise ConnectionError("thermdata doesn't let Ultralytics download files.")
+
+
+def _local_file(file: str | Path, *_: object, **__: object) -> str:
+    """Take a path as it is: Ultralytics would drop its apostrophes, then look for it online."""
+    if not Path(file).exists():
+        _refuse_download()
+    return str(file)
 
 
 def _bundled_font(_: str) -> Path:
