@@ -1,0 +1,123 @@
+"""Reading one still image."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
+
+from thermdata.media.decoded import MAX_PIXELS, Decoded, too_large, unreadable
+
+_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
+_KEPT_AS = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png"}
+_SRGB_GAMMA = 0.45455
+
+
+def decode(path: Path, every: int) -> Iterator[Decoded]:
+    """The file's one picture."""
+    with _opened(path) as image:
+        if (count := _count_pages(image)) > 1:
+            raise unreadable(path, f"it is a stack of {count} pictures", "Save each as a file, and add their folder.")
+        deep_colour = _is_deep_colour(image)
+        image.load()
+        if deep_colour:
+            pixels = read_with_opencv(path)
+        else:
+            pixels = _pixels(ImageOps.exif_transpose(image))
+        plain = not deep_colour and _is_plain(image)
+        original = (path.read_bytes(), _KEPT_AS[str(image.format)]) if plain else None
+    if pixels.ndim == 3 and original is None and (pixels == pixels[..., :1]).all():
+        pixels = pixels[..., 0]
+    yield Decoded(pixels, original=original)
+
+
+def count_frames(path: Path) -> int:
+    return 1
+
+
+def is_deep(path: Path) -> bool:
+    """Whether values have more than 8 bits."""
+    with _opened(path) as image:
+        return _is_deep_grey(image) or _is_deep_colour(image)
+
+
+def size(path: Path) -> tuple[int, int]:
+    with _opened(path) as image:
+        sideways = _orientation(image) in (5, 6, 7, 8) and image.format != "TIFF"  # Pillow turns a TIFF's size itself.
+        return (image.height, image.width) if sideways else image.size
+
+
+def read_with_opencv(path: Path) -> NDArray[Any]:
+    """(h, w) grey or (h, w, 3) RGB, at the depth of the file."""
+    try:
+        data = np.fromfile(path, np.uint8)
+    except OSError as error:
+        raise unreadable(path, str(error.strerror)) from error
+    pixels = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH) if data.size else None
+    if pixels is None:
+        raise unreadable(path, "it is damaged")
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[ImageFile]:
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise too_large(path)
+            yield image
+    except Image.DecompressionBombError as error:
+        raise too_large(path) from error
+    except UnidentifiedImageError as error:
+        remedy = "Save it as JPEG, PNG, or TIFF of up to 32 bits, or leave it out."
+        raise unreadable(path, "it is damaged, or not an image of a known kind", remedy) from error
+    except (OSError, SyntaxError, ValueError, TypeError, EOFError) as error:  # Pillow's ways of saying "damaged".
+        raise unreadable(path, getattr(error, "strerror", None) or f"it is cut short or damaged ({error})") from error
+
+
+def _pixels(image: Image.Image) -> NDArray[Any]:
+    if _is_deep_grey(image):
+        return np.asarray(image)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
+    return np.asarray(image if image.mode == "L" else image.convert("RGB"))
+
+
+def _is_plain(image: ImageFile) -> bool:
+    """Whether browsers, OpenCV and Pillow all show the same pixels. Only browsers apply colour profiles and gamma."""
+    return (
+        image.format in _KEPT_AS
+        and image.mode in ("L", "RGB")
+        and _orientation(image) == 1
+        and not image.has_transparency_data
+        and b"sRGB" in (image.info.get("icc_profile") or b"sRGB").replace(b"\0", b"")
+        and abs(image.info.get("gamma", _SRGB_GAMMA) - _SRGB_GAMMA) < 0.001
+    )
+
+
+def _count_pages(image: ImageFile) -> int:
+    """Pictures as large as the first, so not thumbnails; nor the previews that follow a camera's JPEG."""
+    if image.format == "MPO" or getattr(image, "n_frames", 1) == 1:
+        return 1
+    sizes = [page.size for page in ImageSequence.Iterator(image)]
+    image.seek(0)
+    return sizes.count(sizes[0])
+
+
+def _orientation(image: ImageFile) -> int:
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    return int(orientation) if orientation and orientation in range(1, 9) else 1
+
+
+def _is_deep_grey(image: Image.Image) -> bool:
+    return image.mode.startswith(("I", "F"))
+
+
+def _is_deep_colour(image: ImageFile) -> bool:
+    """16-bit colour, of which Pillow would keep only the top 8 bits. It shows in the header alone, before loading."""
+    return image.format in ("PNG", "TIFF") and not _is_deep_grey(image) and ";16" in str(image.tile[0].args)
