@@ -1,0 +1,73 @@
+"""What a run is asked to do, and what it gives back."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from thermdata.errors import ThermdataError
+
+LOSSES = ("oks", "l1", "l2", "oks+l1", "oks+l2")
+
+STRIDE = 32
+"""The model's coarsest grid, in pixels. Its input is a whole number of these cells."""
+
+_BLENDS = {"oks+l1": "0.2*oks+0.8*l1", "oks+l2": "0.2*oks+0.8*l2"}
+_TERM = re.compile(r"(?:(\d{1,6}\.?\d*|\.\d+)\*)?(oks|l1|l2)", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The weight of each term in the loss on joint positions."""
+
+    oks: float = 0
+    l1: float = 0
+    l2: float = 0
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read one of LOSSES, or a weighted sum such as `0.5*oks+0.5*l1`."""
+        compact = re.sub(r"\s*([*+])\s*", r"\1", text.strip().lower())
+        parts = _BLENDS.get(compact, compact).split("+")
+        terms = [term for part in parts if (term := _TERM.fullmatch(part))]
+        weights = {term[2]: float(term[1] or 1) for term in terms}
+        # `oks+l1` means 0.2 and 0.8, so a missing weight in any other sum can't be taken for 1.
+        weighted = len(terms) == 1 or all(term[1] for term in terms)
+        if len(weights) != len(parts) or not weighted or not any(weights.values()):
+            raise ThermdataError(
+                f"{text!r} is not a loss. Choose {', '.join(LOSSES)}, or a sum that names each of oks, l1 and l2 at "
+                "most once and gives each a weight, not all zero, such as 0.5*oks+0.5*l1."
+            )
+        return cls(**weights)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything besides the data and the starting weights that decides a run's result."""
+
+    loss: str = "oks+l1"
+    epochs: int = 100
+    imgsz: int = 640
+    """The pixels along an image's longer side as the model sees it."""
+    batch: int = 16
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        Loss.parse(self.loss)
+        for name, least in (("epochs", 1), ("imgsz", 2 * STRIDE), ("batch", 1), ("seed", 0)):
+            value = getattr(self, name)
+            if not isinstance(value, int) or value < least:
+                raise ThermdataError(f"{name} can't be {value!r}. Give a whole number, {least} or more.")
+        if self.imgsz % STRIDE:
+            below = self.imgsz // STRIDE * STRIDE
+            raise ThermdataError(f"imgsz must be a multiple of {STRIDE}. Use {below} or {below + STRIDE}.")
+
+
+@dataclass(frozen=True)
+class Trained:
+    weights: Path
+    """A checkpoint that plain Ultralytics loads."""
+    details: dict[str, Any]
+    """For the record, as JSON: `loss_unit`, `versions`, `device`, `images` and `people` (by split), `best_epoch`
+    (from 1), and `history`, a row for each epoch with `epoch`, `loss`, `pose_loss` and `val_oks` (None unless measured).
+    """

@@ -1,0 +1,85 @@
+"""A run's own copy of its data, which later edits to the project can't change.
+
+The labels are JSON rather than YOLO text, which has no crowd regions and costs a whole image for one stray joint.
+"""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from thermdata.errors import ThermdataError
+from thermdata.files import replacing, sha256
+from thermdata.pose import People
+
+if TYPE_CHECKING:
+    from thermdata.formats import LabelledImage
+
+SPLITS = ("train", "val")
+
+_LABELS = "data/labels.json"
+
+
+@dataclass(frozen=True)
+class Example:
+    path: Path
+    """Named by the SHA-256 of its content."""
+    origin: str
+    """What the user calls it."""
+    width: int
+    height: int
+    people: People
+
+
+def write_snapshot(folder: Path, images: Sequence["LabelledImage"]) -> str:
+    """Keep the train and val images in `folder`. Returns a hash of their pixels, labels and splits, in any order."""
+    kept = [image for image in images if image.split in SPLITS]
+    if not any(image.split == "train" and image.people.posed.any() for image in kept):
+        raise ThermdataError("No frame in the train split has a person with joints. Label and accept some first.")
+    if has_snapshot(folder):
+        raise ThermdataError(f"{folder} already holds a run's data. Resume that run, or start one in a new folder.")
+    entries = sorted(((_keep(folder, image), image.path.name) for image in kept), key=json.dumps)
+    with replacing(folder / _LABELS) as partial:
+        partial.write_text(json.dumps([entry | {"origin": origin} for entry, origin in entries]), "utf-8")
+    return hashlib.sha256(json.dumps([entry for entry, _ in entries]).encode()).hexdigest()
+
+
+def has_snapshot(folder: Path) -> bool:
+    return (folder / _LABELS).is_file()
+
+
+def read_snapshot(folder: Path, split: str) -> list[Example]:
+    return [
+        Example(folder / entry["file"], entry["origin"], *entry["size"], People.of(**entry["people"]))
+        for entry in json.loads((folder / _LABELS).read_bytes())
+        if entry["split"] == split
+    ]
+
+
+def _keep(folder: Path, image: "LabelledImage") -> dict[str, Any]:
+    """Put the image into the snapshot, and describe it."""
+    if not image.path.is_file():
+        raise ThermdataError(f"The image {image.path} is missing. Restore it, or exclude its frame.")
+    file = f"data/images/{sha256(image.path)}{image.path.suffix}"
+    with replacing(folder / file) as partial:
+        try:
+            partial.hardlink_to(image.path.resolve())
+        except OSError:  # Another disk, or one without hard links.
+            shutil.copyfile(image.path, partial)
+    people = image.people
+    return {
+        "file": file,
+        "split": image.split,
+        "size": [image.width, image.height],
+        "people": {
+            "boxes": people.boxes.tolist(),
+            "joints": np.where(people.labelled[..., None], people.joints, 0).tolist(),
+            "visibility": (people.visibility * people.labelled).tolist(),
+            "crowd": people.crowd.tolist(),
+        },
+    }
