@@ -9,16 +9,14 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from thermdata.errors import ThermdataError
 from thermdata.files import replacing, sha256
+from thermdata.formats import LabelledImage
 from thermdata.pose import People
-
-if TYPE_CHECKING:
-    from thermdata.formats import LabelledImage
 
 SPLITS = ("train", "val")
 
@@ -36,14 +34,14 @@ class Example:
     people: People
 
 
-def write_snapshot(folder: Path, images: Sequence["LabelledImage"]) -> str:
+def write_snapshot(folder: Path, images: Sequence[LabelledImage]) -> str:
     """Keep the train and val images in `folder`. Returns a hash of their pixels, labels and splits, in any order."""
-    kept = [image for image in images if image.split in SPLITS]
-    if not any(image.split == "train" and image.people.posed.any() for image in kept):
+    kept = [(image, image.people) for image in images if image.split in SPLITS and image.people is not None]
+    if not any(image.split == "train" and people.posed.any() for image, people in kept):
         raise ThermdataError("No frame in the train split has a person with joints. Label and accept some first.")
     if has_snapshot(folder):
         raise ThermdataError(f"{folder} already holds a run's data. Resume that run, or start one in a new folder.")
-    entries = sorted(((_keep(folder, image), image.path.name) for image in kept), key=json.dumps)
+    entries = sorted(((_keep(folder, image, people), _origin(image)) for image, people in kept), key=json.dumps)
     with replacing(folder / _LABELS) as partial:
         partial.write_text(json.dumps([entry | {"origin": origin} for entry, origin in entries]), "utf-8")
     return hashlib.sha256(json.dumps([entry for entry, _ in entries]).encode()).hexdigest()
@@ -61,7 +59,12 @@ def read_snapshot(folder: Path, split: str) -> list[Example]:
     ]
 
 
-def _keep(folder: Path, image: "LabelledImage") -> dict[str, Any]:
+def _origin(image: LabelledImage) -> str:
+    name = image.source or image.path.name
+    return name if image.frame_index is None else f"frame {image.frame_index} of {name}"
+
+
+def _keep(folder: Path, image: LabelledImage, people: People) -> dict[str, Any]:
     """Put the image into the snapshot, and describe it."""
     if not image.path.is_file():
         raise ThermdataError(f"The image {image.path} is missing. Restore it, or exclude its frame.")
@@ -71,7 +74,6 @@ def _keep(folder: Path, image: "LabelledImage") -> dict[str, Any]:
             partial.hardlink_to(image.path.resolve())
         except OSError:  # Another disk, or one without hard links.
             shutil.copyfile(image.path, partial)
-    people = image.people
     return {
         "file": file,
         "split": image.split,
