@@ -4,17 +4,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from thermdata.errors import ThermdataError
-from thermdata.formats import yolo
+from thermdata.formats import coco, yolo
 from thermdata.formats.export import named, write_export
 from thermdata.formats.labels import LabelledImage, Labels, Notes, Split
 from thermdata.progress import Progress, silent
 
-__all__ = ["FORMATS", "LabelledImage", "Labels", "Split", "write_labels"]
+__all__ = ["FORMATS", "LabelledImage", "Labels", "Split", "read_labels", "write_labels"]
 
-_WRITERS = {"yolo": yolo.files}
+_WRITERS = {"coco": coco.files, "yolo": yolo.files}
 
 FORMATS = tuple(_WRITERS)
 """The formats that can be written."""
+
+
+def read_labels(path: Path, *, images: Path | None = None) -> Labels:
+    """Read and check a label file, or a folder of them. Images are sought there, or in the folder `images`."""
+    from thermdata.formats.recognise import read  # Loads the image libraries.
+
+    return read(path, images)
 
 
 def write_labels(

@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
@@ -67,7 +67,7 @@ def _own_files(folder: Path, names: list[str], earlier: dict[str, list[str]], pr
         if (path := folder / name).exists():
             present[name] = sha256(path)
     foreign = [name for name, digest in present.items() if digest not in earlier.get(name, ())]
-    foreign += [name for name in _folders(names) if not (folder / name).resolve().is_relative_to(folder.resolve())]
+    foreign += [str(path) for path in _parents(folder, names) if not path.resolve().is_relative_to(folder.resolve())]
     if foreign:
         raise ThermdataError(
             f"{folder} holds files that thermdata didn't write, or that were changed since: {some(foreign)}. "
@@ -79,16 +79,18 @@ def _own_files(folder: Path, names: list[str], earlier: dict[str, list[str]], pr
 def _remove_stale(folder: Path, earlier: dict[str, list[str]], files: Files) -> None:
     for name in earlier.keys() - files.keys():
         (folder / name).unlink(missing_ok=True)
-    for name in _folders([name for name in earlier if name.startswith("labels/")]):
-        # Ultralytics trusts its cache while the files' sizes are the same, which moving a joint doesn't change.
-        (folder / f"{name}.cache").unlink(missing_ok=True)
-    for name in sorted({up for name in _folders([*earlier]) for up in (Path(name), *Path(name).parents)})[:0:-1]:
+    # Ultralytics trusts its cache while the files' sizes are the same, which moving a joint doesn't change.
+    for labels in _parents(folder, (name for name in earlier if name.startswith("labels/"))):
+        labels.with_suffix(".cache").unlink(missing_ok=True)
+    for emptied in _parents(folder, earlier):
         with suppress(OSError):  # Still in use.
-            (folder / name).rmdir()
+            while emptied != folder:
+                emptied.rmdir()
+                emptied = emptied.parent
 
 
-def _folders(names: list[str]) -> set[str]:
-    return {name.rpartition("/")[0] for name in names}
+def _parents(folder: Path, names: Iterable[str]) -> set[Path]:
+    return {(folder / name).parent for name in names}
 
 
 def _read_manifest(folder: Path) -> dict[str, list[str]]:

@@ -1,9 +1,11 @@
 """People to YOLO pose files."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import yaml
+from numpy.typing import NDArray
 
 from thermdata.formats.export import Files
 from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes
@@ -45,8 +47,8 @@ def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
             if not shown.posed.all():
                 folder = f"{PARTIAL}/{folder}"
                 notes.add(
-                    "YOLO can't ignore a crowd or a person without joints, and would learn that they are absent. Images "
-                    f"that have one are in images/{PARTIAL}, which data.yaml leaves out of training",
+                    "YOLO can't ignore a crowd or a person without joints, and would learn that they are absent. "
+                    f"Images that have one are in images/{PARTIAL}, which data.yaml leaves out of training",
                     stem,
                 )
         else:
@@ -68,10 +70,10 @@ def _in_frame(people: People, width: int, height: int) -> People:
     boxes = people.boxes.clip(0, (width, height, width, height))
     inside = ((people.joints >= 0) & (people.joints <= (width, height))).all(axis=2)
     cut = replace(people, boxes=boxes, visibility=np.where(inside, people.visibility, ABSENT))
-    return cut[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)]
+    return cut[np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(axis=1))]
 
 
-def _rows(boxes: Floats, joints: Floats, flags: Floats, width: int, height: int) -> Floats:
+def _rows(boxes: Floats, joints: Floats, flags: NDArray[Any], width: int, height: int) -> Floats:
     """(n, 55): centre, size, then x, y and flag of each joint, as shares of the image's size."""
     size = (width, height)
     points = np.dstack([joints / size, flags]).reshape(-1, 3 * JOINT_COUNT)

@@ -1,0 +1,93 @@
+"""Finding the files that labels name, inside the folders that the user named and nowhere else."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from thermdata.errors import ThermdataError
+from thermdata.formats.labels import some
+
+Key = tuple[str, ...]
+
+_IMAGE_SUFFIXES = {".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".tif", ".tiff", ".webp"}
+_UNTELLING = {"", ".", "..", "images", "labels"}
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """In order of name, without hidden files and without links that lead out of the folder."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            if not path.is_symlink() or (path.is_file() and path.resolve().is_relative_to(folder.resolve())):
+                yield path
+
+
+def key_of(path: str) -> Key:
+    """The parts of a path from any machine that tell files apart. An image and its YOLO label share their folders."""
+    parts = unicodedata.normalize("NFC", path).casefold().replace("\\", "/").split("/")
+    return tuple(part for part in parts if part not in _UNTELLING)
+
+
+def without_suffix(key: Key) -> Key:
+    return (*key[:-1], key[-1].rsplit(".", 1)[0]) if key else key
+
+
+class ImageFinder:
+    """The images under a folder, looked up by as much of the end of their path as fits."""
+
+    def __init__(self, folder: Path, *, by_stem: bool = False) -> None:
+        self._folder = folder
+        self._by_ending: dict[Key, list[Path]] = defaultdict(list)
+        self._keys: dict[Path, Key] = {}
+        for path in files_under(folder):
+            if path.suffix.lower() in _IMAGE_SUFFIXES:
+                key = key_of(str(path).removeprefix(str(folder)))
+                self._keys[path] = key = without_suffix(key) if by_stem else key
+                for start in range(len(key)):
+                    self._by_ending[key[start:]].append(path)
+        self._subfolders = {key[-2] for key in self._keys.values() if len(key) > 1}
+
+    def find(self, wanted: Sequence[tuple[str, Key]]) -> list[Path]:
+        """A different file for each (name as the user knows it, key)."""
+        found: dict[Path, str] = {}
+        missing = []
+        for name, key in wanted:
+            candidates = self._candidates(key)
+            if not candidates:
+                missing.append(name)
+            elif len(candidates) > 1:
+                raise ThermdataError(
+                    f"{name} fits several images: {some([str(path) for path in candidates])}. "
+                    "Pass --images with a folder that holds only the right one."
+                )
+            elif candidates[0] in found:
+                raise ThermdataError(
+                    f"Both {found[candidates[0]]} and {name} lead to the image {candidates[0]}. Remove one of them, "
+                    "or pass --images with the folder that holds both images."
+                )
+            else:
+                found[candidates[0]] = name
+        if missing:
+            raise ThermdataError(
+                f"{len(missing):,} of {len(wanted):,} images aren't in {self._folder}: {some(missing)}. Pass --images "
+                "with the folder that holds them; paths and links that lead out of it aren't followed."
+            )
+        return list(found)
+
+    def beside(self, images: Sequence[Path]) -> list[Path]:
+        """The other images in the same folders as these."""
+        known, folders = set(images), {path.parent for path in images}
+        return [path for path in self._keys if path not in known and path.parent in folders]
+
+    def _candidates(self, key: Key) -> list[Path]:
+        for start in range(len(key)):
+            ending = key[start:]
+            paths = self._by_ending.get(ending, [])
+            if whole := [path for path in paths if self._keys[path] == ending]:
+                return whole
+            # Frame 1 of another clip or split is no stand-in for this one's.
+            if paths and not (start and key[start - 1] in self._subfolders):
+                return paths
+        return []

@@ -1,0 +1,90 @@
+"""What other tools call people, joints and splits."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from thermdata.errors import ThermdataError
+from thermdata.formats.labels import Notes, Split, some
+from thermdata.pose import Floats
+from thermdata.pose.skeleton import JOINT_COUNT, JOINTS
+
+_PERSON = {"person", "persons", "people", "human", "humans", "pedestrian", "pedestrians"}
+_ANIMAL = {"tail", "tailbase", "paw", "hoof", "wing", "beak", "snout", "muzzle", "withers"}
+_SPLITS: dict[str, Split] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_SHORT = {"shoulder": ("sho", "shldr"), "elbow": ("elb",), "wrist": ("wri",), "knee": ("kne",), "ankle": ("ank",)}
+_SPELLINGS = {"nose": 0} | {
+    spelling: joint
+    for joint, (side, part) in enumerate((name.split("_") for name in JOINTS[1:]), 1)
+    for side_word in (side, side[0])
+    for part_word in (part, *_SHORT.get(part, ()))
+    for spelling in (side_word + part_word, part_word + side_word)
+}
+
+
+def is_person(name: str) -> bool:
+    return not _PERSON.isdisjoint(_words(name))
+
+
+def split_in(*names: str) -> Split | None:
+    """The split that the first of these file or folder names to state one, and only one, states."""
+    for name in names:
+        if len(splits := {_SPLITS[word] for word in _words(name) if word in _SPLITS}) == 1:
+            return splits.pop()
+    return None
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """Another tool's list of points."""
+
+    names: Sequence[str]
+    slots: dict[int, int]
+    """For each of our joints that is in the list, its position there."""
+
+    @classmethod
+    def of(cls, names: Sequence[str], where: str) -> Self:
+        slots: dict[int, int] = {}
+        for slot, name in enumerate(names):
+            joint = _SPELLINGS.get("".join(_words(name)))
+            if joint is not None and slots.setdefault(joint, slot) != slot:
+                raise ThermdataError(
+                    f"{where}: both {names[slots[joint]]!r} and {name!r} name the joint {JOINTS[joint]}. Rename one."
+                )
+        return cls(names, slots)
+
+    @property
+    def is_human(self) -> bool:
+        return len(self.slots) >= 4 and _ANIMAL.isdisjoint(_words(" ".join(self.names)))
+
+    def check(self, where: str, notes: Notes) -> None:
+        """Refuse what isn't a person's skeleton, and note how one differs from COCO's."""
+        if not self.is_human:
+            raise ThermdataError(
+                f"{where}: the points {some(list(self.names), 8)} aren't a person's skeleton. If they are, name them "
+                "as COCO does (nose, left_eye, …, right_ankle)."
+            )
+        if extra := [name for slot, name in enumerate(self.names) if slot not in self.slots.values()]:
+            notes.add(f"Points with no COCO counterpart were left out: {some(extra, 20)}")
+        if lacking := [name for joint, name in enumerate(JOINTS) if joint not in self.slots]:
+            notes.add(f"The skeleton lacks these joints, so they are absent from every person: {', '.join(lacking)}")
+
+    def pick(self, points: Floats) -> Floats:
+        """(..., k, c) in this skeleton's order to (..., 17, c) in ours, with zeros for the joints that it lacks."""
+        ours = np.zeros((*points.shape[:-2], JOINT_COUNT, points.shape[-1]))
+        ours[..., list(self.slots), :] = points[..., list(self.slots.values()), :]
+        return ours
+
+
+COCO_SKELETON = Skeleton.of(JOINTS, "COCO")
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", name.casefold())

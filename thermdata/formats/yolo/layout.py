@@ -1,0 +1,132 @@
+"""What a YOLO data set says about itself: its classes, its skeleton and its splits."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+
+from thermdata.errors import ThermdataError
+from thermdata.formats.finder import Key, key_of, without_suffix
+from thermdata.formats.labels import Notes, Split, some
+from thermdata.formats.names import COCO_SKELETON, Skeleton, is_person
+from thermdata.formats.text import read_json, read_text
+from thermdata.pose.skeleton import JOINT_COUNT, MIRROR
+
+
+class Settings(BaseModel):
+    """A data.yaml."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    train: list[str] = []
+    val: list[str] = []
+    test: list[str] = []
+    names: dict[int, str] = {}
+    kpt_shape: tuple[int, int] | None = None
+    kpt_names: dict[str, list[str]] = {}
+    flip_idx: tuple[int, ...] | None = None
+
+    @field_validator("train", "val", "test", mode="before")
+    @classmethod
+    def _listed(cls, paths: Any) -> Any:
+        return [paths] if isinstance(paths, str) else paths or []
+
+    @field_validator("names", mode="before")
+    @classmethod
+    def _numbered(cls, names: Any) -> Any:
+        return dict(enumerate(names)) if isinstance(names, list) else names or {}
+
+    @field_validator("kpt_names", mode="before")
+    @classmethod
+    def _by_class(cls, names: Any) -> Any:
+        return {0: names} if isinstance(names, list) else names or {}
+
+
+def read_settings(path: Path) -> Settings | None:
+    """None for a YAML file that is about something else."""
+    try:
+        content = yaml.safe_load(read_text(path))
+        if not isinstance(content, dict) or not {"names", "kpt_shape"} & content.keys():
+            return None
+        return Settings.model_validate(content)
+    except yaml.YAMLError as error:
+        raise ThermdataError(f"{path} isn't valid YAML: {' '.join(str(error).split())}. Correct it.") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ThermdataError(f"{path}, `{first['loc'][0]}`: {first['msg'].lower()}. Correct it.") from error
+
+
+def label_studio_settings(folder: Path) -> Settings:
+    """Without a data.yaml, class names may be in classes.txt, and Label Studio has the joints' in notes.json."""
+    classes, notes = folder / "classes.txt", folder / "notes.json"
+    names = [line.strip() for line in read_text(classes).splitlines()] if classes.is_file() else []
+    try:
+        categories = read_json(notes)["categories"] if notes.is_file() else []
+        joints = {each["id"]: each["keypoints"] for each in categories if "keypoints" in each}
+        return Settings.model_validate({"names": names, "kpt_names": joints})
+    except (KeyError, TypeError, ValidationError) as error:
+        raise ThermdataError(f"{notes} isn't as Label Studio writes it. Export it again, or remove it.") from error
+
+
+def skeletons(settings: Settings, where: str, notes: Notes) -> dict[int, Skeleton]:
+    """The classes that are people, each with its skeleton."""
+    names = settings.names or {0: "person"}
+    given = {
+        number: Skeleton.of(joints, where)
+        for number, name in names.items()
+        if (joints := settings.kpt_names.get(str(number)) or settings.kpt_names.get(name))
+    }
+    people = [number for number, name in names.items() if is_person(name)]
+    people = people or [number for number, skeleton in given.items() if skeleton.is_human]
+    if settings.kpt_shape and settings.kpt_shape[0] != JOINT_COUNT and not given:
+        raise ThermdataError(
+            f"{where}: the skeleton has {settings.kpt_shape[0]} points, not COCO's 17. If they are a person's joints, "
+            "list their names under `kpt_names`."
+        )
+    if not people:
+        raise ThermdataError(
+            f"{where}: there is no class of people, only {some(list(names.values()))}. "
+            "If one of these is people, rename it to person."
+        )
+    result = {}
+    for number in people:
+        result[number] = skeleton = given.get(number) or _unnamed_skeleton(settings, where, notes)
+        skeleton.check(where, notes)
+    return result
+
+
+def listed_splits(settings: Settings, root: Path, labels: Iterable[Key]) -> dict[Key, Split]:
+    """The split of each label file that the settings list, by its folder or in a list of images."""
+    labels = list(labels)
+    known = {key[:end] for key in labels for end in range(1, len(key) + 1)}
+    splits: dict[Key, Split] = {}
+    lists: dict[Split, list[str]] = {"train": settings.train, "val": settings.val, "test": settings.test}
+    for split, paths in lists.items():
+        for key in (key for path in paths for key in _listed_keys(path, root)):
+            # Paths may start on another machine, so they count from where they first fit.
+            endings = [key[start:] for start in range(len(key)) if key[start:] in known]
+            if endings or not key:
+                splits.setdefault(endings[0] if endings else key, split)
+    return {key: splits[key[:end]] for key in labels for end in range(len(key) + 1) if key[:end] in splits}
+
+
+def _listed_keys(path: str, root: Path) -> list[Key]:
+    if not path.endswith(".txt"):
+        return [key_of(path)]
+    parts = path.replace("\\", "/").split("/")
+    for file in (root.joinpath(*parts[start:]) for start in range(len(parts))):
+        if file.resolve().is_relative_to(root.resolve()) and file.is_file():
+            return [without_suffix(key) for line in read_text(file).splitlines() if (key := key_of(line.strip()))]
+    return []
+
+
+def _unnamed_skeleton(settings: Settings, where: str, notes: Notes) -> Skeleton:
+    if settings.flip_idx not in (None, (), MIRROR, tuple(range(JOINT_COUNT))):
+        raise ThermdataError(
+            f"{where}: `flip_idx` shows that the points aren't COCO's, in COCO's order. List their names under "
+            "`kpt_names`."
+        )
+    notes.add("The joints aren't named, so they were taken to be COCO's 17 in COCO's order")
+    return COCO_SKELETON

@@ -1,0 +1,83 @@
+"""YOLO pose files to labelled images."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from thermdata.errors import ThermdataError
+from thermdata.formats.bodies import Body, gathered
+from thermdata.formats.finder import ImageFinder, Key, key_of, without_suffix
+from thermdata.formats.labels import UNSPLIT, LabelledImage, Labels, Notes, Split, some
+from thermdata.formats.names import split_in
+from thermdata.formats.yolo.layout import Settings, label_studio_settings, listed_splits, read_settings, skeletons
+from thermdata.formats.yolo.lines import LineParser
+from thermdata.formats.yolo.write import PARTIAL, PROPOSALS
+from thermdata.media import image_size
+
+_NOT_LABELS = {"classes.txt", "train.txt", "val.txt", "valid.txt", "test.txt", "license.txt", "requirements.txt"}
+
+
+def label_files(files: list[Path], root: Path) -> list[Path]:
+    """The text files in `labels` folders or, where there are none, all that aren't known to be something else."""
+    texts = [path for path in files if path.suffix.lower() == ".txt" and path.name.lower() != "classes.txt"]
+    depth = len(root.parts) - 1
+    return [path for path in texts if "labels" in path.parts[depth:-1]] or [
+        path for path in texts if path.name.lower() not in _NOT_LABELS and not path.name.lower().startswith("readme")
+    ]
+
+
+def read(files: list[Path], root: Path, yamls: list[Path], images: Path, *, whole: bool) -> Labels:
+    """Read label files of the data set in `root`; with `whole`, the unlabelled images beside theirs come too."""
+    notes = Notes()
+    settings, where = _settings(yamls, root)
+    parser = LineParser(settings, skeletons(settings, where, notes), notes)
+    keys = {path: without_suffix(key_of(str(path).removeprefix(str(root)))) for path in files}
+    splits = _splits(keys, listed_splits(settings, root, keys.values()), notes)
+    bodies = {path: parser.bodies(path) for path in splits}
+    if not any(bodies.values()) and not settings.kpt_names:
+        raise ThermdataError(f"{root} has no annotations of people. Save the labels, and export them again.")
+    by_model = any(bodies.values()) and all(body.score is not None for each in bodies.values() for body in each)
+
+    finder = ImageFinder(images, by_stem=True)
+    paths = finder.find([(str(file.relative_to(root)), keys[file]) for file in bodies])
+    result = []
+    for file, path in zip(list(bodies), paths, strict=True):
+        width, height = image_size(path)
+        scaled = [_in_pixels(body, width, height) for body in bodies.pop(file)]
+        labelled = not by_model and PROPOSALS not in keys[file][:-1]
+        result.append(
+            LabelledImage(path, width, height, *gathered(scaled, labelled=labelled, notes=notes), splits[file])
+        )
+    folder_splits = {image.path.parent: image.split for image in result}
+    for path in finder.beside(paths) if whole else ():
+        notes.add("Images without a label file were read as not labelled", path.name)
+        result.append(LabelledImage(path, *image_size(path), None, split=folder_splits[path.parent]))
+    return Labels("yolo", result, notes.sentences())
+
+
+def _settings(yamls: list[Path], root: Path) -> tuple[Settings, str]:
+    found = {path: settings for path in yamls if (settings := read_settings(path))}
+    if not found:
+        return label_studio_settings(root), str(root)
+    (path, first), *others = found.items()
+    if any(other.model_copy(update={"flip_idx": first.flip_idx}) != first for _, other in others):
+        raise ThermdataError(f"{some([str(path) for path in found])} describe different data sets. Import one of them.")
+    return first, str(path)
+
+
+def _splits(keys: dict[Path, Key], listed: dict[Key, Split], notes: Notes) -> dict[Path, Split | None]:
+    """The files to read, each with its split: the one that data.yaml gives it, or else its folder's."""
+    splits: dict[Path, Split | None] = {}
+    for path, key in keys.items():
+        if UNSPLIT in key[:-1]:
+            splits[path] = None
+        elif key in listed:
+            splits[path] = listed[key]
+        elif not listed or key[0] in (PARTIAL, PROPOSALS):
+            splits[path] = split_in(*reversed(key[:-1]))
+        else:
+            notes.add("Label files that the YAML file doesn't list were left out", path.name)
+    return splits
+
+
+def _in_pixels(body: Body, width: int, height: int) -> Body:
+    return replace(body, box=body.box * (width, height, width, height), points=body.points * (width, height, 1))
