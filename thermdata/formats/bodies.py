@@ -92,7 +92,8 @@ def _predictions(bodies: list[Body]) -> Predictions:
     points = np.array([body.points for body in bodies])
     return Predictions.of(
         [body.box for body in bodies],
-        points[..., :2],
+        # A joint that the file doesn't place goes outside the frame, where a draft takes it as absent.
+        np.where(points.any(axis=2, keepdims=True), points[..., :2], -1),
         points[..., 2],
         np.array([body.score for body in bodies]),
         tracks=[body.track for body in bodies],

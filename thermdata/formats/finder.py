@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from thermdata.errors import ThermdataError
-from thermdata.formats.labels import some
+from thermdata.formats.labels import Notes, some
 
 Key = tuple[str, ...]
 
@@ -49,7 +49,7 @@ class ImageFinder:
                     self._by_ending[key[start:]].append(path)
         self._subfolders = {key[-2] for key in self._keys.values() if len(key) > 1}
 
-    def find(self, wanted: Sequence[tuple[str, Key]]) -> list[Path]:
+    def find(self, wanted: Sequence[tuple[str, Key]], notes: Notes) -> list[Path]:
         """A different file for each (name as the user knows it, key)."""
         found: dict[Path, str] = {}
         missing = []
@@ -69,6 +69,8 @@ class ImageFinder:
                 )
             else:
                 found[candidates[0]] = name
+                if len({key[-2:-1], self._keys[candidates[0]][-2:-1]} - {()}) > 1:
+                    notes.add("Images were found in folders with other names than the labels give", name)
         if missing:
             raise ThermdataError(
                 f"{len(missing):,} of {len(wanted):,} images aren't in {self._folder}: {some(missing)}. Pass --images "
@@ -83,11 +85,8 @@ class ImageFinder:
 
     def _candidates(self, key: Key) -> list[Path]:
         for start in range(len(key)):
-            ending = key[start:]
-            paths = self._by_ending.get(ending, [])
-            if whole := [path for path in paths if self._keys[path] == ending]:
-                return whole
-            # Frame 1 of another clip or split is no stand-in for this one's.
-            if paths and not (start and key[start - 1] in self._subfolders):
-                return paths
+            if 0 < start == len(key) - 1 and key[-2] in self._subfolders:
+                break  # Its folder is here without it, and frame 1 of another clip or split is no stand-in.
+            if paths := self._by_ending.get(key[start:]):
+                return [path for path in paths if self._keys[path] == key[start:]] or paths
         return []

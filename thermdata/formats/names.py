@@ -83,7 +83,7 @@ class Skeleton:
         return ours
 
 
-COCO_SKELETON = Skeleton.of(JOINTS, "COCO")
+COCO_SKELETON = Skeleton(JOINTS, {joint: joint for joint in range(JOINT_COUNT)})
 
 
 def _words(name: str) -> list[str]:

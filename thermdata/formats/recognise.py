@@ -8,8 +8,8 @@ from thermdata.formats.finder import files_under
 from thermdata.formats.labels import Labels
 from thermdata.formats.text import read_json
 from thermdata.formats.yolo import read as yolo
+from thermdata.formats.yolo.layout import YAML
 
-_YAML = (".yaml", ".yml")
 _READ = "thermdata reads COCO keypoints (.json) and YOLO pose (.txt, data.yaml), as a file or a folder"
 
 
@@ -25,14 +25,14 @@ def read(path: Path, images: Path | None) -> Labels:
 
 
 def _read(path: Path, images: Path | None) -> Labels:
-    root = _data_set(path)
-    suffix = "" if path.is_dir() else path.suffix.lower()
-    files = list(files_under(path if path.is_dir() else root)) if path.is_dir() or suffix in _YAML else [path]
-    # Images are sought in what was named, or in the `images` folder that belongs with a `labels` or `annotations` one.
     named = path if path.is_dir() else path.parent
+    root = _data_set(named)
+    suffix = "" if path.is_dir() else path.suffix.lower()
+    files = list(files_under(named)) if path.is_dir() or suffix in YAML else [path]
+    # Images are sought in what was named, or in the `images` folder that belongs with a `labels` or `annotations` one.
     images = images or (root / "images" if root != named and (root / "images").is_dir() else named)
 
-    jsons = {} if suffix in _YAML else {file: read_json(file) for file in files if file.suffix.lower() == ".json"}
+    jsons = {} if suffix in YAML else {file: read_json(file) for file in files if file.suffix.lower() == ".json"}
     documents = {file: content for file, content in jsons.items() if coco.is_coco(content)}
     texts = yolo.label_files(files, root)
     if documents and any("labels" in text.relative_to(root).parts for text in texts):
@@ -40,14 +40,16 @@ def _read(path: Path, images: Path | None) -> Labels:
     if documents:
         return coco.read(documents, images)
     if texts:
-        yamls = [path] if suffix in _YAML else sorted(file for file in root.iterdir() if file.suffix in _YAML)
-        return yolo.read(texts, root, yamls, images, whole=suffix != ".txt")
+        # Roboflow's data.yaml is above the splits' folders.
+        above = [root, root.parent] if root.name in ("train", "val", "valid", "test") else [root]
+        near = [*sorted(file for folder in above for file in folder.iterdir()), *files]
+        described = [path] if suffix in YAML else near
+        return yolo.read(texts, root, described, images, whole=suffix != ".txt")
     raise ThermdataError(_unread(path, files, list(jsons.values())))
 
 
-def _data_set(path: Path) -> Path:
-    """The top of the data set that `path` is part of, going by the folder names that the formats lay down."""
-    folder = path if path.is_dir() else path.parent
+def _data_set(folder: Path) -> Path:
+    """The top of the data set that `folder` is part of, going by the folder names that the formats lay down."""
     if folder.parent.name == "labels":
         return folder.parent.parent
     return folder.parent if folder.name in ("labels", "annotations") else folder

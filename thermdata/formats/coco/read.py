@@ -52,7 +52,8 @@ def read(contents: dict[Path, dict[str, Any]], images: Path) -> Labels:
         path, document = next(iter(documents.items()))
         raise ThermdataError(f"{path} has no annotations of people. {_remedy(document)}")
     _note_doubts(entries, notes)
-    paths = ImageFinder(images).find([(f"{entry.image.file_name} ({entry.file.name})", entry.key) for entry in entries])
+    wanted = [(f"{entry.image.file_name} ({entry.file.name})", entry.key) for entry in entries]
+    paths = ImageFinder(images).find(wanted, notes)
     return Labels("coco", [_labelled(*pair) for pair in zip(entries, paths, strict=True)], notes.sentences())
 
 
@@ -71,7 +72,9 @@ def _entries(path: Path, document: Document, notes: Notes) -> list[_Entry]:
     entries = []
     for image in document.images:
         labelled = not by_model if image.is_labeled is None else image.is_labeled
-        entries.append(_Entry(path, image, *gathered(bodies[image.id], labelled=labelled, notes=notes)))
+        people, predictions = gathered(bodies[image.id], labelled=labelled, notes=notes)
+        untouched = image.is_labeled is False and not image.is_proposed and not predictions
+        entries.append(_Entry(path, image, people, None if untouched else predictions))
     return entries
 
 

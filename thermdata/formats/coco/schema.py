@@ -29,6 +29,7 @@ class Image(_Entry):
     width: int | None = None
     height: int | None = None
     is_labeled: bool | None = None
+    is_proposed: bool = False
     source: str | None = None
     frame_index: Annotated[Whole, Field(ge=0)] | None = None
     group: str | None = Field(None, validation_alias=AliasChoices("group", "vid_id"))

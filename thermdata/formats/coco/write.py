@@ -62,6 +62,7 @@ def _image_entry(image: LabelledImage) -> Entry:
         "width": image.width,
         "height": image.height,
         "is_labeled": image.people is not None,
+        **({"is_proposed": True} if image.people is None else {}),
         **{key: value for key, value in known.items() if value is not None},
     }
 

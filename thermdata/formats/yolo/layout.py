@@ -14,6 +14,8 @@ from thermdata.formats.names import COCO_SKELETON, Skeleton, is_person
 from thermdata.formats.text import read_json, read_text
 from thermdata.pose.skeleton import JOINT_COUNT, MIRROR
 
+YAML = (".yaml", ".yml")
+
 
 class Settings(BaseModel):
     """A data.yaml."""
@@ -44,30 +46,16 @@ class Settings(BaseModel):
         return {0: names} if isinstance(names, list) else names or {}
 
 
-def read_settings(path: Path) -> Settings | None:
-    """None for a YAML file that is about something else."""
-    try:
-        content = yaml.safe_load(read_text(path))
-        if not isinstance(content, dict) or not {"names", "kpt_shape"} & content.keys():
-            return None
-        return Settings.model_validate(content)
-    except yaml.YAMLError as error:
-        raise ThermdataError(f"{path} isn't valid YAML: {' '.join(str(error).split())}. Correct it.") from error
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise ThermdataError(f"{path}, `{first['loc'][0]}`: {first['msg'].lower()}. Correct it.") from error
-
-
-def label_studio_settings(folder: Path) -> Settings:
-    """Without a data.yaml, class names may be in classes.txt, and Label Studio has the joints' in notes.json."""
-    classes, notes = folder / "classes.txt", folder / "notes.json"
-    names = [line.strip() for line in read_text(classes).splitlines()] if classes.is_file() else []
-    try:
-        categories = read_json(notes)["categories"] if notes.is_file() else []
-        joints = {each["id"]: each["keypoints"] for each in categories if "keypoints" in each}
-        return Settings.model_validate({"names": names, "kpt_names": joints})
-    except (KeyError, TypeError, ValidationError) as error:
-        raise ThermdataError(f"{notes} isn't as Label Studio writes it. Export it again, or remove it.") from error
+def describe(files: list[Path]) -> tuple[Settings, Path | None]:
+    """The settings in the YAML files among these, or else in a classes.txt, and the file that they are from."""
+    found = {path: settings for path in files if path.suffix in YAML and (settings := _from_yaml(path))}
+    found = found or {path: _from_classes(path) for path in files if path.name == "classes.txt"}
+    if not found:
+        return Settings(), None
+    (path, first), *others = found.items()
+    if any(other.model_copy(update={"flip_idx": first.flip_idx}) != first for _, other in others):
+        raise ThermdataError(f"{some([str(path) for path in found])} describe different data sets. Import one of them.")
+    return first, path
 
 
 def skeletons(settings: Settings, where: str, notes: Notes) -> dict[int, Skeleton]:
@@ -110,6 +98,32 @@ def listed_splits(settings: Settings, root: Path, labels: Iterable[Key]) -> dict
             if endings or not key:
                 splits.setdefault(endings[0] if endings else key, split)
     return {key: splits[key[:end]] for key in labels for end in range(len(key) + 1) if key[:end] in splits}
+
+
+def _from_yaml(path: Path) -> Settings | None:
+    """None for a YAML file that is about something else."""
+    try:
+        content = yaml.safe_load(read_text(path))
+        if not isinstance(content, dict) or not {"names", "kpt_shape"} & content.keys():
+            return None
+        return Settings.model_validate(content)
+    except yaml.YAMLError as error:
+        raise ThermdataError(f"{path} isn't valid YAML: {' '.join(str(error).split())}. Correct it.") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ThermdataError(f"{path}, `{first['loc'][0]}`: {first['msg'].lower()}. Correct it.") from error
+
+
+def _from_classes(classes: Path) -> Settings:
+    """A classes.txt, with the joints' names from Label Studio's notes.json beside it."""
+    notes = classes.with_name("notes.json")
+    names = [line.strip() for line in read_text(classes).splitlines()]
+    try:
+        categories = read_json(notes)["categories"] if notes.is_file() else []
+        joints = {each["id"]: each["keypoints"] for each in categories if "keypoints" in each}
+        return Settings.model_validate({"names": names, "kpt_names": joints})
+    except (KeyError, TypeError, ValidationError) as error:
+        raise ThermdataError(f"{notes} isn't as Label Studio writes it. Export it again, or remove it.") from error
 
 
 def _listed_keys(path: str, root: Path) -> list[Key]:

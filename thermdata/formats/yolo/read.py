@@ -6,9 +6,9 @@ from pathlib import Path
 from thermdata.errors import ThermdataError
 from thermdata.formats.bodies import Body, gathered
 from thermdata.formats.finder import ImageFinder, Key, key_of, without_suffix
-from thermdata.formats.labels import UNSPLIT, LabelledImage, Labels, Notes, Split, some
+from thermdata.formats.labels import UNSPLIT, LabelledImage, Labels, Notes, Split
 from thermdata.formats.names import split_in
-from thermdata.formats.yolo.layout import Settings, label_studio_settings, listed_splits, read_settings, skeletons
+from thermdata.formats.yolo.layout import describe, listed_splits, skeletons
 from thermdata.formats.yolo.lines import LineParser
 from thermdata.formats.yolo.write import PARTIAL, PROPOSALS
 from thermdata.media import image_size
@@ -25,10 +25,16 @@ def label_files(files: list[Path], root: Path) -> list[Path]:
     ]
 
 
-def read(files: list[Path], root: Path, yamls: list[Path], images: Path, *, whole: bool) -> Labels:
-    """Read label files of the data set in `root`; with `whole`, the unlabelled images beside theirs come too."""
+def read(files: list[Path], root: Path, descriptions: list[Path], images: Path, *, whole: bool) -> Labels:
+    """Read label files under `root`, given the YAML and class files that may describe them.
+
+    With `whole`, the unlabelled images beside theirs come too.
+    """
     notes = Notes()
-    settings, where = _settings(yamls, root)
+    settings, described_in = describe(descriptions)
+    where = str(described_in or root)
+    if described_in and all(file.is_relative_to(described_in.parent) for file in files):
+        root = described_in.parent
     parser = LineParser(settings, skeletons(settings, where, notes), notes)
     keys = {path: without_suffix(key_of(str(path).removeprefix(str(root)))) for path in files}
     splits = _splits(keys, listed_splits(settings, root, keys.values()), notes)
@@ -38,30 +44,19 @@ def read(files: list[Path], root: Path, yamls: list[Path], images: Path, *, whol
     by_model = any(bodies.values()) and all(body.score is not None for each in bodies.values() for body in each)
 
     finder = ImageFinder(images, by_stem=True)
-    paths = finder.find([(str(file.relative_to(root)), keys[file]) for file in bodies])
+    paths = finder.find([(str(file.relative_to(root)), keys[file]) for file in bodies], notes)
     result = []
     for file, path in zip(list(bodies), paths, strict=True):
         width, height = image_size(path)
         scaled = [_in_pixels(body, width, height) for body in bodies.pop(file)]
         labelled = not by_model and PROPOSALS not in keys[file][:-1]
-        result.append(
-            LabelledImage(path, width, height, *gathered(scaled, labelled=labelled, notes=notes), splits[file])
-        )
+        people, predictions = gathered(scaled, labelled=labelled, notes=notes)
+        result.append(LabelledImage(path, width, height, people, predictions, splits[file]))
     folder_splits = {image.path.parent: image.split for image in result}
     for path in finder.beside(paths) if whole else ():
         notes.add("Images without a label file were read as not labelled", path.name)
         result.append(LabelledImage(path, *image_size(path), None, split=folder_splits[path.parent]))
     return Labels("yolo", result, notes.sentences())
-
-
-def _settings(yamls: list[Path], root: Path) -> tuple[Settings, str]:
-    found = {path: settings for path in yamls if (settings := read_settings(path))}
-    if not found:
-        return label_studio_settings(root), str(root)
-    (path, first), *others = found.items()
-    if any(other.model_copy(update={"flip_idx": first.flip_idx}) != first for _, other in others):
-        raise ThermdataError(f"{some([str(path) for path in found])} describe different data sets. Import one of them.")
-    return first, str(path)
 
 
 def _splits(keys: dict[Path, Key], listed: dict[Key, Split], notes: Notes) -> dict[Path, Split | None]:
