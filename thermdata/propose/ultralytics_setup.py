@@ -5,7 +5,6 @@ unpickles only known classes, and leaves torch all its threads.
 """
 
 import os
-import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -54,7 +53,6 @@ def _set_up() -> None:
     )
     os.environ.setdefault("YOLO_VERBOSE", "0")
     os.environ.pop("ULTRALYTICS_API_KEY", None)  # With a key, every training run is uploaded.
-    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # OpenVINO then uses its silent stub.
 
     threads, threads_were_chosen = torch.get_num_threads(), os.environ.get("OMP_NUM_THREADS")
     from ultralytics.data import utils as data_utils

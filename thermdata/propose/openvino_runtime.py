@@ -1,0 +1,99 @@
+"""The network on the CPU. Torch is needed only the first time that a checkpoint is used."""
+
+import hashlib
+import json
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from functools import lru_cache
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import openvino as ov
+from filelock import FileLock
+
+from thermdata.files import replacing, sha256
+from thermdata.home import home
+from thermdata.propose.runtime import Candidates, Layout, Pixels
+
+CACHE_VERSION = 1
+"""Raise this when `Network` or `Layout` changes."""
+
+_MOST_STREAMS = 4
+_SHAPES_IN_MEMORY = 4
+
+
+class OpenVinoRuntime:
+    """Works on several canvases at once, in bfloat16 where the CPU has it."""
+
+    def __init__(self, weights: Path) -> None:
+        self._core = ov.Core()
+        self._streams = min(self._core.get_property("CPU", "RANGE_FOR_STREAMS")[1], _MOST_STREAMS)
+        precision = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
+        self.device = f"CPU (OpenVINO, {precision})"
+        self._folder = home("models") / f"{sha256(weights)[:32]}-{CACHE_VERSION}-{ov.__version__.split('-')[0]}"
+        self.layout = _converted(weights, self._folder)
+        self._compiled = lru_cache(_SHAPES_IN_MEMORY)(self._compile)
+
+    def run(self, canvases: Iterable[Pixels], lowest_logit: float) -> Iterator[Candidates]:
+        threshold = np.array(lowest_logit, np.float32)
+        running: deque[Any] = deque()
+        for canvas in canvases:
+            request = self._compiled(canvas.shape).create_infer_request()
+            request.start_async([canvas[None], threshold])
+            running.append(request)
+            if len(running) > 2 * self._streams:
+                yield _result(running.popleft())
+        yield from map(_result, running)
+
+    def _compile(self, shape: tuple[int, ...]) -> Any:
+        """For one canvas shape, which runs a quarter faster than a network that takes any."""
+        settings = {"NUM_STREAMS": self._streams, "ENABLE_CPU_PINNING": False}
+        # Unlike machines can share a home folder, as on a cluster.
+        facts = ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES", "RANGE_FOR_STREAMS")
+        machine = hashlib.sha256(repr([self._core.get_property("CPU", fact) for fact in facts]).encode()).hexdigest()
+        path = self._folder / f"{shape[1]}x{shape[0]}-{machine[:8]}.blob"
+        with suppress(FileNotFoundError, RuntimeError):
+            return self._core.import_model(BytesIO(path.read_bytes()), "CPU", settings)
+        model = self._core.read_model(self._folder / "network.xml")
+        model.reshape({0: [1, *shape]})
+        compiled = self._core.compile_model(model, "CPU", settings)
+        with replacing(path) as partial:
+            partial.write_bytes(compiled.export_model().getvalue())
+        return compiled
+
+
+def _result(request: Any) -> Candidates:
+    request.wait()
+    return Candidates(*(output.data.copy() for output in request.output_tensors[1:]))
+
+
+def _converted(weights: Path, folder: Path) -> Layout:
+    """See that `folder` holds the network. Its layout is written last, and so vouches for the rest."""
+    layout_file = folder / "layout.json"
+    with FileLock(f"{folder}.lock"):
+        if not layout_file.exists():
+            model, layout = _convert(weights)
+            folder.mkdir(exist_ok=True)
+            ov.save_model(model, folder / "network.xml", compress_to_fp16=False)
+            with replacing(layout_file) as partial:
+                partial.write_text(json.dumps(asdict(layout)))
+    return Layout(**json.loads(layout_file.read_text()))
+
+
+def _convert(weights: Path) -> tuple[Any, Layout]:
+    import torch
+
+    from thermdata.propose.network import Network
+
+    network = Network(weights)
+    stride = max(network.layout.strides)
+    example = torch.zeros(1, 2 * stride, 3 * stride, 3, dtype=torch.uint8), torch.tensor(-100.0)
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        traced = torch.jit.trace(network, example, check_trace=False)  # type: ignore[no-untyped-call]
+        inputs = [([1, -1, -1, 3], ov.Type.u8), ([], ov.Type.f32)]
+        return ov.convert_model(traced, example_input=example, input=inputs), network.layout

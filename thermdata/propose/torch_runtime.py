@@ -1,0 +1,40 @@
+"""The network on a GPU, in batches."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from thermdata.propose.network import Network
+from thermdata.propose.runtime import Candidates, Pixels
+
+BATCH = 8
+
+
+def find_gpu() -> str | None:
+    """Torch's name for it."""
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
+
+
+class TorchRuntime:
+    def __init__(self, weights: Path, device: str) -> None:
+        self._device = torch.device(device)
+        self._network = Network(weights).to(self._device)
+        self.layout = self._network.layout
+        name = torch.cuda.get_device_name() if device == "cuda" else "Apple GPU" if device == "mps" else "CPU"
+        self.device = f"{name} (PyTorch)"
+
+    def run(self, canvases: Iterable[Pixels], lowest_logit: float) -> Iterator[Candidates]:
+        threshold = torch.tensor(lowest_logit, device=self._device)
+        for _, alike in groupby(canvases, np.shape):
+            yield from self._in_batches(alike, threshold)
+
+    def _in_batches(self, canvases: Iterator[Pixels], threshold: torch.Tensor) -> Iterator[Candidates]:
+        while batch := list(islice(canvases, BATCH)):
+            with torch.inference_mode():
+                outputs = self._network(torch.from_numpy(np.stack(batch)).to(self._device), threshold)
+            owners, *fields = (output.cpu().numpy() for output in outputs)
+            for canvas in range(len(batch)):
+                yield Candidates(*(field[owners == canvas] for field in fields))
