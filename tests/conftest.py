@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from thermdata.store import Project
+
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -24,6 +26,11 @@ def own_environment(tmp_path_factory):
             patch.delenv(name, raising=False)
         patch.setenv("THERMDATA_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project.create(tmp_path / "project")
 
 
 @pytest.fixture(scope="session")
@@ -49,5 +56,6 @@ def browser():
         if not Path(program).exists():
             lacking("needs a browser: put Chromium or Chrome on PATH, or run `playwright install chromium`")
         yield playwright.chromium.launch(
-            executable_path=program, args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
+            executable_path=program,
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
         )

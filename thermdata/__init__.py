@@ -1,0 +1,42 @@
+"""Thermal video in; a 17-keypoint pose data set and a better model out. docs/api.md describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from thermdata.errors import ThermdataError as ThermdataError
+    from thermdata.store import Project as Project
+    from thermdata.workflows.export import export_labels as export_labels
+    from thermdata.workflows.importing import import_labels as import_labels
+    from thermdata.workflows.index import update_index as update_index
+    from thermdata.workflows.ingest import ingest as ingest
+    from thermdata.workflows.propose import propose_people as propose_people
+    from thermdata.workflows.queues import queue_frames as queue_frames
+    from thermdata.workflows.score import score as score
+    from thermdata.workflows.status import status as status
+    from thermdata.workflows.train import resume as resume
+    from thermdata.workflows.train import retrain as retrain
+
+# Each name is imported on first use, so that `import thermdata` and `thermdata --help` are instant.
+_MODULES = {
+    "Project": "store",
+    "ThermdataError": "errors",
+    "export_labels": "workflows.export",
+    "import_labels": "workflows.importing",
+    "ingest": "workflows.ingest",
+    "propose_people": "workflows.propose",
+    "queue_frames": "workflows.queues",
+    "resume": "workflows.train",
+    "retrain": "workflows.train",
+    "score": "workflows.score",
+    "status": "workflows.status",
+    "update_index": "workflows.index",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_MODULES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'thermdata' has no attribute {name!r}")
+        return getattr(import_module(f"thermdata.{_MODULES[name]}"), name)

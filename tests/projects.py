@@ -1,0 +1,61 @@
+"""Small projects with known contents."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+from thermdata.media import Tone
+from thermdata.pose import People, Predictions
+from thermdata.store import Action, Edit, Origin
+from thermdata.workflows import annotate
+
+_LEFT_SIDE = [(3, 6), (6, 8), (12, 20), (18, 35), (20, 49), (7, 52), (9, 74), (10, 96)]
+STANDING = np.array([(0, 9), *((side * x, y) for x, y in _LEFT_SIDE for side in (1, -1))]) / 100
+"""Facing the camera, in body heights from the top of the head."""
+
+
+def standing(*xs, top=100, height=300):
+    """People who stand side by side, every joint visible."""
+    joints = [STANDING * height + (x, top) for x in xs]
+    return People.of([(x - height / 4, top, x + height / 4, top + height) for x in xs], joints, 2)
+
+
+def predicted(people, shift=0, score=0.9):
+    return Predictions.of(people.boxes, people.joints + shift, 0.9, score)
+
+
+def add_recording(project, name, frames, *, group=None, split=None, size=(640, 512)):
+    """A recording of blank frames, entered straight into the store. Returns their ids."""
+    data = io.BytesIO()
+    Image.new("L", size, 60).save(data, "JPEG")
+    image = project.frames.keep_image(data.getvalue(), ".jpg")
+    with project.transaction():
+        recording = project.recordings.add(name, kind="video", group=group, tone=Tone().to_json(), every=5)
+        source = project.recordings.add_source(recording.id, name=f"{name}.mp4", file=f"{recording.id}.mp4")
+        return [
+            project.frames.add(recording.id, source, index=5 * n, timestamp=n / 5, size=size, image=image, split=split)
+            for n in range(frames)
+        ]
+
+
+def add_proposals(project, frame_ids, predictions, model="model.pt"):
+    model = project.models.register(model, model, model)
+    project.proposals.add(model.id, [(frame_id, predictions) for frame_id in frame_ids])
+    return model
+
+
+def label(project, frame_id, people=None, *, action=Action.ACCEPT, author="first", blind=False, **more):
+    """Save as the editor does: on top of what this annotator is shown, which is also the default for `people`."""
+    sheet = annotate.open_frame(project, frame_id, annotator=author, blind=blind)
+    edit = Edit(
+        frame_id=frame_id,
+        people=sheet.people if people is None else people,
+        action=action,
+        author=author,
+        base=sheet.revision and sheet.revision.key,
+        origin=Origin.BLIND if sheet.blind else Origin.EDITOR,
+        proposal_id=sheet.proposal and sheet.proposal.id,
+        **more,
+    )
+    return annotate.save(project, edit)

@@ -1,0 +1,3 @@
+from thermdata.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What the labels and predictions say about each other: scores, effort, slices and splits."""

@@ -1,0 +1,25 @@
+"""Scores of a project's labels against the predictions that it has stored."""
+
+from thermdata.curate.scores import Basis, FrameScore, score_frame
+from thermdata.store import Model, Project, Revision
+
+
+class Scorer:
+    """Scores labels against one model."""
+
+    def __init__(self, project: Project, model: Model) -> None:
+        self._project = project
+        self.model = model
+        self._trained_on = project.runs.trained_on(model.id)
+
+    def score(self, label: Revision) -> FrameScore | None:
+        """None until `thermdata score` has run this model on the frame."""
+        predictions = self._project.scores.predictions(self.model.id, label.frame_id)
+        return None if predictions is None else score_frame(label.people, predictions)
+
+    def basis(self, label: Revision) -> Basis:
+        if label.frame_id in self._trained_on:
+            return Basis.TRAINED_ON
+        if label.proposal_id and self._project.proposals[label.proposal_id].model_id == self.model.id:
+            return Basis.ASSISTED
+        return Basis.INDEPENDENT

@@ -1,0 +1,89 @@
+"""A frame's label against a model's predictions."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thermdata.pose import Floats, People, Predictions
+from thermdata.pose.oks import UNMATCHED, known_mean, match
+from thermdata.pose.skeleton import BODY, JOINTS
+
+_MOSTLY = 0.5
+
+
+class Basis(StrEnum):
+    """How far a score can be trusted, the most flattering first."""
+
+    TRAINED_ON = "trained on"
+    """The model learned from this frame."""
+    ASSISTED = "assisted"
+    """The label began from this model's proposal."""
+    INDEPENDENT = "independent"
+
+
+@dataclass(frozen=True)
+class FrameScore:
+    """Rows are the label's n people. Boxes alone and crowds aren't scored: their figures are NaN."""
+
+    similarity: Floats
+    """(n, 17): each joint's KS; 0 throughout for a missed person; NaN where the joint isn't labelled."""
+    partners: NDArray[np.intp]
+    """(n,): each person's row in `predictions`, or UNMATCHED."""
+    predictions: Predictions
+    """The m predictions that were confident enough to be matched."""
+    false: NDArray[np.bool_]
+    """(m,): the predictions of people who aren't there."""
+
+    @property
+    def person_oks(self) -> Floats:
+        return known_mean(self.similarity)
+
+    @property
+    def person_body_oks(self) -> Floats:
+        return known_mean(self.similarity[:, BODY])
+
+    @property
+    def person_worst_joints(self) -> list[str | None]:
+        """None for a person who was missed or isn't scored."""
+        found = self.partners != UNMATCHED
+        return [JOINTS[np.nanargmin(row)] if ok else None for row, ok in zip(self.similarity, found, strict=True)]
+
+    @property
+    def missed(self) -> NDArray[np.bool_]:
+        return np.asarray((self.partners == UNMATCHED) & ~np.isnan(self.similarity).all(axis=1))
+
+    @property
+    def oks(self) -> float | None:
+        """The mean over the frame's people; None when it has none to score."""
+        return mean(self.person_oks)
+
+    @property
+    def body_oks(self) -> float | None:
+        return mean(self.person_body_oks)
+
+    @property
+    def worst_joint(self) -> str | None:
+        found = self.similarity[self.partners != UNMATCHED]
+        return JOINTS[np.nanargmin(found) % len(JOINTS)] if len(found) else None
+
+
+def score_frame(label: People, predictions: Predictions) -> FrameScore:
+    predictions = predictions.confident()
+    partners, similarity = match(label, predictions.joints)
+    false = ~_mostly_within(predictions.boxes, label.boxes[~label.posed])
+    false[partners[partners != UNMATCHED]] = False
+    return FrameScore(similarity, partners, predictions, false)
+
+
+def mean(values: Floats) -> float | None:
+    """The mean of the values that are known, if any is."""
+    result = float(known_mean(values))
+    return None if np.isnan(result) else result
+
+
+def _mostly_within(boxes: Floats, regions: Floats) -> NDArray[np.bool_]:
+    corners = np.maximum(boxes[:, None, :2], regions[:, :2]), np.minimum(boxes[:, None, 2:], regions[:, 2:])
+    overlap = np.clip(corners[1] - corners[0], 0, None).prod(axis=2)
+    return np.asarray((overlap > _MOSTLY * (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)[:, None]).any(axis=1))

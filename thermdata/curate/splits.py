@@ -1,0 +1,87 @@
+"""Which frames go to train, val and test, and which test frames are labelled blind.
+
+Neighbouring frames on both sides of a split measure memory, so a group stays together. Frames that have a split
+keep it when more are added.
+"""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from thermdata.store import Frame, Project, State
+
+SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
+SPLITS = tuple(SHARES)
+
+GAP = "gap"
+"""The frames between two time blocks, which belong to neither."""
+
+BLIND_SHARE = 0.1
+MOST_BLIND = 100
+
+_FEWEST_FOR_BLOCKS = 12
+_LONGEST_GAP = 25
+
+
+def assign_splits(project: Project, *, redraw: bool = False, seed: int = 0) -> None:
+    """Give a split to each frame that has none, or to every frame."""
+    with project.transaction():
+        frames = list(project.frames.find())
+        placed = [] if redraw else [frame for frame in frames if frame.split]
+        new = frames if redraw else [frame for frame in frames if not frame.split]
+        rng = random.Random(seed)
+        by_split: dict[str, list[Frame]] = defaultdict(list)
+        for split, block in _draw(new, placed, rng):
+            by_split[split] += block
+        for split, block in by_split.items():
+            blind = _blind_sample(block, placed, rng) if split == "test" else []
+            project.frames.set_splits([frame.id for frame in block], split, blind=blind)
+
+
+def divided_groups(splits: Iterable[tuple[str, str | None]]) -> list[str]:
+    """Of (group, split) pairs, the groups that lie in more than one split, which makes for a weaker test."""
+    counts = Counter(group for group, split in set(splits) if split in SPLITS)
+    return sorted(group for group, count in counts.items() if count > 1)
+
+
+def _draw(new: Sequence[Frame], placed: Sequence[Frame], rng: random.Random) -> Iterator[tuple[str, Sequence[Frame]]]:
+    groups: dict[str, list[Frame]] = defaultdict(list)
+    for frame in new:
+        groups[frame.group].append(frame)
+    split_of = {frame.group: frame.split for frame in placed if frame.split in SPLITS}
+    divided = divided_groups((frame.group, frame.split) for frame in placed)
+    too_few = len(groups.keys() | split_of.keys()) < len(SPLITS)
+    sizes = Counter(frame.split for frame in placed)
+    # The largest first, so that small groups are left to even out the shares; chance decides between similar ones.
+    order = sorted(groups, key=lambda group: -len(groups[group]) * rng.uniform(0.5, 1))
+    for place, group in enumerate(order):
+        if group in divided or (too_few and group not in split_of):
+            blocks = list(_time_blocks(groups[group]))
+        else:
+            empty = [split for split in SPLITS if not sizes[split]]
+            choices = empty if len(order) - place <= len(empty) else SPLITS
+            neediest = max(choices, key=lambda split: SHARES[split] * (len(new) + len(placed)) - sizes[split])
+            blocks = [(split_of.get(group) or neediest, groups[group])]
+        for split, block in blocks:
+            sizes[split] += len(block)
+            yield split, block
+
+
+def _time_blocks(frames: Sequence[Frame]) -> Iterator[tuple[str, Sequence[Frame]]]:
+    for recording_id in sorted({frame.recording_id for frame in frames}):
+        own = [frame for frame in frames if frame.recording_id == recording_id]
+        gap = min(len(own) // _FEWEST_FOR_BLOCKS, _LONGEST_GAP)
+        val, test = (round((len(own) - 2 * gap) * SHARES[split]) if gap else 0 for split in ("val", "test"))
+        train = len(own) - val - test - 2 * gap
+        for split, size in (("train", train), (GAP, gap), ("val", val), (GAP, gap), ("test", test)):
+            yield split, own[:size]
+            own = own[size:]
+
+
+def _blind_sample(test: Sequence[Frame], placed: Sequence[Frame], rng: random.Random) -> list[int]:
+    """Frames that nobody has seen a proposal on. Those that are blind already stay so."""
+    kept = [frame.id for frame in test if frame.blind]
+    unseen = [frame.id for frame in test if frame.state is State.UNLABELLED and not frame.blind]
+    room = MOST_BLIND - sum(frame.blind for frame in placed)
+    count = min(round(len(test) * BLIND_SHARE), room) - len(kept)
+    return kept + rng.sample(unseen, max(0, min(count, len(unseen))))

@@ -1,0 +1,35 @@
+"""The project folder: the only source of truth, and the only place for SQL."""
+
+from thermdata.store.frames import LABELLED, Frame, State
+from thermdata.store.jobs import Job, JobState
+from thermdata.store.labels import Action, Edit, Effort, Origin, Outcome, Revision
+from thermdata.store.members import Member
+from thermdata.store.models import Model
+from thermdata.store.project import DEFAULT_FOLDER, Project
+from thermdata.store.proposals import Proposal
+from thermdata.store.queues import Purpose, Queue
+from thermdata.store.recordings import Recording
+from thermdata.store.runs import Run
+
+__all__ = [
+    "DEFAULT_FOLDER",
+    "LABELLED",
+    "Action",
+    "Edit",
+    "Effort",
+    "Frame",
+    "Job",
+    "JobState",
+    "Member",
+    "Model",
+    "Origin",
+    "Outcome",
+    "Project",
+    "Proposal",
+    "Purpose",
+    "Queue",
+    "Recording",
+    "Revision",
+    "Run",
+    "State",
+]

@@ -1,0 +1,196 @@
+"""Frames and their images. Within a recording, ids run in the order of time."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from thermdata.errors import ThermdataError
+from thermdata.files import replacing
+from thermdata.store.database import Database
+
+
+class State(StrEnum):
+    UNLABELLED = "unlabelled"
+    DRAFT = "draft"
+    DONE = "done"
+    APPROVED = "approved"
+    SENT_BACK = "sent_back"
+    EXCLUDED = "excluded"
+
+
+LABELLED = (State.DONE, State.APPROVED)
+"""The states whose label is exported, scored and trained on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    id: int
+    recording_id: int
+    recording: str
+    group: str
+    source: str
+    """The original file's name."""
+    index: int
+    """The frame's number in that file."""
+    timestamp: float | None
+    width: int
+    height: int
+    image: str
+    """Named by its content; see `Frames.path`."""
+    split: str | None
+    blind: bool
+    """Whether it is to be labelled with no proposal."""
+    activity: str | None
+    tags: tuple[str, ...]
+    state: State
+    head_id: int | None
+    """The revision that the editor opens."""
+    accepted_id: int | None
+    """The revision that counts while the frame is done or approved."""
+    proposal_id: int | None
+    changed: int
+    """Grows, over the whole project, with every change to a frame, its label, its proposal or its predictions."""
+
+
+class Tally(NamedTuple):
+    recording_id: int
+    split: str | None
+    state: State
+    frames: int
+    proposed: int
+
+
+_SELECT = """
+    SELECT f.id, f.recording_id, r.name, r.group_name, s.name, frame_index, timestamp, width, height, image, split,
+           blind, activity, tags, state, head_id, accepted_id, proposal_id, changed
+    FROM frames f JOIN recordings r ON r.id = f.recording_id JOIN sources s ON s.id = f.source_id
+"""
+
+
+class Frames:
+    def __init__(self, database: Database, folder: Path) -> None:
+        self._database = database
+        self._folder = folder
+
+    def __getitem__(self, frame_id: int) -> Frame:
+        row = self._database.execute(_SELECT + "WHERE f.id = ?", [frame_id]).fetchone()
+        if row is None:
+            raise ThermdataError(f"This project has no frame {frame_id}.")
+        return _frame(row)
+
+    def __len__(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM frames"))
+
+    def find(
+        self,
+        *,
+        states: Sequence[State] | None = None,
+        split: str | None = None,
+        recording_id: int | None = None,
+        changed_after: int | None = None,
+        limit: int = -1,
+    ) -> Iterator[Frame]:
+        """The frames that meet every condition given, in order."""
+        conditions = {
+            "state IN (SELECT value FROM json_each(?))": states and json.dumps(states),
+            "split = ?": split,
+            "f.recording_id = ?": recording_id,
+            "f.id IN (SELECT id FROM frames WHERE changed > ?)": changed_after,
+        }
+        given = {sql: value for sql, value in conditions.items() if value is not None}
+        query = f"{_SELECT} WHERE {' AND '.join(given) or 1} ORDER BY f.id LIMIT ?"
+        # Fetched at once: a cursor left open would pin this connection to an old state of the database.
+        return map(_frame, self._database.execute(query, [*given.values(), limit]).fetchall())
+
+    def path(self, image: str) -> Path:
+        return self._folder / image[:2] / image
+
+    def keep_image(self, data: bytes, suffix: str) -> str:
+        """Store an encoded image; return its name."""
+        image = hashlib.sha256(data).hexdigest()[:32] + suffix
+        if not self.path(image).exists():
+            with replacing(self.path(image)) as partial:
+                partial.write_bytes(data)
+        return image
+
+    def add(
+        self,
+        recording_id: int,
+        source_id: int,
+        *,
+        index: int,
+        timestamp: float | None,
+        size: tuple[int, int],
+        image: str,
+        split: str | None = None,
+    ) -> int:
+        return self._database.insert(
+            "frames",
+            recording_id=recording_id,
+            source_id=source_id,
+            frame_index=index,
+            timestamp=timestamp,
+            width=size[0],
+            height=size[1],
+            image=image,
+            split=split,
+        )
+
+    def last_change(self) -> int:
+        return int(self._database.value("SELECT coalesce(max(changed), 0) FROM frames"))
+
+    def tally(self) -> list[Tally]:
+        rows = self._database.execute(
+            "SELECT recording_id, split, state, count(*), count(proposal_id) FROM frames GROUP BY 1, 2, 3"
+        )
+        return [Tally(recording, split, State(state), *counts) for recording, split, state, *counts in rows]
+
+    def timeline(self, recording_id: int) -> list[tuple[int, str, bool, str | None]]:
+        """The id, state, blindness and activity of each frame of a recording."""
+        query = "SELECT id, state, blind, activity FROM frames WHERE recording_id = ? ORDER BY id"
+        return [(i, state, bool(blind), tag) for i, state, blind, tag in self._database.execute(query, [recording_id])]
+
+    def around(self, frame: Frame, reach: int) -> list[tuple[int, str]]:
+        """The id and image of a frame and of up to `reach` frames on each side of it, in order."""
+        query = "SELECT id, image FROM frames WHERE recording_id = ? AND id {} ? ORDER BY id {} LIMIT ?"
+        before = self._database.execute(query.format("<", "DESC"), [frame.recording_id, frame.id, reach])
+        after = self._database.execute(query.format(">=", "ASC"), [frame.recording_id, frame.id, reach + 1])
+        return sorted((frame_id, image) for frame_id, image in (*before, *after))
+
+    def set_splits(self, frame_ids: Sequence[int], split: str | None, *, blind: Iterable[int] = ()) -> None:
+        self._database.write(
+            "UPDATE frames SET split = ?, blind = id IN (SELECT value FROM json_each(?)) "
+            "WHERE id IN (SELECT value FROM json_each(?))",
+            [split, json.dumps(list(blind)), json.dumps(frame_ids)],
+        )
+
+    def set_activity(self, first: Frame, last: Frame, activity: str | None) -> None:
+        """Tag the frames from `first` to `last` of one recording."""
+        if first.recording_id != last.recording_id:
+            raise ThermdataError("An activity's range must lie within one recording.")
+        self._database.write(
+            "UPDATE frames SET activity = ? WHERE recording_id = ? AND id BETWEEN ? AND ?",
+            [activity, first.recording_id, *sorted((first.id, last.id))],
+        )
+
+    def activities(self) -> list[str]:
+        query = "SELECT DISTINCT activity FROM frames WHERE activity IS NOT NULL ORDER BY 1"
+        return [activity for (activity,) in self._database.execute(query)]
+
+    def set_tags(self, frame_id: int, tags: Iterable[str]) -> None:
+        self._database.write(
+            "UPDATE frames SET tags = :tags WHERE id = :id AND tags != :tags",
+            {"tags": json.dumps(sorted(set(tags))), "id": frame_id},
+        )
+
+
+def _frame(row: sqlite3.Row) -> Frame:
+    *where, blind, activity, tags, state, head_id, accepted_id, proposal_id, changed = row
+    return Frame(
+        *where, bool(blind), activity, tuple(json.loads(tags)), State(state), head_id, accepted_id, proposal_id, changed
+    )  # type: ignore[call-arg]

@@ -1,0 +1,190 @@
+"""Labels as append-only revisions, and the rules by which a revision changes its frame."""
+
+import sqlite3
+import time
+import uuid
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thermdata.errors import ThermdataError
+from thermdata.pose import People
+from thermdata.pose.skeleton import JOINT_COUNT
+from thermdata.store import codec
+from thermdata.store.database import Database
+from thermdata.store.frames import State
+
+
+class Action(StrEnum):
+    EDIT = "edit"
+    ACCEPT = "accept"
+    APPROVE = "approve"
+    SEND_BACK = "send_back"
+    EXCLUDE = "exclude"
+    INCLUDE = "include"
+
+
+class Origin(StrEnum):
+    EDITOR = "editor"
+    BLIND = "blind"
+    """Made with proposals and other people's labels hidden."""
+    IMPORT = "import"
+
+
+class Outcome(StrEnum):
+    APPLIED = "applied"
+    """It became the frame's head."""
+    CONFLICT = "conflict"
+    """Somebody else saved first. Theirs is the head, and this one is kept beside it."""
+    SECOND_OPINION = "second_opinion"
+    """A blind label of a frame that has a label already, kept to measure agreement."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edit:
+    """A save: all the people of a frame, and what is to become of it."""
+
+    frame_id: int
+    people: People
+    action: Action
+    author: str
+    base: str | None
+    """The key of the revision that this one builds on."""
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """Chosen by whoever saves, so that a retry is harmless and later edits can name it before it is stored."""
+    origin: Origin = Origin.EDITOR
+    seconds: float = 0
+    """Time spent on the frame since the base."""
+    note: str = ""
+    proposal_id: int | None = None
+    """The proposal that the label began from."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How a label differs from the proposal that it began from."""
+
+    touched: NDArray[np.bool_]
+    """(n, 17): the joints that were moved, flagged or added."""
+    drags: int
+    untouched: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision(Edit):
+    id: int
+    created: float
+    outcome: Outcome
+    state: State
+    """The frame's state after it."""
+    effort: Effort | None
+
+
+_STATE_AFTER = {
+    Action.ACCEPT: State.DONE,
+    Action.APPROVE: State.APPROVED,
+    Action.SEND_BACK: State.SENT_BACK,
+    Action.EXCLUDE: State.EXCLUDED,
+}
+
+
+class Labels:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def __getitem__(self, revision_id: int) -> Revision:
+        return self._where("id = ?", revision_id)[0]
+
+    def history(self, frame_id: int) -> list[Revision]:
+        """Every revision of a frame, oldest first."""
+        return self._where("frame_id = ?", frame_id)
+
+    def latest_blind(self, frame_id: int, author: str) -> Revision | None:
+        revisions = self._where("origin = 'blind' AND frame_id = ? AND author = ?", frame_id, author)
+        return revisions[-1] if revisions else None
+
+    def accepted_blind(self) -> list[Revision]:
+        """Each annotator's last accepted blind label of each frame."""
+        return self._where(
+            "id IN (SELECT max(id) FROM revisions WHERE origin = 'blind' AND action = 'accept' "
+            "AND outcome != 'conflict' GROUP BY frame_id, author)"
+        )
+
+    def conflicts(self) -> list[Revision]:
+        """Saves that lost to another one, on frames that nobody has worked on since."""
+        return self._where(
+            "id IN (SELECT max(r.id) FROM revisions r JOIN frames f ON f.id = r.frame_id "
+            "WHERE outcome = 'conflict' AND r.id > f.head_id GROUP BY frame_id)"
+        )
+
+    def count_people(self) -> int:
+        """How many people, crowds and boxes the labels that count hold."""
+        size = self._database.value(
+            "SELECT total(length(people)) FROM frames f JOIN revisions r ON r.id = f.accepted_id "
+            "WHERE f.state IN ('done', 'approved')"
+        )
+        return int(size) // codec.PERSON_BYTES
+
+    def save(self, edit: Edit, effort: Effort | None = None) -> Revision:
+        """Append a revision, whatever it is based on: nobody's work is dropped. See its `outcome`."""
+        with self._database.transaction():
+            if stored := self._where("key = ?", edit.key):
+                return stored[0]
+            frame = self._database.execute("SELECT * FROM frames WHERE id = ?", [edit.frame_id]).fetchone()
+            if frame is None:
+                raise ThermdataError(f"This project has no frame {edit.frame_id}.")
+            outcome = self._outcome(edit, frame)
+            state = self._state_after(edit, State(frame["state"])) if outcome is Outcome.APPLIED else frame["state"]
+            revision_id = self._database.insert(
+                "revisions",
+                **{**vars(edit), "people": codec.pack(edit.people)},
+                created=time.time(),
+                outcome=outcome,
+                state=state,
+                poses=int(edit.people.posed.sum()),
+                **({**vars(effort), "touched": effort.touched.tobytes()} if effort else {}),
+            )
+            if outcome is Outcome.APPLIED:
+                accepted = revision_id if edit.action in (Action.ACCEPT, Action.APPROVE) else frame["accepted_id"]
+                self._database.write(
+                    "UPDATE frames SET state = ?, head_id = ?, accepted_id = ? WHERE id = ?",
+                    [state, revision_id, accepted, edit.frame_id],
+                )
+            return self[revision_id]
+
+    def _outcome(self, edit: Edit, frame: sqlite3.Row) -> Outcome:
+        head = self[frame["head_id"]] if frame["head_id"] else None
+        if head is None or head.key == edit.base:
+            return Outcome.APPLIED
+        if edit.origin is not Origin.BLIND:
+            return Outcome.CONFLICT
+        if head.origin is Origin.BLIND and head.author == edit.author:
+            return Outcome.CONFLICT
+        first_to_finish = edit.action is Action.ACCEPT and frame["state"] == State.DRAFT and head.origin is Origin.BLIND
+        return Outcome.APPLIED if first_to_finish else Outcome.SECOND_OPINION
+
+    def _state_after(self, edit: Edit, state: State) -> State:
+        if edit.action is Action.INCLUDE:
+            query = "SELECT state FROM revisions WHERE frame_id = ? AND state != 'excluded' ORDER BY id DESC LIMIT 1"
+            return State(self._database.value(query, [edit.frame_id]) or State.DRAFT)
+        return _STATE_AFTER.get(edit.action, State.DRAFT if state is State.UNLABELLED else state)
+
+    def _where(self, condition: str, *parameters: object) -> list[Revision]:
+        rows = self._database.execute(f"SELECT * FROM revisions WHERE {condition} ORDER BY id", parameters)
+        return [_revision(row) for row in rows]
+
+
+def _revision(row: sqlite3.Row) -> Revision:
+    plain = ("id", "key", "frame_id", "base", "author", "created", "seconds", "note", "proposal_id")
+    touched = np.frombuffer(row["touched"] or b"", np.bool_).reshape(-1, JOINT_COUNT)
+    return Revision(
+        **{name: row[name] for name in plain},
+        action=Action(row["action"]),
+        origin=Origin(row["origin"]),
+        outcome=Outcome(row["outcome"]),
+        state=State(row["state"]),
+        people=codec.unpack_people(row["people"]),
+        effort=None if row["drags"] is None else Effort(touched, row["drags"], bool(row["untouched"])),
+    )

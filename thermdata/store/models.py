@@ -1,0 +1,38 @@
+"""The models that have proposed or been scored, each known by the hash of its weights."""
+
+from dataclasses import dataclass
+
+from thermdata.store.database import Database
+
+
+@dataclass(frozen=True)
+class Model:
+    id: int
+    name: str
+    sha256: str
+    weights: str | None
+    """What to pass as `weights` to use it again; None for predictions that were imported."""
+
+
+class Models:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def __getitem__(self, model_id: int) -> Model:
+        return Model(*self._database.execute("SELECT * FROM models WHERE id = ?", [model_id]).fetchone())
+
+    def all(self) -> list[Model]:
+        return [Model(*row) for row in self._database.execute("SELECT * FROM models ORDER BY id")]
+
+    def register(self, name: str, sha256: str, weights: str | None) -> Model:
+        """The model with these weights, added if new. Every run of Ultralytics writes a best.pt, so names may clash."""
+        with self._database.transaction():
+            if self._database.value("SELECT 1 FROM models WHERE name = ?", [name]):
+                name = f"{name} ({sha256[:6]})"
+            self._database.write(
+                "INSERT INTO models VALUES (NULL, ?, ?, ?) "
+                "ON CONFLICT (sha256) DO UPDATE SET weights = excluded.weights "
+                "WHERE id NOT IN (SELECT model_id FROM runs WHERE model_id IS NOT NULL)",
+                [name, sha256, weights],
+            )
+            return self[self._database.value("SELECT id FROM models WHERE sha256 = ?", [sha256])]

@@ -1,0 +1,49 @@
+"""How much each annotator has done, summed from the revisions."""
+
+from dataclasses import dataclass
+
+from thermdata.store.database import Database
+
+
+@dataclass(frozen=True)
+class Work:
+    """One annotator's totals. A frame that they accepted more than once counts once, as they last left it."""
+
+    author: str
+    frames: int
+    blind_frames: int
+    seconds: float
+    """Spent on the frames that they accepted."""
+    reviewed: int
+    assisted_frames: int
+    """Accepted frames that began from a proposal."""
+    assisted_people: int
+    drags: int
+    untouched_frames: int
+
+
+class Pace:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def by_author(self) -> list[Work]:
+        query = """
+            WITH visits AS (
+                SELECT author, total(seconds) AS seconds, max(iif(action = 'accept', id, NULL)) AS accepted_id,
+                       max(action IN ('approve', 'send_back')) AS reviewed
+                FROM revisions WHERE origin != 'import' GROUP BY frame_id, author
+            )
+            SELECT v.author, count(r.id), count(iif(r.origin = 'blind', 1, NULL)), total(iif(r.id, v.seconds, 0)),
+                   sum(reviewed), count(r.drags), sum(iif(r.drags IS NULL, 0, r.poses)), coalesce(sum(r.drags), 0),
+                   coalesce(sum(r.untouched), 0)
+            FROM visits v LEFT JOIN revisions r ON r.id = v.accepted_id GROUP BY v.author ORDER BY 2 DESC, 1
+        """
+        return [Work(*row) for row in self._database.execute(query)]
+
+    def by_day(self) -> list[tuple[str, str, int]]:
+        """The day, the annotator, and how many frames they accepted on it."""
+        query = """
+            SELECT date(created, 'unixepoch', 'localtime'), author, count(DISTINCT frame_id) FROM revisions
+            WHERE action = 'accept' AND origin != 'import' GROUP BY 1, 2 ORDER BY 1, 2
+        """
+        return [(day, author, frames) for day, author, frames in self._database.execute(query)]

@@ -1,0 +1,87 @@
+"""The project folder."""
+
+import os
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Self
+
+from filelock import BaseFileLock, FileLock
+
+from thermdata.errors import ThermdataError
+from thermdata.store.database import Database
+from thermdata.store.frames import Frames
+from thermdata.store.jobs import Jobs
+from thermdata.store.labels import Labels
+from thermdata.store.members import Members
+from thermdata.store.models import Models
+from thermdata.store.pace import Pace
+from thermdata.store.proposals import Proposals
+from thermdata.store.queues import Queues
+from thermdata.store.recordings import Recordings
+from thermdata.store.runs import Runs
+from thermdata.store.scores import Scores
+
+DATABASE = "project.sqlite"
+DEFAULT_FOLDER = Path("thermdata-project")
+
+
+class Project:
+    """One movable folder that holds footage, proposals, labels and runs."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._database = database = Database(folder / DATABASE)
+        self.id: str = database.value("SELECT value FROM settings WHERE name = 'id'")
+        self.recordings = Recordings(database, folder / "sources")
+        self.frames = Frames(database, folder / "frames")
+        self.models = Models(database)
+        self.proposals = Proposals(database)
+        self.labels = Labels(database)
+        self.scores = Scores(database)
+        self.runs = Runs(database, folder / "runs")
+        self.queues = Queues(database)
+        self.pace = Pace(database)
+        self.members = Members(database)
+        self.jobs = Jobs(database, folder / "jobs")
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str]) -> Self:
+        """Open a project that exists."""
+        if not cls.exists(folder):
+            raise ThermdataError(
+                f"There is no project in {folder}. Name one with --project, or start one with `thermdata ingest`."
+            )
+        return cls(Path(folder).expanduser().resolve())
+
+    @classmethod
+    def create(cls, folder: str | os.PathLike[str]) -> Self:
+        """Start a project, or open the one that is there."""
+        path = Path(folder).expanduser().resolve()
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise ThermdataError(f"{folder} can't be a project folder: {error.strerror}. Name another.") from error
+        return cls(path)
+
+    @staticmethod
+    def exists(folder: str | os.PathLike[str]) -> bool:
+        return Path(folder, DATABASE).expanduser().is_file()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """Make several changes as one. Annotators' saves wait for it, so keep slow work outside."""
+        return self._database.transaction()
+
+    def lock(self, name: str) -> BaseFileLock:
+        """For slow work that only one process may do at a time. It ends with the process that holds it."""
+        return FileLock(self.folder / "locks" / name)
+
+    def made(self, file: Path) -> bool:
+        """Whether this is one of the project's own files, as found under a folder that also holds the project."""
+        return any(file.is_relative_to(self.folder / part) for part in ("sources", "frames", "runs"))
+
+    def setting(self, name: str) -> str | None:
+        value: str | None = self._database.value("SELECT value FROM settings WHERE name = ?", [name])
+        return value
+
+    def set(self, name: str, value: str) -> None:
+        self._database.write("REPLACE INTO settings VALUES (?, ?)", [name, value])

@@ -1,0 +1,145 @@
+"""Which frames are waiting for whom, and the leases that keep two annotators off one frame."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from thermdata.errors import ThermdataError
+from thermdata.store.database import Database
+
+LEASE_SECONDS = 90
+"""A frame returns to its queues this long after its editor last asked for it."""
+
+
+class Purpose(StrEnum):
+    LABEL = "label"
+    REVIEW = "review"
+    BLIND = "blind"
+    CALIBRATE = "calibrate"
+    """Blind, and every annotator gets every frame."""
+
+
+@dataclass(frozen=True)
+class Queue:
+    id: str
+    name: str
+    purpose: Purpose
+    waiting: str
+    """The SQL condition on a frame `f` that is still to be done by `:annotator`."""
+    stored_id: int | None = None
+    """Set for a list of chosen frames, as opposed to a queue that follows from the frames' states."""
+
+    @property
+    def blind(self) -> bool:
+        return self.purpose in (Purpose.BLIND, Purpose.CALIBRATE)
+
+
+_TO_DO = "f.state IN ('unlabelled', 'draft')"
+_SEEN_BLIND = "SELECT 1 FROM revisions WHERE origin = 'blind' AND frame_id = f.id AND action = 'accept'"
+_NOT_ACCEPTED_SINCE = "f.state != 'excluded' AND coalesce(f.accepted_id, 0) = q.queued_at_id"
+
+_STANDING = (
+    Queue("all", "Everything in order", Purpose.LABEL, f"{_TO_DO} AND f.blind = 0"),
+    Queue("blind", "Blind test sample", Purpose.BLIND, f"{_TO_DO} AND f.blind = 1"),
+    Queue("sent-back", "Sent back", Purpose.LABEL, "f.state = 'sent_back'"),
+    Queue("review", "Review", Purpose.REVIEW, "f.state = 'done'"),
+)
+_WAITING_IN_LIST = {
+    Purpose.LABEL: f"{_NOT_ACCEPTED_SINCE} AND NOT (f.blind AND {_TO_DO})",
+    Purpose.REVIEW: "f.state = 'done'",
+    Purpose.BLIND: f"f.state != 'excluded' AND NOT EXISTS ({_SEEN_BLIND})",
+    Purpose.CALIBRATE: f"f.state != 'excluded' AND NOT EXISTS ({_SEEN_BLIND} AND author = :annotator)",
+}
+
+
+class Queues:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def __getitem__(self, queue_id: str) -> Queue:
+        for queue in self.all():
+            if queue.id == queue_id:
+                return queue
+        raise ThermdataError(f"There is no queue {queue_id!r}. Choose another.")
+
+    def all(self) -> list[Queue]:
+        lists = [
+            Queue(f"list-{row}", name, Purpose(purpose), _WAITING_IN_LIST[purpose], row)
+            for row, name, purpose in self._database.execute("SELECT * FROM queues ORDER BY id")
+        ]
+        recordings = [
+            Queue(f"recording-{row}", name, Purpose.LABEL, f"{_TO_DO} AND +f.blind = 0 AND f.recording_id = {row}")
+            for row, name in self._database.execute("SELECT id, name FROM recordings ORDER BY id")
+        ]
+        return [*_STANDING, *lists, *recordings]
+
+    def add(self, name: str, frame_ids: Sequence[int], purpose: Purpose) -> Queue:
+        """Queue these frames in this order. A frame that is done already waits until it is accepted again."""
+        with self._database.transaction():
+            row = self._database.insert("queues", name=name, purpose=purpose)
+            self._database.write(
+                "INSERT OR IGNORE INTO queue_frames SELECT ?, j.key, f.id, coalesce(f.accepted_id, 0) "
+                "FROM json_each(?) j JOIN frames f ON f.id = j.value ORDER BY j.key",
+                [row, json.dumps(list(frame_ids))],
+            )
+        return self[f"list-{row}"]
+
+    def remove(self, queue: Queue) -> None:
+        if queue.stored_id is None:
+            raise ThermdataError(f"{queue.name} follows from the frames' states, so it can't be removed.")
+        self._database.write("DELETE FROM queues WHERE id = ?", [queue.stored_id])
+
+    def left(self, queue: Queue, annotator: str) -> int:
+        query = f"SELECT count(*) FROM {_frames_of(queue)} WHERE {_waiting(queue)}"
+        return int(self._database.value(query, {"annotator": annotator}))
+
+    def claim(
+        self, queue: Queue, *, annotator: str, holder: str, keep: Sequence[int], after: int | None, count: int
+    ) -> tuple[list[int], dict[int, str]]:
+        """Lease frames to one open editor, in place of those that it held.
+
+        It keeps those of `keep` that nobody else holds, and gets up to `count` waiting frames: those that follow
+        the frame `after` in the queue's order, then those before it. Returns the new frames, and who holds each of
+        the kept frames that it couldn't have.
+        """
+        order, start = "f.id", ":after"
+        if queue.stored_id is not None:
+            order = "q.position"
+            start = f"(SELECT position FROM queue_frames WHERE queue_id = {queue.stored_id} AND frame_id = :after)"
+        free = "1" if queue.purpose is Purpose.CALIBRATE else "f.id NOT IN (SELECT frame_id FROM leases)"
+        query = f"""
+            SELECT f.id FROM {_frames_of(queue)}
+            WHERE {_waiting(queue)} AND {free} AND f.id NOT IN (SELECT value FROM json_each(:keep))
+                AND {order} {{}} coalesce({start}, -1)
+            ORDER BY {order} LIMIT :count
+        """
+        asked = {"annotator": annotator, "keep": json.dumps(list(keep)), "after": after}
+        with self._database.transaction():
+            self._database.write("DELETE FROM leases WHERE holder = ? OR expires < ?", [holder, time.time()])
+            fresh: list[int] = []
+            for side in (">", "<="):
+                rows = self._database.execute(query.format(side), {**asked, "count": count - len(fresh)})
+                fresh += [frame_id for (frame_id,) in rows]
+            if queue.purpose is Purpose.CALIBRATE:
+                return fresh, {}
+            held = "SELECT frame_id, annotator FROM leases WHERE frame_id IN (SELECT value FROM json_each(:keep))"
+            taken = {frame_id: name for frame_id, name in self._database.execute(held, asked)}  # noqa: C416
+            self._database.write(
+                "INSERT OR IGNORE INTO leases SELECT id, ?, ?, ? FROM frames "
+                "WHERE id IN (SELECT value FROM json_each(?))",
+                [holder, annotator, time.time() + LEASE_SECONDS, json.dumps([*keep, *fresh])],
+            )
+        return fresh, taken
+
+    def release(self, holder: str) -> None:
+        self._database.write("DELETE FROM leases WHERE holder = ?", [holder])
+
+
+def _frames_of(queue: Queue) -> str:
+    return "frames f" if queue.stored_id is None else "queue_frames q CROSS JOIN frames f ON f.id = q.frame_id"
+
+
+def _waiting(queue: Queue) -> str:
+    return queue.waiting if queue.stored_id is None else f"q.queue_id = {queue.stored_id} AND {queue.waiting}"

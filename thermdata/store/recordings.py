@@ -1,0 +1,66 @@
+"""Recordings, and the untouched copies of the files that they came from."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from thermdata.files import replacing
+from thermdata.store.database import Database
+
+
+@dataclass(frozen=True)
+class Recording:
+    id: int
+    name: str
+    kind: str
+    """`video` or `stills`."""
+    group: str
+    tone: str
+    """The tone mapping from raw values to the frames' images, as JSON."""
+    every: int
+
+    def is_named(self, name: str) -> bool:
+        return re.fullmatch(re.escape(name) + r"( \(\d+\))?", self.name) is not None
+
+
+class Recordings:
+    def __init__(self, database: Database, folder: Path) -> None:
+        self._database = database
+        self._folder = folder
+
+    def all(self) -> list[Recording]:
+        return [Recording(*row) for row in self._database.execute("SELECT * FROM recordings ORDER BY id")]
+
+    def holding(self, sha256: str) -> Recording | None:
+        """The recording that has a source file with this hash."""
+        row = self._database.execute(
+            "SELECT r.* FROM sources s JOIN recordings r ON r.id = s.recording_id WHERE s.sha256 = ?", [sha256]
+        ).fetchone()
+        return row and Recording(*row)
+
+    def add(self, name: str, *, kind: str, group: str | None, tone: str, every: int = 1) -> Recording:
+        """Add a recording under a name of its own: two cameras may both write clip.mp4."""
+        with self._database.transaction():
+            unique, copies = name, 1
+            while self._database.value("SELECT 1 FROM recordings WHERE name = ?", [unique]):
+                copies += 1
+                unique = f"{name} ({copies})"
+            group = group or unique
+            row = self._database.insert("recordings", name=unique, kind=kind, group_name=group, tone=tone, every=every)
+        return Recording(row, unique, kind, group, tone, every)
+
+    def regroup(self, recording_id: int, group: str) -> None:
+        self._database.write("UPDATE recordings SET group_name = ? WHERE id = ?", [group, recording_id])
+
+    def keep_file(self, path: Path, sha256: str) -> str:
+        """Copy a source file into the project; return its name there."""
+        copy = self._folder / (sha256 + path.suffix.lower())
+        if not copy.exists():
+            with replacing(copy) as partial:
+                shutil.copyfile(path, partial)
+        return copy.name
+
+    def add_source(self, recording_id: int, *, name: str, file: str) -> int:
+        """Enter a file that `keep_file` has copied, under the name that the user knows it by."""
+        return self._database.insert("sources", recording_id=recording_id, name=name, sha256=Path(file).stem, file=file)

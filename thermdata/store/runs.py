@@ -1,0 +1,74 @@
+"""Training runs: a record each, the labels that went in, and a folder."""
+
+import json
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from thermdata.store.database import Database
+from thermdata.store.frames import Frame
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    created: float
+    record: dict[str, Any]
+    """The start, settings and snapshot; once finished, also the versions, history and metrics."""
+    model_id: int | None
+    """Set when training has finished."""
+    folder: Path
+
+    @property
+    def finished(self) -> bool:
+        return self.model_id is not None
+
+    @property
+    def weights(self) -> Path:
+        """The finished run's checkpoint."""
+        return self.folder / str(self.record["weights"])
+
+
+class Runs:
+    def __init__(self, database: Database, folder: Path) -> None:
+        self._database = database
+        self.folder = folder
+
+    def all(self) -> list[Run]:
+        """Newest first."""
+        rows = self._database.execute("SELECT * FROM runs ORDER BY rowid DESC")
+        return [
+            Run(name, created, json.loads(record), model, self.folder / name) for name, created, record, model in rows
+        ]
+
+    def get(self, name: str) -> Run | None:
+        return next((run for run in self.all() if run.name == name), None)
+
+    def add(self, name: str, record: dict[str, Any], frames: Iterable[Frame]) -> Run:
+        created = time.time()
+        with self._database.transaction():
+            self._database.insert("runs", name=name, created=created, record=json.dumps(record))
+            for frame in frames:
+                self._database.insert(
+                    "run_frames", run=name, frame_id=frame.id, revision_id=frame.accepted_id, split=frame.split
+                )
+        return Run(name, created, record, None, self.folder / name)
+
+    def update(self, run: Run) -> None:
+        self._database.write(
+            "UPDATE runs SET record = ?, model_id = ? WHERE name = ?", [json.dumps(run.record), run.model_id, run.name]
+        )
+
+    def trained_on(self, model_id: int) -> set[int]:
+        """The frames that a model learned from, in its own run or in the runs that it started from."""
+        query = """
+            WITH RECURSIVE lineage (name, start) AS (
+                SELECT name, json_extract(record, '$.start_model_id') FROM runs WHERE model_id = ?
+                UNION
+                SELECT runs.name, json_extract(record, '$.start_model_id') FROM runs JOIN lineage ON model_id = start
+            )
+            SELECT frame_id FROM lineage JOIN run_frames ON run = name WHERE split = 'train'
+        """
+        return {frame_id for (frame_id,) in self._database.execute(query, [model_id])}

@@ -1,0 +1,107 @@
+"""The JSON that passes between the editor and the server."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field, FiniteFloat, StringConstraints, model_validator
+
+from thermdata.pose import NO_TRACK, People
+from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, JOINTS, LIMBS, MIRROR, PARTS, VISIBLE
+from thermdata.store import Action, Revision
+from thermdata.workflows.annotate import Sheet
+
+MAX_PEOPLE = 1000
+
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Joint = tuple[FiniteFloat, FiniteFloat, Annotated[int, Field(ge=ABSENT, le=VISIBLE)]]
+
+SKELETON = {"joints": JOINTS, "limbs": LIMBS, "mirror": MIRROR, "parts": PARTS}
+
+
+class Person(BaseModel):
+    box: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+    joints: Annotated[list[Joint], Field(min_length=JOINT_COUNT, max_length=JOINT_COUNT)]
+    crowd: bool = False
+    track: Annotated[int, Field(ge=NO_TRACK, lt=2**63)] = NO_TRACK
+
+    @model_validator(mode="after")
+    def _box_is_upright(self) -> Self:
+        if self.box[2] < self.box[0] or self.box[3] < self.box[1]:
+            raise ValueError("a box is left, top, right, bottom")
+        return self
+
+
+class Change(BaseModel):
+    """Whatever writes to the project names it, so that another project on the same port can refuse."""
+
+    project: str
+    annotator: Word
+
+
+class Save(Change):
+    key: Word
+    base: Word | None
+    frame: Id
+    action: Action
+    people: Annotated[list[Person], Field(max_length=MAX_PEOPLE)]
+    proposal: Id | None = None
+    blind: bool = False
+    seconds: Annotated[FiniteFloat, Field(ge=0)] = 0
+    note: Annotated[str, Field(max_length=10_000)] = ""
+
+
+class Tagging(Change):
+    first: Id
+    last: Id
+    activity: Word | None
+
+
+class Claim(Change):
+    queue: str
+    holder: Word
+    keep: Annotated[list[Id], Field(max_length=200)] = []
+    after: Id | None = None
+    count: Annotated[int, Field(ge=0, le=50)] = 0
+
+
+class Release(Change):
+    holder: Word
+
+
+def to_people(persons: list[Person]) -> People:
+    return People.of(
+        [person.box for person in persons],
+        [[joint[:2] for joint in person.joints] for person in persons],
+        [[joint[2] for joint in person.joints] for person in persons],
+        crowd=[person.crowd for person in persons],
+        tracks=[person.track for person in persons],
+    )
+
+
+def people_json(people: People) -> list[dict[str, Any]]:
+    columns = (people.boxes, people.joints, people.visibility, people.crowd, people.tracks)
+    return [
+        {"box": box, "joints": [[*xy, v] for xy, v in zip(joints, flags, strict=True)], "crowd": crowd, "track": track}
+        for box, joints, flags, crowd, track in zip(*(column.tolist() for column in columns), strict=True)
+    ]
+
+
+def revision_json(revision: Revision) -> dict[str, Any]:
+    plain = ("key", "base", "action", "author", "origin", "created", "note", "outcome", "state")
+    return {**{name: getattr(revision, name) for name in plain}, "people": people_json(revision.people)}
+
+
+def sheet_json(sheet: Sheet) -> dict[str, Any]:
+    plain = ("id", "recording_id", "recording", "source", "index", "timestamp", "width", "height", "image", "split")
+    return {
+        **{name: getattr(sheet.frame, name) for name in (*plain, "state", "activity")},
+        "blind": sheet.blind,
+        "base": sheet.revision and sheet.revision.key,
+        "people": people_json(sheet.people),
+        "proposal": sheet.proposal
+        and {
+            "id": sheet.proposal.id,
+            "people": people_json(sheet.proposed or People.of()),
+            "confidence": sheet.proposal.predictions.confidence.round(2).tolist(),
+        },
+    }

@@ -1,0 +1,5 @@
+"""The editor's page."""
+
+
+def show() -> None:
+    """Mount the editor."""

@@ -1,0 +1,55 @@
+"""What an annotator is shown of a frame, and what becomes of their edits."""
+
+from dataclasses import dataclass
+
+from thermdata.curate.effort import count_drags, is_untouched, touched_joints
+from thermdata.errors import ThermdataError
+from thermdata.pose import People
+from thermdata.store import Edit, Effort, Frame, Origin, Project, Proposal, Revision, State
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A frame as one annotator may see it."""
+
+    frame: Frame
+    blind: bool
+    revision: Revision | None
+    """The revision that their next edit builds on."""
+    proposal: Proposal | None
+    """The proposal that the label began, or will begin, from."""
+
+    @property
+    def proposed(self) -> People | None:
+        return self.proposal and self.proposal.predictions.as_draft(self.frame.width, self.frame.height)
+
+    @property
+    def people(self) -> People:
+        return self.revision.people if self.revision else self.proposed or People.of()
+
+
+def open_frame(project: Project, frame_id: int, *, annotator: str, blind: bool = False) -> Sheet:
+    """A frame of the blind test sample stays blind until it is done, however it is reached."""
+    frame = project.frames[frame_id]
+    if blind or (frame.blind and frame.state in (State.UNLABELLED, State.DRAFT)):
+        return Sheet(frame, True, project.labels.latest_blind(frame.id, annotator), None)
+    head = project.labels[frame.head_id] if frame.head_id else None
+    proposal_id = head.proposal_id if head else frame.proposal_id
+    return Sheet(frame, False, head, project.proposals[proposal_id] if proposal_id else None)
+
+
+def history(project: Project, sheet: Sheet, *, annotator: str) -> list[Revision]:
+    """The frame's revisions, oldest first; on a blind sheet, only the annotator's own blind ones."""
+    revisions = project.labels.history(sheet.frame.id)
+    return [r for r in revisions if not sheet.blind or (r.origin is Origin.BLIND and r.author == annotator)]
+
+
+def save(project: Project, edit: Edit) -> Revision:
+    """Store an edit, with the effort that it took."""
+    if edit.proposal_id is None:
+        return project.labels.save(edit)
+    frame, proposal = project.frames[edit.frame_id], project.proposals[edit.proposal_id]
+    if proposal.frame_id != frame.id:
+        raise ThermdataError(f"Proposal {proposal.id} isn't one of frame {frame.id}.")
+    pair = edit.people, proposal.predictions.as_draft(frame.width, frame.height)
+    return project.labels.save(edit, Effort(touched_joints(*pair), count_drags(*pair), is_untouched(*pair)))
