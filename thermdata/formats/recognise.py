@@ -6,6 +6,7 @@ from thermdata.errors import ThermdataError
 from thermdata.formats.coco import read as coco
 from thermdata.formats.finder import files_under
 from thermdata.formats.labels import Labels
+from thermdata.formats.names import split_in
 from thermdata.formats.text import read_json
 from thermdata.formats.yolo import read as yolo
 from thermdata.formats.yolo.layout import YAML
@@ -50,7 +51,9 @@ def _read(path: Path, images: Path | None) -> Labels:
 
 def _data_set(folder: Path) -> Path:
     """The top of the data set that `folder` is part of, going by the folder names that the formats lay down."""
-    if folder.parent.name == "labels":
+    if (folder / "images").is_dir():
+        return folder
+    if folder.parent.name == "labels" and split_in(folder.name):
         return folder.parent.parent
     return folder.parent if folder.name in ("labels", "annotations") else folder
 

@@ -19,7 +19,7 @@ _NOT_LABELS = {"classes.txt", "train.txt", "val.txt", "valid.txt", "test.txt", "
 def label_files(files: list[Path], root: Path) -> list[Path]:
     """The text files in `labels` folders or, where there are none, all that aren't known to be something else."""
     texts = [path for path in files if path.suffix.lower() == ".txt" and path.name.lower() != "classes.txt"]
-    depth = len(root.parts) - 1
+    depth = len(root.parts)
     return [path for path in texts if "labels" in path.parts[depth:-1]] or [
         path for path in texts if path.name.lower() not in _NOT_LABELS and not path.name.lower().startswith("readme")
     ]

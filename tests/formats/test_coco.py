@@ -1,0 +1,127 @@
+import json
+
+import numpy as np
+import pytest
+
+from thermdata.errors import ThermdataError
+from thermdata.formats import read_labels
+from thermdata.pose import People, Predictions
+from thermdata.pose.skeleton import JOINTS
+
+POINTS = [value for joint in range(17) for value in (20 + joint, 30.5, 2)]
+PERSON = {"id": 1, "name": "person", "keypoints": JOINTS}
+IMAGE = {"id": 1, "file_name": "a.png", "width": 200, "height": 100}
+ANNOTATION = {"id": 7, "image_id": 1, "category_id": 1, "bbox": [10, 20, 80, 60], "keypoints": POINTS}
+
+
+@pytest.fixture
+def read(tmp_path, blank):
+    """Read a file with these changes to its annotations, images and categories."""
+    blank(tmp_path / "set/a.png")
+
+    def read(annotations=({},), images=({},), categories=({},), name="labels.json", encoding="utf-8"):
+        document = {
+            "annotations": [ANNOTATION | change for change in annotations],
+            "images": [IMAGE | change for change in images],
+            "categories": [PERSON | change for change in categories],
+        }
+        (tmp_path / "set" / name).write_text(json.dumps(document), encoding=encoding)
+        return read_labels(tmp_path / "set" / name)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"encoding": "utf-8-sig"},
+        {"encoding": "utf-16"},
+        {"images": [{"file_name": r"C:\Users\ann\A.PNG"}]},
+        {"images": [{"id": "1", "width": None, "height": None}]},
+        {"annotations": [{"keypoints": np.reshape(POINTS, (17, 3))[:, :2].ravel().tolist()}]},
+        {"categories": [{"keypoints": None}]},
+        {"categories": [{"keypoints": [name.title().replace("_", " ") for name in JOINTS]}]},
+        {"categories": [{"keypoints": ["Nose", *(name[0].upper() + name.split("_")[1] for name in JOINTS[1:])]}]},
+        {"categories": [{"keypoints": ["_".join(name.split("_")[::-1]) for name in JOINTS]}]},
+        {
+            "categories": [{"keypoints": JOINTS[::-1]}],
+            "annotations": [{"keypoints": np.reshape(POINTS, (17, 3))[::-1].ravel().tolist()}],
+        },
+        {"categories": [{}, {"id": 2, "name": "dog"}], "annotations": [{}, {"category_id": 2}]},
+    ],
+)
+def test_other_ways_to_say_the_same(read, change):
+    (image,) = read(**change).images
+    assert image.people == People.of([10, 20, 90, 80], [(20 + joint, 30.5) for joint in range(17)], 2)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"annotations": [{"bbox": [1, 2, float("nan"), 4]}]}, r"labels\.json, annotation 7, `bbox`.*finite"),
+        ({"annotations": [{"bbox": [1, 2, -3, 4]}]}, r"labels\.json, annotation 7.*negative"),
+        ({"annotations": [{"bbox": [1, 2, 3]}]}, "annotation 7.*3 values"),
+        ({"annotations": [{"keypoints": POINTS[:-3]}]}, "annotation 7.*48 values"),
+        ({"annotations": [{"keypoints": [1, 1, 0.9] * 17}]}, "annotation 7.*visibility is 0.9"),
+        ({"annotations": [{"score": 95}]}, "annotation 7.*from 0 to 1"),
+        ({"annotations": [{"image_id": 9}]}, "no image has the id 9"),
+        ({"annotations": [{"category_id": 9}]}, "no category has the id 9"),
+        ({"annotations": []}, "no annotations"),
+        ({"images": [{}, {"file_name": "b.png"}]}, "several images have the id 1"),
+        ({"images": [{}, {"id": 2}]}, "Both a.png"),
+        ({"images": [{"width": 100, "height": 200}]}, "is 200×100, but .* 100×200"),
+        ({"images": [{"file_name": "b.png"}]}, r"1 of 1 images aren't in .*b\.png.*--images"),
+        ({"categories": [{"keypoints": [str(number) for number in range(17)]}]}, "aren't a person's"),
+        ({"categories": [{"name": "cat", "keypoints": [*JOINTS[:16], "root_of_tail"]}]}, "aren't a person's"),
+        ({"categories": [{"keypoints": [*JOINTS[:16], "LEye"]}]}, "both 'left_eye' and 'LEye'"),
+        ({"categories": [{"name": "car", "keypoints": None}]}, "no people, only car"),
+    ],
+)
+def test_refusals_name_the_cause(read, change, message):
+    with pytest.raises(ThermdataError, match=message):
+        read(**change)
+
+
+def test_scores_make_predictions_even_of_an_empty_image(read, tmp_path, blank):
+    blank(tmp_path / "set/b.png")
+    found, empty = read([{"score": 0.5}], [{}, {"id": 2, "file_name": "b.png"}]).images
+    assert (found.people, found.predictions.scores.tolist(), found.predictions.confidence.min()) == (None, [0.5], 1)
+    assert (empty.people, empty.predictions) == (None, Predictions.of())
+
+
+def test_paths_and_links_do_not_lead_out_of_the_folder(read, tmp_path, blank):
+    private = blank(tmp_path / "private.png")
+    (tmp_path / "set/link.png").symlink_to(private)
+    for name in "../private.png", str(private), "link.png":
+        with pytest.raises(ThermdataError, match="aren't in"):
+            read(images=[{"file_name": name}])
+
+
+def test_the_same_name_in_another_clip_is_another_image(read, tmp_path, blank):
+    for name in "walk/1.png", "sit/1.png", "sit/2.png":
+        blank(tmp_path / "set" / name)
+    assert read(images=[{"file_name": "/mnt/walk/1.png"}]).images[0].path.parent.name == "walk"
+    for name, message in ("1.png", "several images"), ("walk/2.png", "aren't in"):
+        with pytest.raises(ThermdataError, match=message):
+            read(images=[{"file_name": name}])
+
+
+def test_roboflow_folders(read, tmp_path, blank):
+    for folder in "train", "valid":
+        blank(tmp_path / "set" / folder / "a.png")
+        read(name=f"{folder}/_annotations.coco.json")
+    images = read_labels(tmp_path / "set").images
+    assert [(image.split, image.path.parent.name) for image in images] == [("train", "train"), ("val", "valid")]
+
+
+def test_separate_boxes_and_joints_are_joined_by_fit_not_order(read):
+    boxes = [{"bbox": box, "keypoints": None} for box in ([0, 0, 200, 100], [15, 25, 30, 10])]
+    categories = [{"keypoints": None}, {"id": 2, "name": "default"}]
+    people = read([*boxes, {"category_id": 2}], categories=categories).images[0].people
+    assert people.posed.tolist() == [False, True]
+    assert people.boxes[1].tolist() == [15, 25, 45, 35]
+
+    halves = [{"bbox": box, "keypoints": None} for box in ([0, 0, 28, 100], [28, 0, 50, 100])]
+    labels = read([*halves, {"category_id": 2}], categories=categories)
+    assert labels.images[0].people.posed.tolist() == [False, False]
+    assert "may mix them up" in " ".join(labels.notes)

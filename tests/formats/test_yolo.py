@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+
+from thermdata.errors import ThermdataError
+from thermdata.formats import read_labels
+from thermdata.pose import People
+from thermdata.pose.skeleton import JOINTS
+
+BOX = "0 0.25 0.5 0.25 0.5"
+LINE = BOX + " 0.25 0.5 2" * 16 + " 0 0 0"
+PERSON = People.of([25, 25, 75, 75], [*[(50, 50)] * 16, (0, 0)], [*[2] * 16, 0])
+
+
+@pytest.fixture
+def read(tmp_path, blank):
+    """Write the files, and a blank image for each label file, and read `path`."""
+
+    def read(files, path=""):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(text.encode())
+            if "labels/" in name:
+                blank((tmp_path / name.replace("labels/", "images/")).with_suffix(".png"))
+        return read_labels(tmp_path / path)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"labels/a.txt": f"\ufeff{LINE}\r\n\r\n"},
+        {"labels/a.b.txt": LINE.replace(" ", "\t")},
+        {"labels/a.txt": BOX + " 0.25 0.5" * 16 + " 0 0"},
+        {"labels/a.txt": f"0 0.1 0.1 0.1 0.1\n1{LINE[1:]}", "data.yaml": "\ufeffnames: [dog, Person]\r\n"},
+        {"labels/a.txt": f"0 0.1 0.1 0.1 0.1\n1{LINE[1:]}", "classes.txt": "dog\nperson\n"},
+        {"unzipped/labels/a.txt": f"1{LINE[1:]}", "unzipped/data.yaml": "names: [dog, person]"},
+        {
+            "labels/a.txt": BOX + " 0.9 0.9 2" + " 0.25 0.5 2" * 16,
+            "data.yaml": f"names: [worker]\nkpt_names: {{0: {['neck', *JOINTS[:16]]}}}",
+        },
+    ],
+)
+def test_other_ways_to_say_the_same(read, files):
+    assert [image.people for image in read(files).images] == [PERSON]
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "message"),
+    [
+        (f"{LINE}\n{LINE.replace('0.5', 'nan')}", "", r"a\.txt, line 2.*NaN"),
+        (LINE.replace("0.25 0.5 0.25 0.5", "0.25 0.5 -0.25 0.5", 1), "", "line 1.*negative"),
+        (LINE.replace(".", ","), "", "line 1.*decimal points"),
+        (LINE.replace("0.25", "50"), "", "line 1.*not pixels"),
+        (f"{LINE}\n{' '.join(LINE.split()[:39])}", "", "line 2.*39 values"),
+        (LINE.replace(" 2", " 0.9"), "", "line 1.*visibility is 0.9"),
+        (f"3{LINE[1:]}", "names: [person]", "line 1.*no class 3"),
+        ("", "", "no annotations"),
+        (LINE, "names: [tiger]", "no class of people, only tiger"),
+        (LINE, "kpt_shape: [21, 3]", "21 points"),
+        (LINE, "kpt_shape: [17, 2]", "56 values"),
+        (LINE, f"names: [person]\nflip_idx: {list(range(17))[::-1]}", "aren't COCO's"),
+        (LINE, "names: [person", "isn't valid YAML"),
+    ],
+)
+def test_refusals_name_the_cause(read, text, settings, message):
+    with pytest.raises(ThermdataError, match=message):
+        read({"labels/a.txt": text, "data.yaml": settings})
+
+
+@pytest.mark.parametrize(
+    ("settings", "train", "val"),
+    [
+        ("train: ../train/images\nval: ../valid/images", "train/labels/a.txt", "valid/labels/a.txt"),
+        ("path: C:/set\ntrain: D:\\set\\images\\day\nval: [images/night]", "labels/day/a.txt", "labels/night/a.txt"),
+        ("train: train.txt\nval: /mnt/set/val.txt", "labels/a.txt", "labels/b.txt"),
+        ("", "labels/train2017/a.txt", "labels/val2017/a.txt"),
+    ],
+)
+@pytest.mark.parametrize("path", ["", "data.yaml"])
+def test_splits(read, settings, train, val, path):
+    lists = {"train.txt": "./images/a.png\n", "val.txt": "data/images/b.png\n"}
+    labels = read({"data.yaml": f"names: [person]\n{settings}", train: LINE, val: "", **lists}, path)
+    assert {image.split: len(image.people) for image in labels.images} == {"train": 1, "val": 0}
+
+
+@pytest.mark.parametrize("path", ["valid", "valid/labels", "valid/labels/a.txt"])
+def test_part_of_a_data_set_still_has_its_classes_and_split(read, path):
+    (image,) = read({"data.yaml": "names: [dog, person]", "valid/labels/a.txt": f"1{LINE[1:]}"}, path).images
+    assert (image.people, image.split) == (PERSON, "val")
+
+
+def test_an_empty_file_is_nobody_and_a_missing_one_is_not_labelled(read, tmp_path, blank):
+    blank(tmp_path / "images/c.png")
+    labels = read({"labels/a.txt": LINE, "labels/b.txt": ""})
+    assert [image.people for image in labels.images] == [PERSON, People.of(), None]
+
+
+def test_a_models_output_is_predictions(read):
+    (image,) = read({"labels/a.txt": BOX + " 0.25 0.5 0.9" * 16 + " 0 0 0 0.8"}).images
+    assert (image.people, image.predictions.scores.tolist()) == (None, [0.8])
+    np.testing.assert_array_equal(image.predictions.as_draft(200, 100).visibility, PERSON.visibility)
