@@ -5,7 +5,6 @@ The world is in metres: x to the right, y up from the floor, z towards the camer
 """
 
 from functools import cache
-from typing import Any
 
 import cv2
 import numpy as np
@@ -32,13 +31,13 @@ class Camera:
 
     def project(self, points: Floats) -> Floats:
         """(n, 3) in the world to (n, 3): x and y in pixels, and depth."""
-        projected = (points - self.position) @ self.matrix.T
+        projected: Floats = (points - self.position) @ self.matrix.T
         projected[:, :2] /= projected[:, 2:]
         return projected
 
     def expose(self, heat: Singles, random: np.random.Generator) -> NDArray[np.uint8]:
         """Add the lens's blur, the sensor's fixed column pattern and its noise."""
-        image = cv2.GaussianBlur(heat, (5, 5), self._blur)
+        image = singles(cv2.GaussianBlur(heat, (5, 5), self._blur))
         image += self._stripes
         noise = _white_noise()[random.integers(HEIGHT * WIDTH) :][: HEIGHT * WIDTH].reshape(HEIGHT, WIDTH)
         return np.asarray(cv2.addWeighted(image, 1, noise, self._noise, 0, dtype=cv2.CV_8U), np.uint8)
@@ -56,7 +55,7 @@ def rotation(degrees: ArrayLike) -> Floats:
     return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
 
 
-def singles(values: Any) -> Singles:
+def singles(values: ArrayLike) -> Singles:
     return np.asarray(values, np.float32)
 
 

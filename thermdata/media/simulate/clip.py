@@ -22,13 +22,16 @@ from thermdata.pose.skeleton import ABSENT, OCCLUDED, VISIBLE
 
 MOST_PEOPLE = 4
 
+_FEWEST_PIXELS = 30
+"""A smaller glimpse of somebody is lost in the blur, and counts as hidden."""
+
 
 @dataclass(frozen=True, eq=False)
 class SimulatedFrame:
     image: NDArray[np.uint8]
     """(512, 640), white-hot."""
     people: People
-    """Everyone who is at least partly in view. A box holds the hidden parts too, up to the frame's edge."""
+    """Everyone of whom more than a speck is in view. A box holds the hidden parts too, up to the frame's edge."""
     activities: tuple[str, ...]
     """What each is doing. Getting down and up again counts as sitting, crouching or lying."""
     facing: Floats
@@ -61,7 +64,8 @@ class Clip:
         self._sizes = random.uniform(0.92, 1.06, count)
         self._outfits = [dress(random) for _ in range(count)]
         self._motions = [
-            Motion(own, self._length, lane, activities) for own, lane in zip(random.spawn(count), lanes, strict=False)
+            Motion(own, self._length, lanes[track], activities, first=2 * seed + track)
+            for track, own in enumerate(random.spawn(count))
         ]
         chairs = [(motion.chair, motion.chair_heading) for motion in self._motions if motion.chair is not None]
         self._room = Room(random, self._camera, lanes[-1].far, chairs)
@@ -82,7 +86,7 @@ class Clip:
             np.copyto(heat[figure.window], figure.heat, where=figure.nearness > nearness[figure.window])
             np.maximum(nearness[figure.window], figure.nearness, out=nearness[figure.window])
 
-        seen = [(track, bones, own) for track, bones, own in drawn if (own.nearness == nearness[own.window]).any()]
+        seen = [(track, bones, own) for track, bones, own in drawn if _in_view(own, nearness)]
         joints = [self._camera.project(anatomy.joints(bones)) for _, bones, _ in seen]
         torsos = np.reshape([bones[anatomy.TORSO] for _, bones, _ in seen], (-1, 3, 4))
         return SimulatedFrame(
@@ -104,7 +108,9 @@ class Clip:
             stream = container.add_stream("libx264", FPS, options={"crf": "18", "preset": "ultrafast"})
             stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
             for index in range(len(self)):
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(self.frame(index).image, "gray")))
+                # OpenCV converts several times faster than FFmpeg's scaler.
+                planes = cv2.cvtColor(cv2.cvtColor(self.frame(index).image, cv2.COLOR_GRAY2RGB), cv2.COLOR_RGB2YUV_I420)
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(planes, np.uint8), "yuv420p")))
             container.mux(stream.encode())
 
     def _reflect(self, figure: Figure, bones: Floats, heat: Singles) -> None:
@@ -117,6 +123,10 @@ class Clip:
             image = cv2.blur(figure.heat[: mirror - rows.start][::-1][:length], (7, 13))
             window = np.s_[mirror : mirror + length, columns]
             heat[window] += image * self._room.gloss[window] * np.linspace(1, 0, 110, dtype=np.float32)[:length, None]
+
+
+def _in_view(figure: Figure, nearness: Singles) -> bool:
+    return bool(np.count_nonzero(figure.nearness == nearness[figure.window]) >= _FEWEST_PIXELS)
 
 
 def _box(figure: Figure) -> tuple[int, int, int, int]:

@@ -55,4 +55,4 @@ def draw(parts: Sequence[Part], bones: Floats, camera: Camera) -> Figure | None:
         return None
     top, left = max(top, 0), max(left, 0)
     window = np.s_[top : top + inside.shape[0], left : left + inside.shape[1]]
-    return Figure(window, singles(inside & 255) * body, _DEPTH_STEPS / singles(inside >> 8) * body)
+    return Figure(window, singles(inside & 255) * body, singles(_DEPTH_STEPS / singles(inside >> 8) * body))

@@ -32,14 +32,17 @@ class Lane:
 
 
 class Motion:
-    def __init__(self, random: np.random.Generator, frames: int, lane: Lane, activities: Sequence[str]) -> None:
+    def __init__(
+        self, random: np.random.Generator, frames: int, lane: Lane, activities: Sequence[str], first: int
+    ) -> None:
+        """`first` picks the activity to begin with, so that a few clips in a row show them all."""
         self._random, self._lane = random, lane
         self._phase = random.random()
         # The chair is at one end of the lane and faces into it, so that no path crosses it.
         self._chair_side = random.choice([-1, 1]) if "sit" in activities else 0
         self.chair_heading = float(-self._chair_side * random.uniform(25, 135))
         self.chair = lane.spot(0.92 * self._chair_side, random.uniform(0.3, 0.7)) if self._chair_side else None
-        self._spot = lane.spot(random.uniform(-0.35, 0.35), random.uniform(0, 0.7))
+        self._spot = lane.spot(random.uniform(-0.35, 0.35), random.uniform(0.35, 0.6))
         if self.chair is not None and "walk" not in activities:
             self._spot = self.chair + _SEAT_BEHIND * _forward(self.chair_heading)
         self._heading = random.uniform(-180, 180)
@@ -47,11 +50,11 @@ class Motion:
         self._times: list[float] = []
         self._keys: list[Floats] = []
         self._names: list[str] = []
-        self._perform(activities, frames / FPS + 2)
+        self._perform(activities, first, frames / FPS + 2)
 
         times = np.arange(frames + FPS) / FPS
         keyed = np.stack([np.interp(times, self._times, column) for column in np.transpose(self._keys)], axis=1)
-        smooth = np.asarray(cv2.GaussianBlur(keyed, (1, 21), 3.5, borderType=cv2.BORDER_REPLICATE))
+        smooth = np.asarray(cv2.GaussianBlur(keyed, (1, 21), 3.5, borderType=cv2.BORDER_REPLICATE), np.float64)
         self.spots: Floats = smooth[:, :2]
         """(frames, 2): the pelvis's x and z."""
         self.headings: Floats = smooth[:, 2]
@@ -60,13 +63,15 @@ class Motion:
         """(frames, 13, 3)."""
         self.activities = [self._names[key] for key in np.searchsorted(self._times, times)]
 
-    def _perform(self, activities: Sequence[str], seconds: float) -> None:
+    def _perform(self, activities: Sequence[str], first: int, seconds: float) -> None:
         """Go through the activities in a random order, with a walk before each."""
         acts = {"walk": self._walk, "stand": self._stand, "sit": self._sit}
         acts |= {"turn": self._turn, "crouch": self._crouch, "lie": self._lie}
         others = [name for name in ACTIVITIES[1:] if name in activities] or ["walk"]
         self._alone = len(set(activities)) == 1
-        for name in cycle(self._random.permutation(others).tolist()):
+        opening = others.pop(first % len(others))
+        self._random.shuffle(others)
+        for name in cycle([opening, *others]):
             if self._walks and name != "sit":
                 self._walk()
             acts[name]()
@@ -74,10 +79,11 @@ class Motion:
                 return
 
     def _walk(self) -> None:
-        across = self._random.uniform(-1, 1, 4)
+        length, across = self._random.uniform(1, 2.4), self._random.uniform(-1, 1, 4)
         across = np.where(across * self._chair_side > 0, 0.35 * across, across)
-        spots = [self._lane.spot(x, self._random.random()) for x in across]
-        self._walk_to(min(spots, key=lambda spot: abs(np.linalg.norm(spot - self._spot) - 1.9)))
+        # The first walk comes towards the camera, so that a clip opens on a face.
+        spots = [self._lane.spot(x, self._random.random() if self._keys else 0) for x in across]
+        self._walk_to(min(spots, key=lambda spot: abs(np.linalg.norm(spot - self._spot) - length)))
 
     def _walk_to(self, spot: Floats) -> None:
         pose, way = poses.upright(self._random, 0.1), spot - self._spot

@@ -61,7 +61,7 @@ class _Outfit:
             self._part("nose", HEAD, self.skin - self.random.uniform(15, 45)),
         ]
         ear = self._part("ear", HEAD, self.skin - self.random.uniform(15, 40))
-        parts += [ear._replace(points=ear.points + singles([[side], [0], [0]])) for side in (0.079, -0.079)]
+        parts += [ear._replace(points=ear.points + singles([side, 0, 0])[:, None]) for side in (0.079, -0.079)]
         if self.random.random() < 0.3:
             parts.append(self._part("mane", HEAD, hair - 8 + 12 * self._folds("mane", 0.15)))
         return parts
@@ -71,7 +71,7 @@ class _Outfit:
         front = z > 0
         folds = self._folds("torso", self.random.uniform(0.25, 0.6))
         # Cloth lies on the shoulders and the chest, and hangs free below.
-        cloth = self.top + 11 * folds + 24 * _spot(x, y - 0.39, 0.3, 0.13) - 14 * _spot(x, y, 0.3, 0.11)
+        cloth = self.top + 14 * folds + 24 * _spot(x, y - 0.39, 0.3, 0.13) - 14 * _spot(x, y, 0.3, 0.11)
         cloth += 22 * _spot(abs(x) - 0.16, y - 0.28, 0.03, 0.09) + self._seams(y)
         cloth += np.where(front, self.random.choice([-22, 0, 26]) * _spot(x, 0, 0.009, 1), -10 * _spot(x, 0, 0.03, 1))
         clothed = y < 0.478 - front * self.random.uniform(0.02, 0.08) * _spot(x, 0, 0.05, 1)
@@ -83,13 +83,13 @@ class _Outfit:
         parts = []
         for name, bone, start in (("arm", ARM, 0), ("forearm", FOREARM, 0.29)):
             down, folds = start - surface(name).points[1], self._folds(name, 1.5)
-            cloth = self.top + 18 - 45 * down + 11 * folds + self._seams(down)
+            cloth = self.top + 18 - 45 * down + 13 * folds + self._seams(down)
             clothed = down < self.sleeve
             heat = np.where(clothed, cloth, self.skin - 12 - 15 * down + 3 * folds)
             parts.append(self._part(name, bone + side, heat, clothed * self._slack(folds) * 0.8))
         for name, bone, start in (("thigh", THIGH, 0), ("shin", SHIN, 0.42)):
             down, folds = start - surface(name).points[1], self._folds(name, 0.4)
-            cloth = self.trousers + 10 * folds + 16 * _spot(down - 0.25, 0, 0.2, 1) - 30 * down**2
+            cloth = self.trousers + 13 * folds + 16 * _spot(down - 0.25, 0, 0.2, 1) - 30 * down**2
             clothed = down < self.leg
             heat = np.where(clothed, cloth, self.skin - 14 - 18 * down + 3 * folds)
             parts.append(self._part(name, bone + side, heat, clothed * (0.003 + 0.022 * down**2 + 0.002 * folds)))

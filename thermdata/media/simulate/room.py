@@ -12,7 +12,8 @@ from thermdata.pose import Floats
 _COLUMNS = np.arange(WIDTH, dtype=np.float32) + np.float32(0.5)
 _ROWS = np.arange(HEIGHT, dtype=np.float32)[:, None] + np.float32(0.5)
 _CEILING = 2.9
-_FACE = np.array([(0, 0, 0), (0, 0, 1), (0, 1, 1), (0, 1, 0)])
+_FACES = [np.roll([(0, 0, 0), (0, 0, 1), (0, 1, 1), (0, 1, 0)], axis, axis=1) for axis in range(3)]
+"""The corners of a unit cube's face across each axis."""
 
 
 class Room:
@@ -51,7 +52,9 @@ class Room:
         for spot, facing in chairs:
             self._put(chair(random), np.array([spot[0], 0, spot[1]]), facing)
         if random.random() < 0.75:
-            place = np.array([random.choice([-1, 1]) * random.uniform(0.75, 1), 0, -2.65])
+            # Across from the nearest chair, or whoever sits there would be hidden all the while.
+            side = random.choice([-np.sign(chairs[0][0][0])] if chairs else [-1, 1])
+            place = np.array([side * random.uniform(0.75, 1), 0, -2.65])
             self._put(IN_FRONT[random.integers(len(IN_FRONT))](random), place, random.uniform(-15, 15))
 
         self.gloss: Singles = singles(self.nearness == floor) * np.float32(random.uniform(0.05, 0.2))
@@ -76,12 +79,13 @@ class Room:
             for axis, (low, high) in enumerate(spans):
                 if low <= eye[axis] <= high:
                     continue
-                corners = spans[range(3), np.roll(_FACE, axis, axis=1)]
+                corners = spans[range(3), _FACES[axis]]
                 corners[:, axis] = high if eye[axis] > high else low
                 self._fill(corners @ turn.T + origin, turn[:, axis], self._ambient + warmth + (-5, 5, 0)[axis])
 
     def _fill(self, corners: Floats, normal: Floats, heat: float) -> None:
-        pixels = self._camera.project(corners)[:, :2]
+        projected = self._camera.project(corners)
+        pixels = projected[:, :2]
         left, top = np.maximum(pixels.min(axis=0), 0).astype(int)
         right, bottom = np.minimum(pixels.max(axis=0) + 2, (WIDTH, HEIGHT)).astype(int)
         if left >= right or top >= bottom:
@@ -90,7 +94,7 @@ class Room:
         mask = np.zeros((bottom - top, right - left), np.uint8)
         cv2.fillConvexPoly(mask, ((pixels - (left + 0.5, top + 0.5)) * 16).astype(np.int32), 1, shift=4)
         # The outline's pixels reach past a face that is seen edge on, and mustn't come nearer than its corners.
-        nearest = 1 / float(self._camera.project(corners)[:, 2].min())
+        nearest = 1 / float(projected[:, 2].min())
         nearness = np.minimum(self._nearness(normal, corners[0], window), nearest)
         shown = mask.view(bool) & (nearness > self.nearness[window])
         np.copyto(self.nearness[window], nearness, where=shown)
