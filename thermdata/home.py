@@ -1,13 +1,16 @@
-"""The folder that all of a user's projects share: downloaded weights, compiled models, the database server."""
+"""Where things go unless the user says otherwise."""
 
 import os
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
+DEFAULT_PROJECT = Path("thermdata-project")
+SAMPLE_PROJECT = Path("thermdata-sample")
+
 
 def home(part: str) -> Path:
-    """The subfolder `part` of THERMDATA_HOME, made if need be. Everything in it can be fetched or built again."""
+    """A subfolder of THERMDATA_HOME, which all projects share. Everything in it can be fetched or built again."""
     folder = Path(os.environ.get("THERMDATA_HOME") or user_cache_path("thermdata")).absolute() / part
     folder.mkdir(parents=True, exist_ok=True)
     return folder

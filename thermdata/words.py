@@ -5,9 +5,8 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def figure(value: float | None) -> str:
-    """A score to three places."""
-    return "–" if value is None else f"{value:.3f}"
+def figure(value: float | None, spec: str = ".3f") -> str:
+    return "–" if value is None else format(value, spec)
 
 
 def duration(seconds: float) -> str:

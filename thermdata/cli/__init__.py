@@ -1,11 +1,32 @@
+"""The command line. A command parses, calls a workflow and prints; it imports that workflow only when it runs."""
+
+import sqlite3
+import sys
+
 import typer
 
-from thermdata.cli import serving
+from thermdata.cli import data, models, serving, team
+from thermdata.cli.common import err
+from thermdata.errors import ThermdataError
 
-commands = typer.Typer()
-commands.command()(serving.app)
-commands.command("x")(serving.app)
+commands = typer.Typer(
+    help="Turn thermal video into a 17-keypoint pose data set and a better model.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    *(serving.app, serving.demo),
+    *(data.ingest, models.propose, models.score, serving.index, serving.browse, models.train),
+    *(data.import_, data.export, data.split, data.status),
+    *(team.queue, team.progress, team.invite, team.revoke),
+):
+    commands.command(command.__name__.rstrip("_"))(command)
 
 
 def main() -> None:
-    commands()
+    try:
+        commands(prog_name="thermdata")
+    except (ThermdataError, OSError, sqlite3.OperationalError) as error:
+        err.print(f"Error: {error}", style="red")
+        sys.exit(1)

@@ -19,8 +19,6 @@ from thermdata.progress import Progress
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-FOLDER = Path("thermdata-project")
-
 Folder = Annotated[Path, typer.Option("--project", envvar="THERMDATA_PROJECT", help="The project's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
 WeightsOption = Annotated[
@@ -51,7 +49,14 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def show(result: "DataclassInstance", as_json: bool = False) -> None:
-    out.print(json.dumps(asdict(result), indent=2, default=str) if as_json else str(result))
+    if as_json:
+        print_json(asdict(result))
+    else:
+        out.print(str(result))
+
+
+def print_json(value: dict[str, Any]) -> None:
+    print(json.dumps(value, indent=2, default=str))
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

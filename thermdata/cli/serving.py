@@ -1,22 +1,115 @@
-"""Commands that serve the app."""
+"""Commands that serve the app and FiftyOne."""
 
+import getpass
 import socket
 import threading
+import time
 import webbrowser
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thermdata.cli.common import FOLDER, Folder, out
+import thermdata
+from thermdata.cli.common import AsJson, Folder, out, progress_bar, show
 from thermdata.errors import ThermdataError
+from thermdata.home import DEFAULT_PROJECT, SAMPLE_PROJECT
+
+if TYPE_CHECKING:
+    from thermdata.store import Project
+
+LOOPBACK = "127.0.0.1"
 
 Port = Annotated[int, typer.Option(min=1, max=65535)]
 Open = Annotated[bool, typer.Option("--open/--no-open", help="Open the page in a browser.")]
 
 
-def app(project: Folder = FOLDER, port: Port = 8501, browser: Open = True) -> None:
+def app(
+    port: Port = 8501,
+    host: Annotated[str, typer.Option(help="Any other address than loopback requires personal links.")] = LOOPBACK,
+    public_url: Annotated[
+        str | None, typer.Option(envvar="THERMDATA_PUBLIC_URL", help="The address of a proxy in front of the app.")
+    ] = None,
+    browser: Open = True,
+    project: Folder = DEFAULT_PROJECT,
+) -> None:
     """Serve the app."""
-    from thermdata.web.server import serve
+    _check_free(host, port)
+    _serve(thermdata.Project.create(project), host, port, public_url, "/", browser)
 
-    serve(project, host="127.0.0.1", port=port)
+
+def demo(
+    port: Port = 8501,
+    browser: Open = True,
+    project: Annotated[Path, typer.Option(envvar="THERMDATA_PROJECT", help="The sample's folder.")] = SAMPLE_PROJECT,
+) -> None:
+    """Open the editor on simulated sample clips."""
+    from thermdata.workflows.sample import open_sample
+
+    _check_free(LOOPBACK, port)
+    with progress_bar() as bar:
+        sample = open_sample(project, progress=bar)
+    _serve(sample, LOOPBACK, port, None, "/annotate", browser)
+
+
+def index(project: Folder = DEFAULT_PROJECT, as_json: AsJson = False) -> None:
+    """Bring the FiftyOne data set up to date."""
+    with progress_bar() as bar:
+        result = thermdata.update_index(thermdata.Project.open(project), progress=bar)
+    show(result, as_json)
+
+
+def browse(
+    port: Annotated[int | None, typer.Option(min=1, max=65535, show_default="a free one")] = None,
+    browser: Open = True,
+    project: Folder = DEFAULT_PROJECT,
+) -> None:
+    """Open the frames in FiftyOne, which follows the project until you stop it."""
+    from thermdata.workflows.index import browsing
+
+    opened = thermdata.Project.open(project)
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        with progress_bar() as bar:
+            url = stack.enter_context(browsing(opened, port=port, progress=bar))
+        out.print(f"FiftyOne is at {url}. Press Ctrl+C to stop it.")
+        if browser:
+            webbrowser.open(url)
+        threading.Event().wait()
+
+
+def _serve(project: "Project", host: str, port: int, public_url: str | None, page: str, browser: bool) -> None:
+    from thermdata.web.server import serve
+    from thermdata.workflows.sharing import app_url, invite, is_loopback
+
+    url = app_url(host, port, public_url)
+    link = url + page
+    if public_url or not is_loopback(host):
+        project.set("url", url)
+        if not any(member.owner for member in project.members.all()):
+            link = invite(project, getpass.getuser(), owner=True)
+        out.print("Everyone signs in with a personal link: make one with `thermdata invite NAME [--owner]`.")
+
+    def announce() -> None:
+        while not _answers(host, port):
+            time.sleep(0.05)
+        out.print(f"thermdata is serving {project.folder} at {link}\nPress Ctrl+C to stop it.")
+        if browser:
+            webbrowser.open(link)
+
+    threading.Thread(target=announce, daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        serve(project.folder, host=host, port=port, public_url=public_url)
+
+
+def _answers(host: str, port: int) -> bool:
+    with suppress(OSError), socket.create_connection(({"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host), port), 1):
+        return True
+    return False
+
+
+def _check_free(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise ThermdataError(f"Can't serve on {host}, port {port}: {error.strerror}. Try another --port.") from error

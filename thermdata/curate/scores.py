@@ -69,6 +69,22 @@ class FrameScore:
         return JOINTS[np.nanargmin(found) % len(JOINTS)] if len(found) else None
 
 
+@dataclass(frozen=True)
+class Summary:
+    """Means over people; None where there is nobody to take them over."""
+
+    oks: float | None
+    body_oks: float | None
+    joints: dict[str, float | None]
+    """The mean KS of each joint."""
+
+
+def summarise(similarity: Floats) -> Summary:
+    """Of (n, 17) KS values."""
+    joints = {name: mean(column) for name, column in zip(JOINTS, similarity.T, strict=True)}
+    return Summary(mean(known_mean(similarity)), mean(known_mean(similarity[:, BODY])), joints)
+
+
 def score_frame(label: People, predictions: Predictions) -> FrameScore:
     predictions = predictions.confident()
     partners, similarity = match(label, predictions.joints)

@@ -16,6 +16,11 @@ SPLITS = tuple(SHARES)
 GAP = "gap"
 """The frames between two time blocks, which belong to neither."""
 
+WEAKER_SPLIT = (
+    "Some footage is split into time blocks, so the same people and scene are on both sides. That is a weaker test "
+    "than whole recordings; with three or more groups, redraw the splits."
+)
+
 BLIND_SHARE = 0.1
 MOST_BLIND = 100
 
@@ -38,9 +43,14 @@ def assign_splits(project: Project, *, redraw: bool = False, seed: int = 0) -> N
             project.frames.set_splits([frame.id for frame in block], split, blind=blind)
 
 
-def divided_groups(splits: Iterable[tuple[str, str | None]]) -> list[str]:
-    """Of (group, split) pairs, the groups that lie in more than one split, which makes for a weaker test."""
-    counts = Counter(group for group, split in set(splits) if split in SPLITS)
+def divided_groups(project: Project) -> list[str]:
+    """The groups that lie in more than one split."""
+    groups = {recording.id: recording.group for recording in project.recordings.all()}
+    return _divided((groups[row.recording_id], row.split) for row in project.frames.tally())
+
+
+def _divided(group_splits: Iterable[tuple[str, str | None]]) -> list[str]:
+    counts = Counter(group for group, split in set(group_splits) if split in SPLITS)
     return sorted(group for group, count in counts.items() if count > 1)
 
 
@@ -49,7 +59,7 @@ def _draw(new: Sequence[Frame], placed: Sequence[Frame], rng: random.Random) -> 
     for frame in new:
         groups[frame.group].append(frame)
     split_of = {frame.group: frame.split for frame in placed if frame.split in SPLITS}
-    divided = divided_groups((frame.group, frame.split) for frame in placed)
+    divided = _divided((frame.group, frame.split) for frame in placed)
     too_few = len(groups.keys() | split_of.keys()) < len(SPLITS)
     sizes = Counter(frame.split for frame in placed)
     # The largest first, so that small groups are left to even out the shares; chance decides between similar ones.

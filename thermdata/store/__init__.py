@@ -5,14 +5,13 @@ from thermdata.store.jobs import Job, JobState
 from thermdata.store.labels import Action, Edit, Effort, Origin, Outcome, Revision
 from thermdata.store.members import Member
 from thermdata.store.models import Model
-from thermdata.store.project import DEFAULT_FOLDER, Project
+from thermdata.store.project import Project
 from thermdata.store.proposals import Proposal
 from thermdata.store.queues import Purpose, Queue
 from thermdata.store.recordings import Recording
 from thermdata.store.runs import Run
 
 __all__ = [
-    "DEFAULT_FOLDER",
     "LABELLED",
     "Action",
     "Edit",

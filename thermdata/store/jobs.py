@@ -34,6 +34,11 @@ class Job:
     message: str
     """What came of it, or why it failed."""
 
+    @property
+    def url(self) -> str | None:
+        """A job that serves something reports its address as its activity."""
+        return self.activity if self.state is JobState.RUNNING and self.activity.startswith("http://") else None
+
 
 class Jobs:
     def __init__(self, database: Database, folder: Path) -> None:

@@ -29,7 +29,7 @@ class Members:
 
     def revoke(self, name: str) -> None:
         if not self._database.value("SELECT 1 FROM members WHERE name = ?", [name]):
-            raise ThermdataError(f"Nobody called {name!r} has a link. `thermdata team` lists those who have.")
+            raise ThermdataError(f"Nobody called {name!r} has a link. The Team page lists those who have.")
         self._database.write("DELETE FROM members WHERE name = ?", [name])
 
     def with_token(self, token: str) -> Member | None:

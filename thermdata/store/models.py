@@ -31,7 +31,7 @@ class Models:
                 name = f"{name} ({sha256[:6]})"
             self._database.write(
                 "INSERT INTO models VALUES (NULL, ?, ?, ?) "
-                "ON CONFLICT (sha256) DO UPDATE SET weights = excluded.weights "
+                "ON CONFLICT (sha256) DO UPDATE SET weights = coalesce(excluded.weights, weights) "
                 "WHERE id NOT IN (SELECT model_id FROM runs WHERE model_id IS NOT NULL)",
                 [name, sha256, weights],
             )

@@ -10,16 +10,16 @@ class Work:
     """One annotator's totals. A frame that they accepted more than once counts once, as they last left it."""
 
     author: str
-    frames: int
-    blind_frames: int
-    seconds: float
+    frames: int = 0
+    blind_frames: int = 0
+    seconds: float = 0
     """Spent on the frames that they accepted."""
-    reviewed: int
-    assisted_frames: int
+    reviewed: int = 0
+    assisted_frames: int = 0
     """Accepted frames that began from a proposal."""
-    assisted_people: int
-    drags: int
-    untouched_frames: int
+    assisted_people: int = 0
+    drags: int = 0
+    untouched_frames: int = 0
 
 
 class Pace:

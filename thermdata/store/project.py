@@ -22,7 +22,6 @@ from thermdata.store.runs import Runs
 from thermdata.store.scores import Scores
 
 DATABASE = "project.sqlite"
-DEFAULT_FOLDER = Path("thermdata-project")
 
 
 class Project:

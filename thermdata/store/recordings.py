@@ -51,7 +51,10 @@ class Recordings:
         return Recording(row, unique, kind, group, tone, every)
 
     def regroup(self, recording_id: int, group: str) -> None:
-        self._database.write("UPDATE recordings SET group_name = ? WHERE id = ?", [group, recording_id])
+        """Its frames are left without a split, to be given their new group's."""
+        with self._database.transaction():
+            self._database.write("UPDATE recordings SET group_name = ? WHERE id = ?", [group, recording_id])
+            self._database.write("UPDATE frames SET split = NULL WHERE recording_id = ?", [recording_id])
 
     def keep_file(self, path: Path, sha256: str) -> str:
         """Copy a source file into the project; return its name there."""

@@ -7,7 +7,6 @@ address, or behind a proxy, it is those with a personal link.
 import getpass
 import os
 from collections.abc import Mapping
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -19,6 +18,7 @@ from starlette.websockets import WebSocketClose
 
 from thermdata.store import Member
 from thermdata.web.served import own_project
+from thermdata.workflows.sharing import is_loopback
 
 _YEAR = 365 * 24 * 3600
 
@@ -27,15 +27,14 @@ def public_url() -> str | None:
     return os.environ.get("THERMDATA_PUBLIC_URL")
 
 
+def own_url() -> str:
+    """The app's address, as seen from the page that is being drawn."""
+    address = urlsplit(public_url() or st.context.url or "")
+    return f"{address.scheme}://{address.netloc}"
+
+
 def needs_sign_in() -> bool:
     return bool(public_url()) or not is_loopback(st.get_option("server.address"))
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ip_address(host or "").is_loopback
-    except ValueError:
-        return False
 
 
 def visitor(cookies: Mapping[str, str]) -> Member | None:

@@ -1,14 +1,44 @@
 """The script that Streamlit reruns: the pages, and who sees which."""
 
+from pathlib import Path
+
 import streamlit as st
 
-from thermdata.web.pages import annotate
+from thermdata.web import access
+from thermdata.web.pages import annotate, browse, exchange, home, ingest, propose, score, team, train
+
+LOGO = Path(__file__).parent / "logo.svg"
+
+PAGES = {
+    "home": ("Home", home.show),
+    "ingest": ("Ingest", ingest.show),
+    "propose": ("Propose", propose.show),
+    "annotate": ("Annotate", annotate.show),
+    "team": ("Team", team.show),
+    "score": ("Score", score.show),
+    "browse": ("Browse", browse.show),
+    "train": ("Train", train.show),
+    "exchange": ("Import and export", exchange.show),
+}
+FOR_ANNOTATORS = ("annotate", "team")
+"""The other pages take paths on the server or start jobs, which is for owners."""
 
 
 def show_page() -> None:
-    st.set_page_config(page_title="thermdata", layout="wide")
-    pages = [
-        st.Page(lambda: None, title="Home", url_path="home", default=True),
-        st.Page(annotate.show, title="Annotate", url_path="annotate"),
-    ]
-    st.navigation(pages, position="top").run()
+    st.set_page_config(page_icon=LOGO, layout="wide")
+    # Checked on every rerun: a websocket stays open after its owner's link is revoked.
+    visitor = st.session_state["visitor"] = access.visitor(st.context.cookies)
+    if visitor is None:
+        st.error("Your link is no longer valid. Ask the project's owner for a new one.")
+        return
+    pages = {path: st.Page(show, title=title, url_path=path) for path, (title, show) in PAGES.items()}
+    if visitor.owner:
+        pages["home"] = st.Page(home.show, title="Home", url_path="home", default=True)
+    else:
+        start = st.Page(lambda: st.switch_page(pages["annotate"]), title="Home", default=True, visibility="hidden")
+        pages = {"home": start, **{path: pages[path] for path in FOR_ANNOTATORS}}
+    st.session_state["pages"] = pages
+    st.logo(str(LOGO), size="large")
+    page = st.navigation(list(pages.values()), position="top")
+    st.set_page_config(page_title=f"{page.title} · thermdata")
+    page.run()

@@ -4,7 +4,8 @@ import os
 from functools import cache
 from pathlib import Path
 
-from thermdata.store import DEFAULT_FOLDER, Project
+from thermdata.home import DEFAULT_PROJECT
+from thermdata.store import Project
 
 _shown: list[Project] = []
 
@@ -12,7 +13,7 @@ _shown: list[Project] = []
 @cache
 def own_project() -> Project:
     """The project that the server was started on."""
-    return Project.create(Path(os.environ.get("THERMDATA_PROJECT") or DEFAULT_FOLDER))
+    return Project.create(Path(os.environ.get("THERMDATA_PROJECT") or DEFAULT_PROJECT))
 
 
 def project() -> Project:

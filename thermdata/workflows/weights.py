@@ -24,4 +24,5 @@ def find_model(project: Project, weights: Weights) -> tuple[Model, Path]:
             raise ThermdataError(f"The run {name} hasn't finished. Wait for it, or `thermdata train --resume {name}`.")
         return project.models[run.model_id], run.weights
     path = find_weights(name)
-    return project.models.register(path.name, sha256(path), str(path) if Path(name).is_file() else name), path
+    handle = None if project.made(path) else str(path) if Path(name).is_file() else name
+    return project.models.register(path.name, sha256(path), handle), path

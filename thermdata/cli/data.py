@@ -1,0 +1,88 @@
+"""Commands that bring footage and labels in and out, and count them."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import thermdata
+from thermdata.cli.common import AsJson, Folder, out, progress_bar, show, show_table
+from thermdata.errors import ThermdataError
+from thermdata.home import DEFAULT_PROJECT
+
+
+def ingest(
+    paths: Annotated[list[Path], typer.Argument(help="Videos, stills, or folders of them.")],
+    every: Annotated[int, typer.Option(min=1, help="Keep one video frame in this many.")] = 5,
+    group: Annotated[str | None, typer.Option(help="A subject or sitting, which stays within one split.")] = None,
+    project: Folder = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Add videos, stills or folders."""
+    with progress_bar() as bar:
+        result = thermdata.ingest(thermdata.Project.create(project), paths, every=every, group=group, progress=bar)
+    show(result, as_json)
+    if result.problems:
+        raise typer.Exit(1)
+
+
+def import_(
+    path: Annotated[Path, typer.Argument(help="A COCO file, a YOLO data.yaml, or the folder of either.")],
+    images: Annotated[Path | None, typer.Option(help="Where the images are, if not beside the labels.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Let these labels overrule those that differ.")] = False,
+    project: Folder = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Add COCO or YOLO labels, with their images."""
+    with progress_bar() as bar:
+        opened = thermdata.Project.create(project)
+        result = thermdata.import_labels(opened, path, images=images, replace_labels=replace, progress=bar)
+    show(result, as_json)
+
+
+def export(
+    folder: Annotated[Path, typer.Argument(help="Where to write.")],
+    format: Annotated[str, typer.Option(help="coco or yolo.")] = "coco",
+    proposals: Annotated[bool, typer.Option("--proposals", help="Write the latest proposals, with a score.")] = False,
+    project: Folder = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Write the done frames and their labels as a data set."""
+    with progress_bar() as bar:
+        opened = thermdata.Project.open(project)
+        result = thermdata.export_labels(opened, folder, format=format, proposals=proposals, progress=bar)
+    show(result, as_json)
+
+
+def split(
+    group: Annotated[
+        list[str] | None, typer.Option(metavar="RECORDING=GROUP", help="Move a recording to a group. Repeatable.")
+    ] = None,
+    redraw: Annotated[bool, typer.Option("--redraw", help="Draw all splits anew.")] = False,
+    seed: Annotated[int | None, typer.Option(help="For a redraw that can be repeated.")] = None,
+    project: Folder = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Show, regroup or redraw the splits."""
+    from thermdata.workflows import split as splits
+
+    opened = thermdata.Project.open(project)
+    if group:
+        if not all("=" in pair for pair in group):
+            raise ThermdataError("--group takes a recording and its group, such as --group clip1=subject-a.")
+        splits.regroup(opened, dict(pair.rsplit("=", 1) for pair in group))
+    if redraw:
+        splits.redraw(opened, seed=seed)
+    result = thermdata.status(opened)
+    if as_json:
+        return show(result, as_json)
+    names = [name for name in ("train", "val", "test", "gap") if name in result.splits]
+    rows = [(r.name, r.group, *(r.splits.get(name, "") for name in names)) for r in result.recordings]
+    totals = [(total, "", *(result.splits[name][total] for name in names)) for total in ("frames", "labelled")]
+    show_table(["Recording", "Group", *names], [*rows, (), *totals])
+    return out.print(*result.notes)
+
+
+def status(project: Folder = DEFAULT_PROJECT, as_json: AsJson = False) -> None:
+    """Count the frames, labels and runs."""
+    show(thermdata.status(thermdata.Project.open(project)), as_json)

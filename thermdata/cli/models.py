@@ -1,0 +1,84 @@
+"""Commands that run, score and train models."""
+
+from typing import Annotated
+
+import typer
+
+import thermdata
+from thermdata.cli.common import AsJson, Folder, WeightsOption, out, progress_bar, show, show_table
+from thermdata.home import DEFAULT_PROJECT
+from thermdata.words import figure
+
+_WORST_SHOWN = 5
+
+
+def propose(weights: WeightsOption = None, project: Folder = DEFAULT_PROJECT, as_json: AsJson = False) -> None:
+    """Propose boxes and keypoints, by default with yolov8n-pose.pt."""
+    with progress_bar() as bar:
+        result = thermdata.propose_people(thermdata.Project.open(project), weights=weights, progress=bar)
+    show(result, as_json)
+
+
+def score(
+    weights: WeightsOption = None,
+    split: Annotated[
+        str | None, typer.Option(help="train, val, test or all. By default test, once that has labels.")
+    ] = None,
+    project: Folder = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Score a model against the labels, by default the one that proposed last."""
+    with progress_bar() as bar:
+        result = thermdata.score(thermdata.Project.open(project), weights=weights, split=split, progress=bar)
+    show(result, as_json)
+    if as_json:
+        return
+    show_table(
+        ["Labels", "Frames", "OKS", "Body OKS"],
+        [(basis, row["frames"], figure(row["oks"]), figure(row["body_oks"])) for basis, row in result.by_basis.items()],
+    )
+    show_table(
+        ["Worst frames", "Source", "Index", "OKS", "Worst joint"],
+        [
+            (row["frame"], row["source"], row["frame_index"], figure(row["oks"]), row["worst_joint"] or "–")
+            for row in result.by_frame[:_WORST_SHOWN]
+        ],
+    )
+    out.print(result.convention, style="dim")
+
+
+def train(
+    loss: Annotated[str, typer.Option(help="oks, l1, l2, oks+l1, oks+l2, or a sum like 0.5*oks+0.5*l1.")] = "oks+l1",
+    model: Annotated[
+        str | None,
+        typer.Option(
+            help="Weights or a run to start from; yolov8n-pose.yaml is from scratch.", show_default="yolov8n-pose.pt"
+        ),
+    ] = None,
+    epochs: int = 100,
+    imgsz: Annotated[int | None, typer.Option(show_default="640, or that of the run started from")] = None,
+    batch: int = 16,
+    seed: int = 0,
+    name: Annotated[str | None, typer.Option(show_default="run-1, run-2, …")] = None,
+    resume: Annotated[str | None, typer.Option(metavar="RUN", help="Go on with this run, on its own settings.")] = None,
+    project: Folder = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Train on the done frames, and score the run."""
+    opened = thermdata.Project.open(project)
+    with progress_bar() as bar:
+        if resume:
+            result = thermdata.resume(opened, resume, progress=bar)
+        else:
+            result = thermdata.retrain(
+                opened,
+                loss=loss,
+                model=model,
+                epochs=epochs,
+                imgsz=imgsz,
+                batch=batch,
+                seed=seed,
+                name=name,
+                progress=bar,
+            )
+    show(result, as_json)

@@ -1,0 +1,86 @@
+"""Adding footage, and arranging it into groups and splits."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from thermdata.media.footage import STILL_SUFFIXES, VIDEO_SUFFIXES
+from thermdata.store import JobState, Project
+from thermdata.web import job_panel, served
+from thermdata.web.widgets import go_button, heading, notice, showing_errors, typed_path
+from thermdata.workflows import split
+from thermdata.workflows.status import Status, status
+
+
+def show() -> None:
+    project = served.project()
+    heading("Ingest", "Add thermal videos and stills. The project keeps its own copy, and a file it has adds nothing.")
+    with st.form("ingest", clear_on_submit=True):
+        by_upload, by_path = st.columns(2)
+        uploads = by_upload.file_uploader("Upload", VIDEO_SUFFIXES + STILL_SUFFIXES, accept_multiple_files=True)
+        typed = by_path.text_area(
+            "Or give paths on this computer",
+            placeholder="Files or folders, one a line. Best for large videos.",
+            height=97,
+        )
+        left, right = st.columns(2)
+        every = left.number_input("Keep one video frame in", 1, value=5, help="Neighbouring frames are nearly alike.")
+        group = right.text_input(
+            "Group",
+            placeholder="By default each recording is its own",
+            help="A subject or sitting. It stays in one split.",
+        )
+        adding = st.form_submit_button("Add footage", type="primary", disabled=job_panel.is_running(project, "ingest"))
+    paths = [typed_path(line) for line in typed.splitlines() if line.strip()]
+    if adding and (uploads or paths):
+        folder = _save(project, uploads)
+        paths += [str(folder)] * bool(uploads)
+        job_panel.start(project, "ingest", paths=paths, every=every, group=group.strip() or None, uploads=folder.name)
+    elif adding:
+        notice("Choose files to upload, or give a path.", "caution")
+    job = job_panel.show_last(project, "ingest")
+    standing = status(project)
+    if job and job.state is JobState.DONE and standing.proposed < standing.frames:
+        go_button("Next: propose people", "propose")
+    if standing.frames:
+        _recordings(project, standing)
+
+
+def _save(project: Project, uploads: Sequence[UploadedFile]) -> Path:
+    (project.folder / "uploads").mkdir(exist_ok=True)
+    folder = Path(tempfile.mkdtemp(dir=project.folder / "uploads"))
+    for upload in uploads:
+        # Stills are named after their folder, and two uploads may have one name.
+        places = (folder / f"Upload {n + 1}".removesuffix(" 1") for n in range(len(uploads)))
+        name = PureWindowsPath(upload.name).name.lstrip(".")
+        place = next(place for place in places if not (place / name).exists())
+        place.mkdir(exist_ok=True)
+        (place / name).write_bytes(upload.getbuffer())
+    return folder
+
+
+def _recordings(project: Project, standing: Status) -> None:
+    st.subheader("Recordings and splits")
+    st.caption("A group stays within one split, so that the test measures more than memory. Edit a group to move it.")
+    rows = [
+        {"Recording": r.name, "Kind": r.kind, "Frames": r.frames, "Group": r.group, "Split": r.split}
+        for r in standing.recordings
+    ]
+    edited = st.data_editor(rows, disabled=["Recording", "Kind", "Frames", "Split"])
+    for note in standing.notes:
+        notice(note, "caution")
+    with st.container(horizontal=True):
+        regrouping = st.button("Save the groups", disabled=edited == rows)
+        with st.popover("Redraw the splits"):
+            st.text("Frames may move between train, val and test, so earlier runs' scores won't compare with new ones.")
+            redrawing = st.button("Redraw", type="primary")
+    with showing_errors():
+        if regrouping:
+            split.regroup(project, {str(row["Recording"]): str(row["Group"] or "") for row in edited})
+        if redrawing:
+            split.redraw(project)
+        if regrouping or redrawing:
+            st.rerun()

@@ -1,0 +1,156 @@
+"""The team's progress, queues and agreement."""
+
+import streamlit as st
+
+from thermdata.curate.agreement import Agreement
+from thermdata.store import Member, Project, Purpose
+from thermdata.web import access, served
+from thermdata.web.widgets import first_do, go_button, heading, joint_chart, notice, showing_errors
+from thermdata.words import count, duration, figure
+from thermdata.workflows import queues, sharing
+from thermdata.workflows.team import TeamProgress, team_progress
+
+_PURPOSES = {
+    Purpose.LABEL: "Correct",
+    Purpose.REVIEW: "Review",
+    Purpose.BLIND: "Label blind",
+    Purpose.CALIBRATE: "Everyone labels blind",
+}
+
+
+def show() -> None:
+    project, visitor = served.project(), st.session_state["visitor"]
+    heading("Team", "How fast the labelling goes, what is waiting, and how well the annotators agree.")
+    if not len(project.frames):
+        first_do(
+            "There are no frames to label yet.", *(("Add footage", "ingest") if visitor.owner else ("Back", "home"))
+        )
+        return
+    progress = team_progress(project)
+    tabs = st.tabs(["Progress", "Queues", "Agreement", *["Sign-in links"] * visitor.owner], key="team tab")
+    with tabs[0]:
+        _progress(project, progress)
+    with tabs[1]:
+        _queues(project, visitor)
+    with tabs[2]:
+        _agreement(project, progress.agreement, visitor)
+    if visitor.owner:
+        with tabs[3]:
+            _links(served.own_project(), visitor)
+
+
+def _progress(project: Project, progress: TeamProgress) -> None:
+    overall = progress.everyone.as_text()
+    left = duration(progress.hours_left * 3600) if progress.hours_left is not None else "–"
+    figures = {
+        "Frames per hour": (overall["Frames per hour"], "Of active time in the editor, for one annotator."),
+        "Drags per person": (overall["Drags per person"], "Joints that the proposal had at a KS below 0.85."),
+        "Accepted untouched": (overall["Accepted untouched"], "Of the frames that began from a proposal."),
+        "Frames left": (f"{progress.frames_left:,}", None),
+        "Time left": (left, "For one annotator at the team's pace."),
+    }
+    for column, (name, (value, meaning)) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        column.metric(name, value, help=meaning, border=True)
+    if not progress.annotators:
+        notice("These figures appear once somebody has accepted a frame in the editor.")
+        return
+    st.dataframe([rates.as_text() for rates in progress.annotators])
+    days = [{"Day": day, "Annotator": name, "Frames accepted": frames} for day, name, frames in project.pace.by_day()]
+    if len({row["Day"] for row in days}) > 1:
+        st.bar_chart(days, x="Day", y="Frames accepted", color="Annotator", height=260)
+    if conflicts := project.labels.conflicts():
+        st.subheader("Frames with two versions")
+        st.caption("Both are kept. Open the frame's history to restore the other one, or accept the frame as it is.")
+        rows = [{"Frame": f"/annotate?frame={r.frame_id}", "Version set aside": r.author} for r in conflicts]
+        st.dataframe(rows, column_config={"Frame": st.column_config.LinkColumn(display_text=r"frame=(\d+)")})
+
+
+def _queues(project: Project, visitor: Member) -> None:
+    st.caption("Annotators who open the same queue are handed different frames.")
+    for queue in project.queues.all():
+        if queue.id.startswith("recording-"):
+            continue
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.text(queue.name, width="stretch")
+            st.caption(_PURPOSES[queue.purpose], width=170)
+            st.text(f"{project.queues.left(queue, visitor.name):,} left", width=90)
+            if queue.stored_id and visitor.owner and st.button("Remove", key=f"remove {queue.id}", type="tertiary"):
+                project.queues.remove(queue)
+                st.rerun()
+            go_button("Open", "annotate", queue=queue.id)
+    st.caption("Each recording is a queue too: choose it in the editor.")
+    if visitor.owner:
+        _new_queue(project)
+
+
+def _new_queue(project: Project) -> None:
+    st.subheader("Queue selected frames")
+    st.caption("To queue any FiftyOne view or selection, use “Send to a queue” in FiftyOne.")
+    recordings = {recording.id: recording.name for recording in project.recordings.all()}
+    with st.form("queue"):
+        columns = st.columns([3, 2, 2, 2])
+        recording = columns[0].selectbox("Recording", recordings, format_func=recordings.__getitem__)
+        first = columns[1].number_input("From its frame", 1, value=1)
+        last = columns[2].number_input("To its frame", 1, value=None, placeholder="the last")
+        step = columns[3].number_input("One in", 1, value=1)
+        left, right = st.columns([5, 4])
+        name = left.text_input("Name", "Selected frames")
+        purpose = right.selectbox("To", _PURPOSES, format_func=_PURPOSES.__getitem__)
+        adding = st.form_submit_button("Add the queue")
+    if adding:
+        with showing_errors():
+            chosen = [frame.id for frame in project.frames.find(recording_id=recording)][first - 1 : last : step]
+            queues.queue_frames(project, name, chosen, purpose=purpose)
+            st.rerun()
+
+
+def _agreement(project: Project, agreed: Agreement | None, visitor: Member) -> None:
+    st.text(
+        "In a calibration batch, annotators label the same frames with proposals and each other's labels hidden. "
+        "Their OKS against one another is the ceiling for any model."
+    )
+    if agreed:
+        figures = {
+            "Agreement, OKS": figure(agreed.oks),
+            "Body OKS": figure(agreed.body_oks),
+            "Frames labelled twice": f"{agreed.frames:,}",
+            "People only one saw": f"{agreed.unmatched:,}",
+        }
+        for column, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
+            column.metric(name, value, border=True)
+        joint_chart(agreed.joints)
+        st.text(f"Between {', '.join(agreed.annotators)}.")
+    else:
+        notice("No frame has been labelled blind by two annotators yet.")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if visitor.owner:
+            size = st.number_input("Frames", 1, value=20, width=160)
+            if st.button("Add a calibration batch"):
+                queues.calibration_batch(project, size)
+                st.rerun()
+        if batches := [queue for queue in project.queues.all() if queue.purpose is Purpose.CALIBRATE]:
+            go_button("Label the latest batch", "annotate", primary=True, queue=batches[-1].id)
+
+
+def _links(project: Project, visitor: Member) -> None:
+    if not access.needs_sign_in():
+        st.text("The app answers on this computer only. To let others label from theirs, start it with:")
+        st.code("thermdata app --host 0.0.0.0", language=None)
+        st.text("Everyone then signs in with a personal link, which you make and revoke here.")
+        return
+    with st.form("invite", clear_on_submit=True), st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Annotator's name")
+        inviting = st.form_submit_button("Make a link")
+    if inviting:
+        with showing_errors():
+            owner = Member(name.strip(), owner=True) in project.members.all()
+            st.code(sharing.invite(project, name, owner=owner, url=access.own_url()), language=None)
+            st.caption("Copy it now: it isn't stored. Whoever has it can see and label the frames.")
+    st.caption(count(len(project.members.all()), "link"))
+    for member in project.members.all():
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.text(member.name, width="stretch")
+            st.caption("Owner" if member.owner else "Annotator", width=120)
+            if st.button("Revoke", key=f"revoke {member.name}", disabled=member == visitor):
+                project.members.revoke(member.name)
+                st.rerun()

@@ -1,0 +1,148 @@
+"""A run: a model retrained on the done frames, then scored."""
+
+import hashlib
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from itertools import count as numbers
+from pathlib import Path
+from typing import Any
+
+from filelock import Timeout
+
+from thermdata.errors import ThermdataError
+from thermdata.files import sha256
+from thermdata.progress import Progress, silent
+from thermdata.propose import DEFAULT_WEIGHTS
+from thermdata.store import LABELLED, Frame, Project, Run
+from thermdata.train import Settings, Trained, fit, write_snapshot
+from thermdata.words import count, figure
+from thermdata.workflows.export import labelled_image
+from thermdata.workflows.score import Scores, score
+from thermdata.workflows.weights import Weights, find_model
+
+_START = "start.pt"
+_DEFAULTS = Settings()
+
+
+@dataclass(frozen=True)
+class Retrained:
+    name: str
+    """Pass it as `weights` to propose or score with this run."""
+    weights: Path
+    record: dict[str, Any]
+    scores: Scores
+
+    def __str__(self) -> str:
+        settings, before = self.record["settings"], self.record["start_oks"]
+        trained = (
+            f"Trained {self.name} from {self.record['start']} with {settings['loss']} for "
+            f"{count(settings['epochs'], 'epoch')}. Its weights are {self.weights}."
+        )
+        start = [] if before is None else [f"{self.record['start']} has OKS {figure(before)} on the same frames."]
+        return "\n".join([trained, str(self.scores), *start])
+
+
+def retrain(
+    project: Project,
+    *,
+    loss: str = _DEFAULTS.loss,
+    model: Weights = None,
+    epochs: int = _DEFAULTS.epochs,
+    imgsz: int | None = None,
+    batch: int = _DEFAULTS.batch,
+    seed: int = _DEFAULTS.seed,
+    name: str | None = None,
+    progress: Progress = silent,
+) -> Retrained:
+    """Train on the done frames of the train split, choose the checkpoint on val, and score it.
+
+    `model` is what to start from: weights as for proposing, or an architecture such as `yolov8n-pose.yaml` to train
+    from scratch. `imgsz` is 640, or that of the run started from. An unfinished run with the same start, settings and
+    labels is resumed.
+    """
+    start = str(model or default_start(project))
+    earlier = project.runs.get(start)
+    if imgsz is None:
+        imgsz = earlier.record["settings"]["imgsz"] if earlier else _DEFAULTS.imgsz
+    settings = Settings(loss=loss, epochs=epochs, imgsz=imgsz, batch=batch, seed=seed)
+    frames = list(project.frames.find(states=LABELLED))
+    if not any(frame.split == "train" for frame in frames):
+        raise ThermdataError("No frame in the train split is done, so there is nothing to train on. Label some first.")
+    progress("Finding the weights", 0, 0)
+    start_model, start_file = (None, None) if start.endswith(".yaml") else find_model(project, start)
+    plan = {
+        "start": start_model.name if start_model else start,
+        "start_model_id": start_model and start_model.id,
+        "settings": asdict(settings),
+        "labels": hashlib.sha256(repr([(frame.accepted_id, frame.split) for frame in frames]).encode()).hexdigest(),
+    }
+    progress("Taking a snapshot of the labels", 0, 0)
+    with project.lock("runs"):
+        unfinished = (run for run in project.runs.all() if not run.finished and name in (None, run.name))
+        run = next((run for run in unfinished if plan.items() <= run.record.items()), None)
+        run = run or _new_run(project, name, plan, frames, start_file)
+    return resume(project, run.name, progress=progress)
+
+
+def resume(project: Project, name: str, *, progress: Progress = silent) -> Retrained:
+    """Go on with a run from its last finished epoch, on the labels that it began with."""
+    with _sole_use(project, name) as run:
+        start_id = run.record["start_model_id"]
+        if not run.finished:
+            start = run.folder / _START if start_id else run.record["start"]
+            trained = fit(run.folder, start=start, settings=Settings(**run.record["settings"]), progress=progress)
+            run = finish(project, run, trained)
+        before = score(project, weights=run.folder / _START, progress=progress).oks if start_id else None
+        scores = score(project, weights=run.name, progress=progress)
+        metrics = {key: getattr(scores, key) for key in ("split", "frames", "oks", "body_oks", "map50_95", "notes")}
+        run = replace(run, record=run.record | {"metrics": metrics, "start_oks": before})
+        project.runs.update(run)
+    return Retrained(run.name, run.weights, run.record, scores)
+
+
+def default_start(project: Project) -> str:
+    return project.setting("weights") or DEFAULT_WEIGHTS
+
+
+def finish(project: Project, run: Run, trained: Trained) -> Run:
+    """Make a trained run one of the project's models."""
+    record = run.record | trained.details | {"weights": trained.weights.relative_to(run.folder).as_posix()}
+    digest = sha256(trained.weights)
+    with project.transaction():
+        run = replace(run, record=record, model_id=project.models.register(run.name, digest, run.name).id)
+        project.runs.update(run)
+    return run
+
+
+def _new_run(
+    project: Project, name: str | None, plan: dict[str, Any], frames: Sequence[Frame], start: Path | None
+) -> Run:
+    taken = {run.name.lower() for run in project.runs.all()}
+    name = name or next(f"run-{number}" for number in numbers(1) if f"run-{number}" not in taken)
+    if not re.fullmatch(r"\w[\w+-]{0,59}", name):
+        raise ThermdataError(f"A run can't be called {name!r}. Use up to 60 letters, digits, _, + and -.")
+    if name.lower() in taken:
+        raise ThermdataError(f"There is a run called {name} already. Choose another name.")
+    folder = project.runs.folder / name
+    if folder.exists():  # A snapshot that was killed before its run was recorded.
+        shutil.move(folder, folder.with_name(f".{name}.{folder.stat().st_mtime_ns}"))
+    snapshot = write_snapshot(folder, [labelled_image(project, frame) for frame in frames])
+    if start:
+        shutil.copyfile(start, folder / _START)
+    return project.runs.add(name, plan | {"snapshot": snapshot}, frames)
+
+
+@contextmanager
+def _sole_use(project: Project, name: str) -> Iterator[Run]:
+    run = project.runs.get(name)
+    if run is None or "snapshot" not in run.record:
+        raise ThermdataError(f"There is no run called {name} to resume. `thermdata status` lists the runs.")
+    try:
+        held = project.lock(f"run {name}").acquire(blocking=False)
+    except Timeout:
+        raise ThermdataError(f"{name} is being trained by another process. Wait for it, or stop it.") from None
+    with held:
+        yield run
