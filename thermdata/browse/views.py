@@ -1,12 +1,18 @@
 """The saved views. Importing this module doesn't import FiftyOne."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class View:
     name: str
     description: str
+    where: dict[str, str | bool] = field(default_factory=dict, hash=False)
+    """It has the frames in which somebody has these values, and draws only their boxes."""
+    among: tuple[str, ...] = ("label_boxes", "proposal_boxes")
+    """The fields in which to look for them."""
+    lowest: str = "oks"
+    """The frame field that it is sorted by. Frames without it come last, or are left out if `where` is empty."""
 
     @property
     def slug(self) -> str:
@@ -14,9 +20,16 @@ class View:
 
 
 VIEWS = (
-    View("Worst OKS", "Labelled frames, the lowest OKS first."),
-    View("Occluded", "People with hidden joints, or behind somebody else."),
-    View("Rotated", "People who are turned from the camera or tilted."),
+    View("Worst OKS", "Scored frames, the lowest OKS first."),
+    View("Worst joint", "Scored frames, the one with the furthest-off joint first.", lowest="worst_joint_ks"),
+    View("Occluded", "People with a hidden joint, or behind somebody else.", {"occluded": True}),
+    View("Rotated", "People who are turned from the camera, leaning or lying.", {"rotated": True}),
+    View("Side-on", "People seen from the side.", {"facing": "side"}),
+    View("Back-facing", "People seen from behind.", {"facing": "back"}),
+    View("Lying", "People whose torso is nearer level than upright.", {"tilt": "lying"}),
+    View("Cut off", "People at the frame's edge.", {"cut_off": True}),
+    View("Missed people", "Labelled people whom the model didn't find.", {"missed": True}, ("label_boxes",)),
+    View("False detections", "People whom only the model sees.", {"false": True}, ("prediction_boxes",)),
 )
 
 

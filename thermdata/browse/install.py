@@ -1,0 +1,54 @@
+"""Where the `mongod` program comes from."""
+
+import asyncio
+import shutil
+import tempfile
+from importlib.metadata import distribution
+from pathlib import Path
+
+from filelock import FileLock
+
+from thermdata.errors import ThermdataError
+from thermdata.home import home
+from thermdata.progress import Progress
+
+CHANNEL = "conda-forge"
+
+
+def mongod_program(progress: Progress) -> Path:
+    """FiftyOne's own, which it lacks on many kinds of Linux; else conda-forge's, installed on first use."""
+    if program := _program_in(Path(str(distribution("fiftyone").locate_file("fiftyone/db")))):
+        return program
+    prefix = home("mongodb") / "conda"
+    complete = prefix / "complete"
+    with FileLock(prefix.with_suffix(".lock")):
+        if not complete.exists() or not _program_in(prefix):
+            progress("Installing MongoDB for FiftyOne, once", 0, 0)
+            shutil.rmtree(prefix, ignore_errors=True)
+            try:
+                asyncio.run(_install(prefix))
+            except Exception as error:  # Rattler's errors have no common base.
+                raise ThermdataError(
+                    f"FiftyOne needs MongoDB, which couldn't be installed from conda-forge ({error}). Connect to the "
+                    "internet and try again, or set FIFTYONE_DATABASE_URI to a MongoDB server of your own."
+                ) from error
+            complete.touch()
+    return Path(_program_in(prefix) or "mongod")
+
+
+def _program_in(prefix: Path) -> Path | None:
+    found = shutil.which("mongod", path=prefix / "bin") or shutil.which("mongod", path=prefix / "Library/bin")
+    return Path(found) if found else None
+
+
+async def _install(prefix: Path) -> None:
+    import rattler
+
+    with tempfile.TemporaryDirectory(dir=prefix.parent, ignore_cleanup_errors=True) as cache:
+        packages = await rattler.solve(
+            [CHANNEL],
+            ["mongodb >=6"],
+            gateway=rattler.Gateway(cache_dir=Path(cache, "repodata")),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(packages, prefix, cache_dir=Path(cache, "packages"), show_progress=False)

@@ -1,0 +1,92 @@
+"""The kinds of person that a model may fail on. docs/browsing.md defines each."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise, permutations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thermdata.pose import Floats, People, Predictions, posture
+from thermdata.pose.skeleton import BODY, OCCLUDED
+
+SIDE_FROM, BACK_FROM = 60, 120
+LEANING_FROM, LYING_FROM = 30, 60
+
+_COVERED_SHARE = 0.25
+_EDGE_PIXELS = 2
+_SMALL_AREA = 32**2
+_LOCATED = 0.5
+"""A predicted joint with less confidence is no more than a guess."""
+
+
+class Slices(NamedTuple):
+    """One person's. None where their joints don't tell."""
+
+    occluded: bool
+    cut_off: bool
+    small: bool
+    facing: str | None
+    """`front`, `side` or `back`."""
+    tilt: str | None
+    """`upright`, `leaning` or `lying`."""
+    posture: str | None
+    """`standing`, `sitting` or `crouching`; None when lying."""
+    rotated: bool
+    """Turned or tilted."""
+    estimated: bool
+    """Taken from a model's proposal, not from a label."""
+
+
+def slice_people(frames: Sequence[People | Predictions], sizes: Sequence[tuple[int, int]]) -> list[list[Slices]]:
+    """The slices of each person in each frame, given the frames' widths and heights. Many at once is quickest."""
+    if not frames:
+        return []
+    counts = [len(bodies) for bodies in frames]
+    spans = list(pairwise(accumulate(counts, initial=0)))
+    known, hidden, areas = map(np.concatenate, zip(*map(_evidence, frames), strict=True))
+    boxes = np.concatenate([bodies.boxes for bodies in frames])
+    joints = np.where(known[..., None], np.concatenate([bodies.joints for bodies in frames]), np.nan)
+    facing, tilt = posture.facing(joints), posture.tilt(joints)
+    margins = np.hstack([boxes[:, :2], np.repeat(sizes, counts, axis=0) - boxes[:, 2:]])
+    columns = (
+        (hidden[:, BODY].any(axis=1) | _behind_another(boxes, spans)).tolist(),
+        (margins <= _EDGE_PIXELS).any(axis=1).tolist(),
+        (areas < _SMALL_AREA).tolist(),
+        _first_of(front=facing < SIDE_FROM, side=facing < BACK_FROM, back=facing >= BACK_FROM),
+        _first_of(upright=tilt < LEANING_FROM, leaning=tilt < LYING_FROM, lying=tilt >= LYING_FROM),
+        _postures(joints, tilt),
+        ((facing >= SIDE_FROM) | (tilt >= LEANING_FROM)).tolist(),
+        np.repeat([isinstance(bodies, Predictions) for bodies in frames], counts).tolist(),
+    )
+    everyone = list(map(Slices._make, zip(*columns, strict=True)))
+    return [everyone[start:stop] for start, stop in spans]
+
+
+def _evidence(bodies: People | Predictions) -> tuple[NDArray[np.bool_], NDArray[np.bool_], Floats]:
+    """The (n, 17) joints that have a position and that are flagged as hidden, and the (n,) areas."""
+    if isinstance(bodies, People):
+        return bodies.labelled, bodies.visibility == OCCLUDED, bodies.areas
+    return bodies.confidence >= _LOCATED, np.zeros(bodies.confidence.shape, np.bool_), bodies.areas
+
+
+def _behind_another(boxes: Floats, spans: list[tuple[int, int]]) -> NDArray[np.bool_]:
+    """Of two people on one floor, the one whose box ends lower in the picture is in front."""
+    pairs = np.array([pair for span in spans for pair in permutations(range(*span), 2)], np.intp).reshape(-1, 2)
+    own, other = boxes[pairs[:, 0]], boxes[pairs[:, 1]]
+    shared = (np.minimum(own[:, 2:], other[:, 2:]) - np.maximum(own[:, :2], other[:, :2])).clip(0).prod(axis=1)
+    covered = shared > _COVERED_SHARE * (own[:, 2:] - own[:, :2]).prod(axis=1)
+    return np.isin(np.arange(len(boxes)), pairs[covered & (own[:, 3] <= other[:, 3] + _EDGE_PIXELS), 0])
+
+
+def _postures(joints: Floats, tilt: Floats) -> list[str | None]:
+    thigh, leg = np.where(tilt < LYING_FROM, [posture.thigh_drop(joints), posture.leg_drop(joints)], np.nan)
+    # With the hips as low as the feet, one sits on the floor. Otherwise, staying low without a seat takes a lean.
+    crouching = (leg > 0.25) & ((leg < 0.42) | (tilt >= LEANING_FROM))
+    return _first_of(standing=thigh > 0.6, crouching=(thigh <= 0.6) & crouching, sitting=thigh <= 0.6)
+
+
+def _first_of(**conditions: NDArray[np.bool_]) -> list[str | None]:
+    """For each person, the name of the first condition that holds."""
+    names = [*conditions, None]
+    return [names[i] for i in np.select(list(conditions.values()), list(range(len(conditions))), -1).tolist()]
