@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
 from thermdata.media.decoded import MAX_PIXELS, Decoded, too_large, unreadable
@@ -16,6 +16,9 @@ from thermdata.media.decoded import MAX_PIXELS, Decoded, too_large, unreadable
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 _KEPT_AS = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png"}
 _SRGB_GAMMA = 0.45455
+
+# Temperatures saved from NumPy or MATLAB are 64-bit floats, which Pillow can unpack but doesn't list for TIFF.
+TiffImagePlugin.OPEN_INFO[TiffImagePlugin.II, 1, (3,), 1, (64,), ()] = ("F", "F;64F")
 
 
 def decode(path: Path, every: int) -> Iterator[Decoded]:
@@ -25,10 +28,7 @@ def decode(path: Path, every: int) -> Iterator[Decoded]:
             raise unreadable(path, f"it is a stack of {count} pictures", "Save each as a file, and add their folder.")
         deep_colour = _is_deep_colour(image)
         image.load()
-        if deep_colour:
-            pixels = read_with_opencv(path)
-        else:
-            pixels = _pixels(ImageOps.exif_transpose(image))
+        pixels = read_with_opencv(path) if deep_colour else _pixels(ImageOps.exif_transpose(image))
         plain = not deep_colour and _is_plain(image)
         original = (path.read_bytes(), _KEPT_AS[str(image.format)]) if plain else None
     if pixels.ndim == 3 and original is None and (pixels == pixels[..., :1]).all():
@@ -74,7 +74,7 @@ def _opened(path: Path) -> Iterator[ImageFile]:
     except Image.DecompressionBombError as error:
         raise too_large(path) from error
     except UnidentifiedImageError as error:
-        remedy = "Save it as JPEG, PNG, or TIFF of up to 32 bits, or leave it out."
+        remedy = "Save it as JPEG, PNG or TIFF, or leave it out."
         raise unreadable(path, "it is damaged, or not an image of a known kind", remedy) from error
     except (OSError, SyntaxError, ValueError, TypeError, EOFError) as error:  # Pillow's ways of saying "damaged".
         raise unreadable(path, getattr(error, "strerror", None) or f"it is cut short or damaged ({error})") from error

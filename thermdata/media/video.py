@@ -117,7 +117,8 @@ def _pixels(frame: av.VideoFrame, reformatter: VideoReformatter) -> NDArray[Any]
 
 def _plane(frame: av.VideoFrame, index: int) -> NDArray[np.uint8]:
     plane = frame.planes[index]
-    return np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
+    values: NDArray[np.uint8] = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
+    return values.reshape(-1, plane.line_size)[: plane.height, : plane.width]
 
 
 def _is_neutral(chroma: NDArray[np.uint8]) -> bool:

@@ -23,7 +23,7 @@ class Placement:
         """From the canvas's pixels to the image's. Boxes are cut to the image; those left with no area go."""
         corners = np.clip((found.boxes.reshape(-1, 2, 2) - self.offset) / self.scale, 0, self.size)
         moved = replace(found, boxes=corners.reshape(-1, 4), joints=(found.joints - self.offset) / self.scale)
-        return moved[(corners[:, 1] > corners[:, 0]).all(axis=1)]
+        return moved[moved.areas > 0]
 
 
 def letterbox(image: Pixels, long_side: int, stride: int) -> tuple[Pixels, Placement]:

@@ -28,13 +28,13 @@ _SHAPES_IN_MEMORY = 4
 
 
 class OpenVinoRuntime:
-    """Works on several canvases at once, in bfloat16 where the CPU has it."""
+    """Works on several canvases at once, in `precision`: by default "bf16" where the CPU has it, else "f32"."""
 
-    def __init__(self, weights: Path) -> None:
+    def __init__(self, weights: Path, precision: str | None = None) -> None:
         self._core = ov.Core()
         self._streams = min(self._core.get_property("CPU", "RANGE_FOR_STREAMS")[1], _MOST_STREAMS)
-        precision = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
-        self.device = f"CPU (OpenVINO, {precision})"
+        self._precision = precision or self._core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
+        self.device = f"CPU (OpenVINO, {self._precision})"
         self._folder = home("models") / f"{sha256(weights)[:32]}-{CACHE_VERSION}-{ov.__version__.split('-')[0]}"
         self.layout = _converted(weights, self._folder)
         self._compiled = lru_cache(_SHAPES_IN_MEMORY)(self._compile)
@@ -52,15 +52,21 @@ class OpenVinoRuntime:
 
     def _compile(self, shape: tuple[int, ...]) -> Any:
         """For one canvas shape, which runs a quarter faster than a network that takes any."""
-        settings = {"NUM_STREAMS": self._streams, "ENABLE_CPU_PINNING": False}
+        settings = {
+            "NUM_STREAMS": self._streams,
+            "INFERENCE_PRECISION_HINT": self._precision,
+            "ENABLE_CPU_PINNING": False,
+        }
         # Unlike machines can share a home folder, as on a cluster.
         facts = ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES", "RANGE_FOR_STREAMS")
         machine = hashlib.sha256(repr([self._core.get_property("CPU", fact) for fact in facts]).encode()).hexdigest()
-        path = self._folder / f"{shape[1]}x{shape[0]}-{machine[:8]}.blob"
+        path = self._folder / f"{shape[1]}x{shape[0]}-{self._precision}-{machine[:8]}.blob"
         with suppress(FileNotFoundError, RuntimeError):
             return self._core.import_model(BytesIO(path.read_bytes()), "CPU", settings)
         model = self._core.read_model(self._folder / "network.xml")
         model.reshape({0: [1, *shape]})
+        if self._precision == "bf16":
+            _round_first_filters(model)
         compiled = self._core.compile_model(model, "CPU", settings)
         with replacing(path) as partial:
             partial.write_bytes(compiled.export_model().getvalue())
@@ -70,6 +76,22 @@ class OpenVinoRuntime:
 def _result(request: Any) -> Candidates:
     request.wait()
     return Candidates(*(output.data.copy() for output in request.output_tensors[1:]))
+
+
+def _round_first_filters(model: Any) -> None:
+    """Round the first convolution to bfloat16 so that the errors of its three colours cancel on grey.
+
+    Its filters take small differences of large values, so plain rounding there moves joints more than anywhere else.
+    """
+    convolution = next(node for node in model.get_ordered_ops() if node.get_type_name() == "Convolution")
+    filters = convolution.input_value(1).get_node().data.copy()
+    owed = np.float32(0)
+    for colour in np.split(np.argsort(-np.abs(filters), axis=1), 3, axis=1):
+        wanted = np.take_along_axis(filters, colour, axis=1) + owed
+        rounded = ((wanted.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
+        np.put_along_axis(filters, colour, rounded, axis=1)
+        owed = wanted - rounded
+    convolution.input(1).replace_source_output(ov.op.Constant(filters).output(0))
 
 
 def _converted(weights: Path, folder: Path) -> Layout:

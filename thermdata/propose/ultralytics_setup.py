@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import torch
+from PIL import Image
 
 from thermdata.errors import ThermdataError
 from thermdata.home import home
@@ -57,11 +58,12 @@ def _set_up() -> None:
     threads, threads_were_chosen = torch.get_num_threads(), os.environ.get("OMP_NUM_THREADS")
     from ultralytics.data import utils as data_utils
     from ultralytics.nn import tasks
-    from ultralytics.utils import SETTINGS, checks, downloads, events, plotting, torch_utils
+    from ultralytics.utils import SETTINGS, checks, downloads, events, patches, plotting, torch_utils
 
     if not threads_were_chosen:
         os.environ.pop("OMP_NUM_THREADS", None)  # Ultralytics has just set it to 1, for child processes too.
     torch_utils.NUM_THREADS = threads
+    Image.open = patches._image_open  # Its stand-in tries to install a plugin whenever a file isn't an image.
 
     # These hold even if the user's script imported Ultralytics first; `dict.update` leaves their settings file alone.
     dict.update(SETTINGS, dict.fromkeys(_INTEGRATIONS, False), api_key="")

@@ -1,0 +1,172 @@
+"""Video files to stored proposals, beside `YOLO.predict` on the same clips.
+
+    THERMDATA_TEST_DATA=DIR python benchmarks/propose.py [--repeats 3] [CLIP ...]
+
+Each side runs in its own process, as Ultralytics changes thread settings for whoever shares one. Both first go through
+one clip untimed; the timed part then loads the model afresh and goes through all the clips. thermdata's time includes
+making a project, copying the clips, writing the frames and storing the proposals; YOLO.predict stores nothing.
+"""
+
+import argparse
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import islice
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+CLIPS = ("0118_1913", "0111_1803", "0115_1829", "1208_1717", "1230_1202", "0112_1732")
+EVERY = 5
+SAME_PERSON_IOU = 0.5
+
+OURS, PEER, PEER_ALL_THREADS = "thermdata", "YOLO.predict", "YOLO.predict, all threads"
+PEER_OWN_DECODING = "YOLO.predict on frames 0, 5, 10, ... (its vid_stride takes 4, 9, 14, ...)"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("clips", nargs="*", type=Path)
+    parser.add_argument("--weights", type=Path)
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    if not ((options.clips and options.weights) or "THERMDATA_TEST_DATA" in os.environ):
+        parser.error("set THERMDATA_TEST_DATA, or give clips and --weights")
+    data = Path(os.environ.get("THERMDATA_TEST_DATA", ""))
+    clips = options.clips or [data / f"data/thermal-video/{name}.mp4" for name in CLIPS]
+    weights = options.weights or data / "weights/yolo11n-pose.pt"
+    with tempfile.TemporaryDirectory() as scratch:
+        compare(clips, weights, options.repeats, Path(scratch))
+
+
+def compare(clips, weights, repeats, scratch):
+    def run(side, sources, *, warm_up=False):
+        """In a new process: what it found, the seconds of the timed part, and those of the whole process."""
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        (folder / "job").write_bytes(pickle.dumps((side, sources, weights, warm_up)))
+        settings = {"THERMDATA_HOME": str(scratch), "YOLO_CONFIG_DIR": str(scratch)}
+        settings |= {"YOLO_OFFLINE": "1", "YOLO_VERBOSE": "0"}
+        start = time.perf_counter()
+        subprocess.run([sys.executable, __file__, "--job", folder], env=os.environ | settings, check=True)
+        return *pickle.loads((folder / "result").read_bytes()), time.perf_counter() - start
+
+    print(f"{weights.name}, {len(clips)} clips, every {EVERY}th frame, {os.cpu_count()} cores\n")
+    print("Whole process, imports included:")
+    for cache in ("cold", "warm"):
+        ours, peer = (run(side, clips)[2] for side in (OURS, PEER))
+        print(f"  {cache} cache: {OURS} {ours:.1f} s, {PEER} {peer:.1f} s ({peer / ours:.1f}×)")
+
+    found, milliseconds = {}, {OURS: [], PEER: [], PEER_ALL_THREADS: []}
+    for _ in range(repeats):
+        for side, times in milliseconds.items():
+            found[side], seconds, _ = run(side, clips, warm_up=True)
+            times.append(1000 * seconds / len(found[side]))
+    print(f"\nMilliseconds a frame, over {len(found[OURS])} frames; median (range) of {repeats}:")
+    for side, times in milliseconds.items():
+        ratio = "" if side == OURS else f"; {OURS} is {median(times) / median(milliseconds[OURS]):.2f}× as fast"
+        print(f"  {side}: {median(times):.1f} ({min(times):.1f}–{max(times):.1f}){ratio}")
+
+    on_stored_frames = run(PEER_ALL_THREADS, [frame["source"] for frame in found[OURS]])[0]
+    on_own_frames = run(PEER_OWN_DECODING, clips)[0]
+    print("\nJoints against PyTorch's:")
+    print(f"  on the same stored frames: {agreement(found[OURS], on_stored_frames)}")
+    print(f"  on the same frames as OpenCV decodes them: {agreement(found[OURS], on_own_frames)}")
+
+
+def agreement(ours, theirs):
+    """People are paired one to one by their boxes. Joints are cut to the frame, as YOLO.predict cuts them."""
+    distances, unpaired = [], 0
+    for our, their in zip(ours, theirs, strict=True):
+        overlap = iou(our["boxes"], their["boxes"])
+        unpaired += sum(overlap.shape)
+        while overlap.size and overlap.max() >= SAME_PERSON_IOU:
+            a, b = np.unravel_index(overlap.argmax(), overlap.shape)
+            offsets = np.clip(our["joints"][a], 0, our["size"]) - their["joints"][b]
+            distances.append(np.linalg.norm(offsets, axis=1))
+            overlap[a] = overlap[:, b] = 0
+            unpaired -= 2
+    return (
+        f"mean {np.mean(distances):.2f} px, median {np.median(distances):.2f} px, "
+        f"{len(distances)} people paired, {unpaired} found by one side only"
+    )
+
+
+def iou(a, b):
+    """(n, m) for (n, 4) and (m, 4) boxes."""
+    shared = np.clip(np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2]), 0, None).prod(axis=2)
+    area_a, area_b = ((boxes[:, 2:] - boxes[:, :2]).prod(axis=1) for boxes in (a, b))
+    return shared / (area_a[:, None] + area_b - shared)
+
+
+def do_job(folder):
+    side, sources, weights, warm_up = pickle.loads((folder / "job").read_bytes())
+    work = {
+        OURS: with_thermdata,
+        PEER: with_yolo,
+        PEER_ALL_THREADS: with_yolo_on_all_threads,
+        PEER_OWN_DECODING: with_yolo_on_our_frame_numbers,
+    }[side]
+    if warm_up:
+        work(sources[:1], weights, folder / "warm-up")
+    (folder / "result").write_bytes(pickle.dumps(work(sources, weights, folder / "project")))
+
+
+def with_thermdata(clips, weights, folder):
+    from thermdata import Project, ingest, propose_people
+
+    start = time.perf_counter()
+    project = Project.create(folder)
+    ingest(project, clips, every=EVERY)
+    propose_people(project, weights=weights)
+    seconds = time.perf_counter() - start
+    found = []
+    for frame in sorted(project.frames.find(), key=lambda frame: frame.id):
+        people = project.proposals[frame.proposal_id].predictions
+        size, source = (frame.width, frame.height), project.frames.path(frame.image)
+        found.append({"boxes": people.boxes, "joints": people.joints, "size": size, "source": source})
+    return found, seconds
+
+
+def with_yolo(sources, weights, _):
+    from ultralytics import YOLO
+
+    start = time.perf_counter()
+    model = YOLO(weights)
+    found = [
+        {"boxes": result.boxes.xyxy.cpu().numpy(), "joints": result.keypoints.xy.cpu().numpy()}
+        for source in sources
+        for result in model.predict(source, vid_stride=EVERY, stream=True, verbose=False)
+    ]
+    return found, time.perf_counter() - start
+
+
+def with_yolo_on_all_threads(sources, weights, folder):
+    """As installed, Ultralytics leaves one core idle."""
+    os.environ["OMP_NUM_THREADS"] = str(os.cpu_count())
+    from ultralytics.utils import torch_utils
+
+    torch_utils.NUM_THREADS = os.cpu_count()
+    return with_yolo(sources, weights, folder)
+
+
+def with_yolo_on_our_frame_numbers(clips, weights, folder):
+    import cv2
+
+    def frames(clip):
+        capture = cv2.VideoCapture(str(clip))
+        while (frame := capture.read()[1]) is not None:
+            yield frame
+
+    kept = (frame for clip in clips for frame in islice(frames(clip), 0, None, EVERY))
+    return with_yolo_on_all_threads(kept, weights, folder)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--job"]:
+        do_job(Path(sys.argv[2]))
+    else:
+        main()
