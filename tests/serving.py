@@ -18,8 +18,8 @@ def free_port():
 class Server:
     """`with Server(folder) as server:` serves on loopback. It can be killed and started again on the same port."""
 
-    def __init__(self, folder, *options, command=("app",), env=None):
-        self.folder, self.port = folder, free_port()
+    def __init__(self, folder, *options, command=("app",), env=None, port=None):
+        self.folder, self.port = folder, port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._arguments = [sys.executable, "-m", "thermdata", *command, "--port", str(self.port), "--no-open", *options]
         self._env = env or {}
@@ -53,3 +53,12 @@ def wait_until_serving(url, process):
             time.sleep(0.05)
     process.kill()
     raise RuntimeError("the app did not start")
+
+
+def eventually(condition, seconds=120):
+    """Wait for a value that is true, and return it."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from thermdata.errors import ThermdataError as ThermdataError
     from thermdata.store import Project as Project
+    from thermdata.terminal import progress_bar as progress_bar
     from thermdata.workflows.export import export_labels as export_labels
     from thermdata.workflows.importing import import_labels as import_labels
     from thermdata.workflows.index import update_index as update_index
@@ -24,6 +25,7 @@ _MODULES = {
     "export_labels": "workflows.export",
     "import_labels": "workflows.importing",
     "ingest": "workflows.ingest",
+    "progress_bar": "terminal",
     "propose_people": "workflows.propose",
     "queue_frames": "workflows.queues",
     "resume": "workflows.train",

@@ -1,6 +1,5 @@
 """The command line. A command parses, calls a workflow and prints; it imports that workflow only when it runs."""
 
-import sqlite3
 import sys
 
 import typer
@@ -27,6 +26,6 @@ for command in (
 def main() -> None:
     try:
         commands(prog_name="thermdata")
-    except (ThermdataError, OSError, sqlite3.OperationalError) as error:
+    except (ThermdataError, OSError) as error:
         err.print(f"Error: {error}", style="red")
         sys.exit(1)

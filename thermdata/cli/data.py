@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 import thermdata
-from thermdata.cli.common import AsJson, Folder, out, progress_bar, show, show_table
+from thermdata.cli.common import AsJson, Folder, out, show, show_table
 from thermdata.errors import ThermdataError
 from thermdata.home import DEFAULT_PROJECT
+from thermdata.terminal import progress_bar
 
 
 def ingest(

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 import thermdata
-from thermdata.cli.common import AsJson, Folder, WeightsOption, out, progress_bar, show, show_table
+from thermdata.cli.common import AsJson, Folder, WeightsOption, out, show, show_table
 from thermdata.home import DEFAULT_PROJECT
+from thermdata.terminal import progress_bar
 from thermdata.words import figure
 
 _WORST_SHOWN = 5

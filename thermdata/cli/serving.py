@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import thermdata
-from thermdata.cli.common import AsJson, Folder, out, progress_bar, show
+from thermdata.cli.common import AsJson, Folder, out, show
 from thermdata.errors import ThermdataError
 from thermdata.home import DEFAULT_PROJECT, SAMPLE_PROJECT
+from thermdata.terminal import progress_bar
 
 if TYPE_CHECKING:
     from thermdata.store import Project

@@ -56,9 +56,12 @@ class Database:
         if connection.in_transaction:
             yield
             return
-        with self._writing, connection:
-            connection.execute("BEGIN IMMEDIATE")
-            yield
+        try:
+            with self._writing, connection:
+                connection.execute("BEGIN IMMEDIATE")
+                yield
+        except sqlite3.OperationalError as error:
+            raise OSError(f"{self._path} couldn't be written: {error}. Nothing was changed.") from error
 
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):

@@ -42,7 +42,5 @@ def show() -> None:
             notice("No model is scored yet, so there is no OKS to sort by. FiftyOne catches up when one is.")
         if access.needs_sign_in():
             port = urlsplit(job.url).port
-            notice(
-                f"FiftyOne has no sign-in, so it stays on the server. Reach it with: ssh -L {port}:127.0.0.1:{port} SERVER"
-            )
+            notice(f"FiftyOne has no sign-in, so it stays on the server. Use: ssh -L {port}:127.0.0.1:{port} SERVER")
         st.iframe(url, height=760)

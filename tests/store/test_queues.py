@@ -1,0 +1,71 @@
+import time
+
+import pytest
+
+from tests.projects import add_recording, label, standing
+from thermdata import ThermdataError, queue_frames
+from thermdata.store import Action
+from thermdata.store.queues import LEASE_SECONDS
+
+
+@pytest.fixture
+def frames(project):
+    return add_recording(project, "a", 4) + add_recording(project, "b", 4)
+
+
+def claim(project, queue, who, *, count=99, after=None, keep=()):
+    return project.queues.claim(project.queues[queue], annotator=who, holder=who, keep=keep, after=after, count=count)[
+        0
+    ]
+
+
+def test_two_annotators_never_get_the_same_frame_even_from_different_queues(project, frames):
+    assert claim(project, "all", "first", count=3) == frames[:3]
+    assert claim(project, "recording-1", "second") == frames[3:4]
+    assert claim(project, "all", "third") == frames[4:]
+
+
+def test_an_abandoned_or_released_frame_returns(project, frames, monkeypatch):
+    claim(project, "all", "first", count=2)
+    claim(project, "all", "second", count=2)
+    project.queues.release("second")
+    assert claim(project, "all", "third") == frames[2:]
+    later = time.time() + LEASE_SECONDS + 1
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert claim(project, "all", "third") == frames
+
+
+def test_a_queue_goes_on_from_a_frame_and_then_wraps_around(project, frames):
+    assert claim(project, "recording-1", "first", after=frames[1], keep=[frames[1]]) == [
+        frames[2],
+        frames[3],
+        frames[0],
+    ]
+
+
+def test_states_decide_the_standing_queues(project, frames):
+    project.frames.set_splits(frames[4:], "test", blind=frames[7:])
+    for frame, action in zip(frames, ["accept", "send_back", "exclude", "approve", "edit"], strict=False):
+        label(project, frame, standing(100), action=Action(action))
+    waiting = {queue: claim(project, queue, "first") for queue in ("all", "review", "sent-back", "blind")}
+    assert waiting == {"all": frames[4:7], "review": frames[:1], "sent-back": frames[1:2], "blind": frames[7:]}
+
+
+def test_selected_frames_keep_their_order_and_wait_until_accepted_again(project, frames):
+    label(project, frames[0], standing(100))
+    queue = queue_frames(project, "worst", [frames[5], frames[0], frames[2], frames[5]])
+    assert claim(project, queue.id, "first") == [frames[5], frames[0], frames[2]]
+    label(project, frames[0])
+    assert claim(project, queue.id, "first") == [frames[5], frames[2]]
+
+
+def test_everyone_gets_every_frame_of_a_calibration_batch(project, frames):
+    queue = queue_frames(project, "batch", frames[:2], purpose="calibrate")
+    assert claim(project, queue.id, "first") == claim(project, queue.id, "second") == frames[:2]
+    label(project, frames[0], standing(100), author="first", blind=True)
+    assert [project.queues.left(queue, name) for name in ("first", "second")] == [1, 2]
+
+
+def test_a_queue_of_frames_that_do_not_exist_is_refused(project, frames):
+    with pytest.raises(ThermdataError, match="no frame 99"):
+        queue_frames(project, "mistyped", [frames[0], 99])
