@@ -150,10 +150,11 @@ class Frames:
         )
         return [Tally(recording, split, State(state), *counts) for recording, split, state, *counts in rows]
 
-    def timeline(self, recording_id: int) -> list[tuple[int, str, bool, str | None]]:
+    def timeline(self, recording_id: int, changed_after: int = 0) -> list[tuple[int, str, bool, str | None]]:
         """The id, state, blindness and activity of each frame of a recording."""
-        query = "SELECT id, state, blind, activity FROM frames WHERE recording_id = ? ORDER BY id"
-        return [(i, state, bool(blind), tag) for i, state, blind, tag in self._database.execute(query, [recording_id])]
+        query = "SELECT id, state, blind, activity FROM frames WHERE recording_id = ? AND changed > ? ORDER BY id"
+        rows = self._database.execute(query, [recording_id, changed_after])
+        return [(frame_id, state, bool(blind), activity) for frame_id, state, blind, activity in rows]
 
     def around(self, frame: Frame, reach: int) -> list[tuple[int, str]]:
         """The id and image of a frame and of up to `reach` frames on each side of it, in order."""

@@ -102,7 +102,8 @@ class Labels:
         return self._where("frame_id = ?", frame_id)
 
     def latest_blind(self, frame_id: int, author: str) -> Revision | None:
-        revisions = self._where("origin = 'blind' AND frame_id = ? AND author = ?", frame_id, author)
+        condition = "origin = 'blind' AND frame_id = ? AND author = ? AND outcome != 'conflict'"
+        revisions = self._where(condition, frame_id, author)
         return revisions[-1] if revisions else None
 
     def accepted_blind(self) -> list[Revision]:

@@ -95,6 +95,10 @@ class Queues:
         query = f"SELECT count(*) FROM {_frames_of(queue)} WHERE {_waiting(queue)}"
         return int(self._database.value(query, {"annotator": annotator}))
 
+    def waiting_among(self, queue: Queue, annotator: str, frame_ids: Sequence[int]) -> list[int]:
+        query = f"SELECT 1 FROM {_frames_of(queue)} WHERE {_waiting(queue)} AND f.id = :id"
+        return [i for i in frame_ids if self._database.value(query, {"annotator": annotator, "id": i})]
+
     def claim(
         self, queue: Queue, *, annotator: str, holder: str, keep: Sequence[int], after: int | None, count: int
     ) -> tuple[list[int], dict[int, str]]:

@@ -10,9 +10,10 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from thermdata.errors import ThermdataError
-from thermdata.store import Action, Edit, Origin, Project, State
+from thermdata.store import Action, Edit, Origin, Outcome, Project, State
 from thermdata.web import access, messages, served
 from thermdata.workflows import annotate
 
@@ -22,58 +23,43 @@ NEIGHBOURS = 6
 Message = TypeVar("Message", bound=BaseModel)
 
 
-class Who(BaseModel):
-    annotator: messages.Word
-
-
-class Look(Who):
-    id: messages.Id
-    blind: bool = False
-
-
-def session(project: Project, who: Who) -> dict[str, Any]:
+def session(project: Project, who: messages.Who) -> dict[str, Any]:
     return {
         "project": project.id,
         "annotator": who.annotator,
         "signed_in": access.needs_sign_in(),
         "skeleton": messages.SKELETON,
+        "frames": len(project.frames),
         "activities": list(dict.fromkeys([*ACTIVITIES, *project.frames.activities()])),
-        "queues": [
-            {"id": q.id, "name": q.name, "purpose": q.purpose, "left": project.queues.left(q, who.annotator)}
-            for q in project.queues.all()
-        ],
+        "queues": [messages.queue_json(q, project.queues.left(q, who.annotator)) for q in project.queues.all()],
     }
 
 
-def frame(project: Project, look: Look) -> dict[str, Any]:
-    sheet = annotate.open_frame(project, look.id, annotator=look.annotator, blind=look.blind)
-    revisions = annotate.history(project, sheet, annotator=look.annotator)
-    returned = [r for r in revisions if r.action is Action.SEND_BACK and sheet.frame.state is State.SENT_BACK]
-    return {
-        **messages.sheet_json(sheet),
-        "author": sheet.revision and sheet.revision.author,
-        "edited_since_accepted": not sheet.blind and sheet.frame.accepted_id not in (None, sheet.frame.head_id),
-        "sent_back": {"author": returned[-1].author, "note": returned[-1].note} if returned else None,
-        "neighbours": project.frames.around(sheet.frame, NEIGHBOURS),
-    }
+def frame(project: Project, look: messages.Look) -> dict[str, Any]:
+    return _frame(project, look.id, look.annotator, blind=look.blind)
 
 
-def history(project: Project, look: Look) -> list[dict[str, Any]]:
+def history(project: Project, look: messages.Look) -> list[dict[str, Any]]:
     sheet = annotate.open_frame(project, look.id, annotator=look.annotator, blind=look.blind)
     return [messages.revision_json(r) for r in annotate.history(project, sheet, annotator=look.annotator)]
 
 
-def timeline(project: Project, look: Look) -> list[tuple[int, str, bool, str | None]]:
-    return project.frames.timeline(look.id)
+def timeline(project: Project, asked: messages.Since) -> dict[str, Any]:
+    return {"changed": project.frames.last_change(), "frames": project.frames.timeline(asked.id, asked.changed)}
 
 
 def claim(project: Project, asked: messages.Claim) -> dict[str, Any]:
+    """An open editor's heartbeat: it renews its leases, gets more frames, and hears of changes to those that it has."""
     queue = project.queues[asked.queue]
-    fresh, taken = project.queues.claim(queue, **asked.model_dump(exclude={"project", "queue"}))
-    looks = (Look(annotator=asked.annotator, id=frame_id, blind=queue.blind) for frame_id in fresh)
+    fresh, taken = project.queues.claim(
+        queue, **asked.model_dump(include={"annotator", "holder", "keep", "after", "count"})
+    )
+    stale = [i for i, changed in asked.seen.items() if i not in fresh and project.frames[i].changed != changed]
     return {
-        "frames": [frame(project, look) for look in looks],
+        "fresh": fresh,
+        "frames": [_frame(project, i, asked.annotator, blind=queue.blind) for i in (*fresh, *stale)],
         "taken": taken,
+        "waiting": project.queues.waiting_among(queue, asked.annotator, asked.keep),
         "left": project.queues.left(queue, asked.annotator),
     }
 
@@ -92,7 +78,10 @@ def save(project: Project, sent: messages.Save) -> dict[str, Any]:
         proposal_id=None if sent.blind else sent.proposal,
     )
     revision = annotate.save(project, edit)
-    return {"outcome": revision.outcome, "state": revision.state}
+    if revision.outcome is not Outcome.CONFLICT:
+        return {"outcome": revision.outcome}
+    head = annotate.open_frame(project, sent.frame, annotator=sent.annotator, blind=sent.blind).revision
+    return {"outcome": revision.outcome, "rival": head and head.author}
 
 
 def tag(project: Project, sent: messages.Tagging) -> None:
@@ -107,6 +96,34 @@ async def image(request: Request) -> Response:
     return FileResponse(path, headers={"Cache-Control": "private, max-age=31536000, immutable"})
 
 
+class _EditorFiles(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"  # or an upgrade would leave browsers with a mix of versions
+        return response
+
+
+def _frame(project: Project, frame_id: int, annotator: str, *, blind: bool) -> dict[str, Any]:
+    sheet = annotate.open_frame(project, frame_id, annotator=annotator, blind=blind)
+    revisions = [r for r in annotate.history(project, sheet, annotator=annotator) if r.outcome is not Outcome.CONFLICT]
+    if sheet.blind:
+        # How far others have got with the frame is not this annotator's state.
+        accepted = [r for r in revisions if r.action is Action.ACCEPT]
+        own = State.DONE if accepted else State.DRAFT if revisions else State.UNLABELLED
+        state = State.EXCLUDED if sheet.frame.state is State.EXCLUDED else own
+    else:
+        accepted = [r for r in revisions if r.id == sheet.frame.accepted_id]
+        state = sheet.frame.state
+    returned = [r for r in revisions if r.action is Action.SEND_BACK and state is State.SENT_BACK]
+    return {
+        **messages.sheet_json(sheet),
+        "state": state,
+        "accepted": messages.people_json(accepted[-1].people) if accepted else None,
+        "sent_back": {"author": returned[-1].author, "note": returned[-1].note} if returned else None,
+        "neighbours": project.frames.around(sheet.frame, NEIGHBOURS),
+    }
+
+
 def _endpoint(
     handler: Callable[[Project, Message], object], shape: type[Message]
 ) -> Callable[[Request], Awaitable[Response]]:
@@ -118,8 +135,8 @@ def _endpoint(
                 message = shape.model_validate_json(await request.body())
             else:
                 message = shape(**{"annotator": visitor.name, **request.query_params, **request.path_params})
-            if isinstance(message, messages.Change) and message.project != project.id:
-                return _error(409, "The server now shows another project, so this change was not saved to it.")
+            if getattr(message, "project", None) not in (None, project.id):
+                return _error(409, "The server now shows another project.")
             if access.needs_sign_in():
                 message = message.model_copy(update={"annotator": visitor.name})
             result = await run_in_threadpool(handler, project, message)
@@ -138,14 +155,14 @@ def _error(status: int, reason: str) -> Response:
 
 
 ROUTES = [
-    Route("/api/session", _endpoint(session, Who)),
-    Route("/api/frames/{id}", _endpoint(frame, Look)),
-    Route("/api/frames/{id}/history", _endpoint(history, Look)),
-    Route("/api/recordings/{id}/timeline", _endpoint(timeline, Look)),
+    Route("/api/session", _endpoint(session, messages.Who)),
+    Route("/api/frames/{id}", _endpoint(frame, messages.Look)),
+    Route("/api/frames/{id}/history", _endpoint(history, messages.Look)),
+    Route("/api/recordings/{id}/timeline", _endpoint(timeline, messages.Since)),
     Route("/api/claim", _endpoint(claim, messages.Claim), methods=["POST"]),
     Route("/api/release", _endpoint(release, messages.Release), methods=["POST"]),
     Route("/api/save", _endpoint(save, messages.Save), methods=["POST"]),
     Route("/api/activity", _endpoint(tag, messages.Tagging), methods=["POST"]),
     Route("/api/images/{name}", image),
-    Mount("/editor", StaticFiles(directory=Path(__file__).parent / "editor")),
+    Mount("/editor", _EditorFiles(directory=Path(__file__).parent / "editor")),
 ]

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, FiniteFloat, StringConstraints, model_val
 
 from thermdata.pose import NO_TRACK, People
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, JOINTS, LIMBS, MIRROR, PARTS, VISIBLE
-from thermdata.store import Action, Revision
+from thermdata.store import Action, Queue, Revision
 from thermdata.workflows.annotate import Sheet
 
 MAX_PEOPLE = 1000
@@ -31,11 +31,26 @@ class Person(BaseModel):
         return self
 
 
-class Change(BaseModel):
-    """Whatever writes to the project names it, so that another project on the same port can refuse."""
+class Who(BaseModel):
+    annotator: Word
+    project: str | None = None
+    """Named so that another project on the same port can refuse."""
+
+
+class Look(Who):
+    id: Id
+    blind: bool = False
+
+
+class Since(Who):
+    id: Id
+    changed: Id = 0
+
+
+class Change(Who):
+    """Whatever writes to the project has to name it."""
 
     project: str
-    annotator: Word
 
 
 class Save(Change):
@@ -62,6 +77,8 @@ class Claim(Change):
     keep: Annotated[list[Id], Field(max_length=200)] = []
     after: Id | None = None
     count: Annotated[int, Field(ge=0, le=50)] = 0
+    seen: Annotated[dict[Id, Id], Field(max_length=50)] = {}
+    """The frames to watch, each with the `changed` of the editor's copy, or 0 if it has none."""
 
 
 class Release(Change):
@@ -86,22 +103,28 @@ def people_json(people: People) -> list[dict[str, Any]]:
     ]
 
 
+def queue_json(queue: Queue, left: int) -> dict[str, Any]:
+    plain = {name: getattr(queue, name) for name in ("id", "name", "purpose", "blind")}
+    return {**plain, "chosen": queue.stored_id is not None, "left": left}
+
+
 def revision_json(revision: Revision) -> dict[str, Any]:
     plain = ("key", "base", "action", "author", "origin", "created", "note", "outcome", "state")
     return {**{name: getattr(revision, name) for name in plain}, "people": people_json(revision.people)}
 
 
 def sheet_json(sheet: Sheet) -> dict[str, Any]:
-    plain = ("id", "recording_id", "recording", "source", "index", "timestamp", "width", "height", "image", "split")
+    plain = ("id", "recording_id", "recording", "source", "index", "timestamp", "width", "height", "image", "changed")
     return {
-        **{name: getattr(sheet.frame, name) for name in (*plain, "state", "activity")},
+        **{name: getattr(sheet.frame, name) for name in plain},
         "blind": sheet.blind,
         "base": sheet.revision and sheet.revision.key,
+        "author": sheet.revision and sheet.revision.author,
         "people": people_json(sheet.people),
         "proposal": sheet.proposal
         and {
             "id": sheet.proposal.id,
             "people": people_json(sheet.proposed or People.of()),
-            "confidence": sheet.proposal.predictions.confidence.round(2).tolist(),
+            "confidence": sheet.proposal.predictions.confidence.round(3).tolist(),
         },
     }

@@ -1,0 +1,163 @@
+// Commands on the frame as a whole, and getting from one frame to another.
+
+/** @import {Action} from "../types.js" */
+/** @import {Editor} from "../state/editor.js" */
+/** @import {Commands} from "./index.js" */
+import { askForActivity, askForNote } from "../ui/questions.js";
+import { showHistory } from "../ui/versions.js";
+import { count, frameName } from "../words.js";
+
+/** @type {Commands} */
+export const FRAME = {
+  accept: { label: "Accept", hint: "Accept and go on", keys: ["Enter"], run: accept },
+  back: {
+    label: "Previous frame",
+    keys: ["ArrowLeft"],
+    needs: "nothing",
+    repeats: true,
+    enabled: ({ route }) => route.canGoBack && !route.isMoving,
+    run: ({ route }) => route.back(),
+  },
+  forward: {
+    label: "Next frame, without accepting",
+    keys: ["ArrowRight"],
+    needs: "frame",
+    repeats: true,
+    run: ({ route }) => route.forward(),
+  },
+  earlier: { label: "Step back in time", keys: [","], needs: "frame", repeats: true, run: (e) => e.route.step(-1) },
+  later: { label: "Step on in time", keys: ["."], needs: "frame", repeats: true, run: (e) => e.route.step(1) },
+  nobody: {
+    label: "Nobody here",
+    hint: "Nobody here: accept with no people",
+    keys: ["0"],
+    run(editor) {
+      editor.sheet?.edit([]);
+      return finish(editor, verdict(editor));
+    },
+  },
+  exclude: {
+    label: "Exclude",
+    hint: "Exclude the frame, or include it again",
+    keys: ["K"],
+    needs: "frame",
+    active: isExcluded,
+    run: (editor) => (isExcluded(editor) ? editor.sheet?.save("include") : finish(editor, "exclude")),
+  },
+  sendBack: {
+    label: "Send back",
+    hint: "Send back with a note",
+    keys: ["Shift+Enter"],
+    enabled: ({ sheet }) => sheet !== null && sheet.isFinished && !sheet.frame.blind,
+    run: (editor) => askForNote(editor, (note) => finish(editor, "send_back", note)),
+  },
+  undo: {
+    label: "Undo",
+    keys: ["Ctrl+Z"],
+    repeats: true,
+    enabled: ({ sheet, guide }) => Boolean(sheet?.past.length || guide),
+    run(editor) {
+      if (editor.guide) return editor.guide.back();
+      editor.sheet?.undo();
+      editor.resetTools();
+    },
+  },
+  redo: {
+    label: "Redo",
+    keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
+    repeats: true,
+    enabled: ({ sheet }) => Boolean(sheet?.future.length),
+    run(editor) {
+      editor.sheet?.redo();
+      editor.resetTools();
+    },
+  },
+  history: { label: "History", hint: "The frame's history", keys: ["Y"], run: showHistory },
+  range: {
+    label: "Range",
+    hint: "Start a range of frames here, to tag them together",
+    keys: ["R"],
+    needs: "frame",
+    active: (editor) => editor.anchor !== null,
+    run(editor) {
+      editor.anchor = editor.anchor === null ? (editor.sheet?.frame.id ?? null) : null;
+    },
+  },
+  newActivity: {
+    label: "Other…",
+    hint: "Tag with an activity of your own",
+    keys: ["T"],
+    needs: "frame",
+    run: (editor) => askForActivity(editor, (activity) => tag(editor, activity)),
+  },
+  ...Object.fromEntries(Array.from({ length: 9 }, (_, place) => [`activity${place}`, tagging(place)])),
+};
+
+/** What accepting the open frame amounts to. @param {Editor} editor @returns {Action} */
+export function verdict({ route, sheet }) {
+  return route.feed.queue.purpose === "review" && sheet?.isFinished ? "approve" : "accept";
+}
+
+/** @param {Editor} editor */
+export function activityOf({ route, sheet }) {
+  return (sheet && route.timeline?.row(sheet.frame.id)?.[3]) ?? null;
+}
+
+/** Tag the range or the frame; a frame that has this activity already loses it. @param {Editor} editor @param {string} activity */
+export function toggleActivity(editor, activity) {
+  tag(editor, editor.anchor === null && activityOf(editor) === activity ? null : activity);
+}
+
+/** @param {Editor} editor @param {string | null} activity */
+export function tag(editor, activity) {
+  const { sheet, link, session, anchor } = editor;
+  const { timeline } = editor.route;
+  if (!sheet || !timeline) return;
+  const [first, last] = [sheet.frame.id, anchor ?? sheet.frame.id].sort((a, b) => a - b);
+  timeline.tag({ first, last, activity });
+  link.outbox.add({ about: frameName(sheet.frame), tagging: { annotator: link.annotator, first, last, activity } });
+  if (activity && !session.activities.includes(activity)) session.activities = [...session.activities, activity];
+  editor.anchor = null;
+  const frames = count(timeline.place(last) - timeline.place(first) + 1, "frame");
+  editor.say(activity ? `Tagged ${frames}: ${activity}.` : `Cleared the activity of ${frames}.`);
+}
+
+/** @param {number} place @returns {Commands[string]} */
+function tagging(place) {
+  return {
+    label: `Activity ${place + 1}`,
+    keys: [`${place + 1}`],
+    needs: "frame",
+    enabled: ({ session }) => place < session.activities.length,
+    run: (editor) => toggleActivity(editor, editor.session.activities[place]),
+  };
+}
+
+/** @param {Editor} editor */
+function isExcluded({ sheet }) {
+  return sheet?.frame.state === "excluded";
+}
+
+/** @param {Editor} editor */
+function accept(editor) {
+  const { sheet, route } = editor;
+  if (!sheet) return;
+  if (editor.guide) return editor.resetTools();
+  const action = verdict(editor);
+  // Accepting again would turn an approved frame back into a done one. A list of frames asks for just that.
+  const standing = sheet.isFinished && !sheet.isAmended && action === "accept" && !route.feed.queue.chosen;
+  if (standing || isExcluded(editor)) return route.advance();
+  const { people, proposal, base } = sheet.frame;
+  if (!people.length && !proposal && base === null) {
+    return editor.say("Nobody is labelled yet. Press N to add a person, or 0 if nobody is here.");
+  }
+  return finish(editor, action);
+}
+
+/** @param {Editor} editor @param {Action} action */
+function finish({ sheet, route }, action, note = "") {
+  if (!sheet) return;
+  sheet.save(action, sheet.people, note);
+  route.timeline?.setState(sheet.frame.id, sheet.frame.state);
+  return route.advance();
+}

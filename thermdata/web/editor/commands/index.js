@@ -1,0 +1,62 @@
+// Everything that an annotator can ask for. Keys, buttons and the help all come from this table.
+
+/** @import {Editor} from "../state/editor.js" */
+import { showHelp } from "../ui/help.js";
+import { reason } from "../words.js";
+import { FRAME } from "./frame.js";
+import { JOINTS } from "./joints.js";
+import { LOOKING } from "./looking.js";
+import { PEOPLE } from "./people.js";
+
+/**
+ * @typedef {object} Command
+ * @property {string} label
+ * @property {string} [hint] For the help and the tooltip, where the label is too short.
+ * @property {string[]} [keys] The first is the one that is shown.
+ * @property {"nothing" | "frame"} [needs] Otherwise, a frame with its image.
+ * @property {boolean} [repeats] While its key is held.
+ * @property {(editor: Editor, shift: boolean) => unknown} run
+ * @property {(editor: Editor) => void} [release] When its key or button is let go.
+ * @property {(editor: Editor) => boolean} [enabled]
+ * @property {(editor: Editor) => boolean} [active]
+ */
+/** @typedef {Record<string, Command>} Commands */
+
+/** @type {Commands} */
+const GENERAL = {
+  cancel: { label: "Cancel a drag, or leave a tool", keys: ["Escape"], needs: "frame", run: cancel },
+  help: { label: "Help", keys: ["?"], needs: "nothing", run: (editor) => showHelp(editor, GROUPS) },
+};
+
+const GROUPS = { Frames: FRAME, People: PEOPLE, Joints: JOINTS, Looking: { ...LOOKING, ...GENERAL } };
+
+/** @type {Commands} */
+export const COMMANDS = Object.assign({}, ...Object.values(GROUPS));
+
+/** Whether a command makes sense for the open frame. @param {Editor} editor @param {Command} command */
+export function isEnabled(editor, { needs, enabled }) {
+  const hasNeeds = needs === "nothing" || (needs === "frame" ? editor.sheet !== null : editor.picture !== undefined);
+  return hasNeeds && (enabled?.(editor) ?? true);
+}
+
+/** @param {Editor} editor @param {Command} command */
+export async function run(editor, command, shift = false) {
+  if (!isEnabled(editor, command) || (command.needs !== "nothing" && !editor.isReady)) return;
+  // A held key goes on with its own edit, and Escape drops the drag. All else ends it first.
+  if (command !== GENERAL.cancel && (!command.release || editor.gesture)) editor.settle();
+  // No edit is made unseen.
+  if (!command.needs) editor.overlayHidden = false;
+  try {
+    await command.run(editor, shift);
+  } catch (error) {
+    editor.say(reason(error));
+  }
+  editor.update();
+}
+
+/** @param {Editor} editor */
+function cancel(editor) {
+  if (editor.sheet) editor.sheet.draft = null;
+  [editor.gesture, editor.anchor, editor.overlayHidden] = [null, null, false];
+  editor.resetTools();
+}

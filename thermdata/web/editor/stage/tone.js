@@ -1,0 +1,73 @@
+// Brightness, contrast and palettes. They change what is shown, never the stored image.
+
+import { clamp } from "../pose/geometry.js";
+
+/** Brightness and contrast run from -1 to 1. @typedef {{brightness: number, contrast: number, invert: boolean, palette: string}} Tone */
+
+/** @type {Tone} */
+export const PLAIN = { brightness: 0, contrast: 0, invert: false, palette: "Original" };
+
+/** Colours from cold to hot. @type {Record<string, number[] | null>} */
+export const PALETTES = {
+  Original: null,
+  Grey: [0x000000, 0xffffff],
+  Iron: [0x000010, 0x2a0a78, 0x8c129b, 0xd53a5a, 0xf57b11, 0xfdc525, 0xfffbe0],
+  Rainbow: [0x10104a, 0x1e50dc, 0x14b4c8, 0x3cc83c, 0xf0e628, 0xf0641e, 0xdc1e28, 0xffffff],
+};
+
+/** @param {Tone} tone */
+export function isPlain({ brightness, contrast, invert, palette }) {
+  return !brightness && !contrast && !invert && !PALETTES[palette];
+}
+
+/** Gives pictures in a tone, keeping the last one. */
+export class Toner {
+  #context = /** @type {OffscreenCanvasRenderingContext2D} */ (
+    new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true, alpha: false })
+  );
+  /** @type {[ImageBitmap, Tone] | []} */
+  #last = [];
+
+  /** @param {ImageBitmap} picture @param {Tone} tone */
+  apply(picture, tone) {
+    if (isPlain(tone)) return picture;
+    const { canvas } = this.#context;
+    if (this.#last[0] === picture && this.#last[1] === tone) return canvas;
+    this.#last = [picture, tone];
+    [canvas.width, canvas.height] = [picture.width, picture.height];
+    this.#context.drawImage(picture, 0, 0);
+    const image = this.#context.getImageData(0, 0, picture.width, picture.height);
+    recolour(image.data, tone);
+    this.#context.putImageData(image, 0, 0);
+    return canvas;
+  }
+}
+
+/** @param {Uint8ClampedArray} pixels @param {Tone} tone */
+function recolour(pixels, tone) {
+  const stops = PALETTES[tone.palette];
+  const [red, green, blue] = [16, 8, 0].map((shift) =>
+    Uint8ClampedArray.from({ length: 256 }, (_, value) => {
+      const shown = level(value / 255, tone);
+      return stops ? blend(stops, shown, shift) : shown * 255;
+    }),
+  );
+  for (let at = 0; at < pixels.length; at += 4) {
+    const grey = (pixels[at] * 77 + pixels[at + 1] * 150 + pixels[at + 2] * 29) >> 8;
+    pixels[at] = red[stops ? grey : pixels[at]];
+    pixels[at + 1] = green[stops ? grey : pixels[at + 1]];
+    pixels[at + 2] = blue[stops ? grey : pixels[at + 2]];
+  }
+}
+
+/** Brightness picks the value that shows as mid-grey, so that contrast can open up a hot body. @param {number} value @param {Tone} tone */
+function level(value, { brightness, contrast, invert }) {
+  return clamp(((invert ? 1 - value : value) - 0.5 + brightness / 2) * 6 ** contrast + 0.5, 0, 1);
+}
+
+/** One channel of a palette's colour. @param {number[]} stops @param {number} share @param {number} shift */
+function blend(stops, share, shift) {
+  const place = share * (stops.length - 1);
+  const [from, to] = [Math.floor(place), Math.ceil(place)].map((stop) => (stops[stop] >> shift) & 255);
+  return from + (to - from) * (place % 1);
+}

@@ -1,0 +1,145 @@
+/** @import {Person, Point, Session} from "../types.js" */
+/** @import {Sheet} from "../sync/sheet.js" */
+/** @import {Link} from "../sync/sheets.js" */
+/** @import {Guide} from "./guide.js" */
+/** @import {Gesture} from "../stage/gestures.js" */
+/** @import {Hit} from "../stage/hit.js" */
+import { PLAIN } from "../stage/tone.js";
+import { View } from "../stage/view.js";
+import { outboxOf } from "../sync/outbox.js";
+import { Pictures } from "../sync/pictures.js";
+import { recall } from "./preferences.js";
+import { Route } from "./route.js";
+
+const MESSAGE_MS = 4000;
+
+/** Everything that the screen shows. Whoever changes it calls `update`. */
+export class Editor {
+  /** @type {Sheet | null} */
+  sheet = null;
+  /** The sheet that the annotator has had the chance to see. @type {Sheet | null} */
+  painted = null;
+  /** The selected person's place in `people`. */
+  person = 0;
+  /** @type {number | null} */
+  joint = null;
+  /** @type {Hit | null} */
+  hover = null;
+  /** Where the pointer is on the stage. @type {Point | null} */
+  pointer = null;
+  /** @type {"edit" | "move" | "box" | "crowd"} */
+  tool = "edit";
+  /** @type {Guide | null} */
+  guide = null;
+  /** @type {Gesture | null} */
+  gesture = null;
+  /** Another version of the frame, shown in place of the label. @type {Person[] | null} */
+  preview = null;
+  /** The neighbour that is shown while they play. @type {{image: string, offset: number} | null} */
+  playing = null;
+  /** The frame at the other end of the range that activities are given to. @type {number | null} */
+  anchor = null;
+  overlayHidden = false;
+  showsChanges = false;
+  tone = recall("tone", PLAIN);
+  message = "";
+  view = new View();
+  pictures = new Pictures();
+  /** Brings the screen up to date. */
+  render = () => {};
+  #frameRequest = 0;
+  #messageTimer = 0;
+
+  /** @param {Session} session @param {HTMLElement} root @param {AbortSignal} signal Ends with the page. */
+  constructor(session, root, signal) {
+    this.session = session;
+    this.root = root;
+    this.signal = signal;
+    /** @type {Link} */
+    this.link = { project: session.project, annotator: session.annotator, outbox: outboxOf(session.project) };
+    this.route = new Route(this);
+    this.link.outbox.addEventListener("change", () => this.update(), { signal });
+  }
+
+  get people() {
+    return this.preview ?? this.sheet?.people ?? [];
+  }
+
+  get selected() {
+    return this.people.at(this.person);
+  }
+
+  /** Undefined if the frame's image is missing. */
+  get picture() {
+    return this.sheet ? this.pictures.ready(this.sheet.frame.image) : undefined;
+  }
+
+  /** Whether the frame is on screen, so that a key can't change one that nobody has seen. */
+  get isReady() {
+    return this.sheet !== null && this.painted === this.sheet && !this.route.isMoving;
+  }
+
+  get canEdit() {
+    return this.isReady && this.picture !== undefined;
+  }
+
+  /** What a key acts on: whatever is under the pointer, else the selection. */
+  get target() {
+    const { hover, person, joint } = this;
+    if (hover?.kind === "joint") return { person: hover.person, joint: hover.joint };
+    return { person, joint };
+  }
+
+  /** Draw again before the next paint. */
+  update() {
+    this.#frameRequest ||= requestAnimationFrame(() => {
+      this.#frameRequest = 0;
+      if (!this.signal.aborted) this.render();
+    });
+  }
+
+  /** @param {string} message */
+  say(message) {
+    this.message = message;
+    clearTimeout(this.#messageTimer);
+    if (message) this.#messageTimer = setTimeout(() => this.say(""), MESSAGE_MS);
+    this.update();
+  }
+
+  /** @param {number} person @param {number | null} [joint] */
+  select(person, joint = null) {
+    [this.person, this.joint, this.hover] = [person, joint, null];
+  }
+
+  /** Save a change to one person. @param {number} person @param {(person: Person) => Person} change */
+  change(person, change) {
+    this.sheet?.edit(this.people.with(person, change(this.people[person])));
+  }
+
+  /** End the drag or nudge in progress, and save it. */
+  settle() {
+    const { gesture, sheet } = this;
+    this.gesture = null;
+    gesture?.end?.();
+    if (sheet?.draft) sheet.edit(sheet.draft);
+    this.update();
+  }
+
+  /** Back to plain editing, as after the people were replaced. */
+  resetTools() {
+    this.select(this.person < this.people.length ? this.person : 0);
+    [this.tool, this.guide] = ["edit", null];
+  }
+
+  /** @param {Sheet | null} sheet */
+  show(sheet) {
+    this.settle();
+    const sameRecording = sheet?.frame.recording_id === this.sheet?.frame.recording_id;
+    this.sheet = sheet;
+    [this.person, this.preview, this.overlayHidden] = [0, null, false];
+    this.resetTools();
+    if (!sameRecording) this.anchor = null;
+    if (sheet) this.view.follow(sheet.frame, sameRecording ? sheet.people : []);
+    this.say("");
+  }
+}

@@ -1,0 +1,62 @@
+/** @import {Point} from "../types.js" */
+/** @import {Editor} from "./editor.js" */
+import { fitBox, moveJoint, newPerson } from "../pose/person.js";
+
+/** Placing joints one after another, on a new person or on one who lacks them. */
+export class Guide {
+  /** For each joint so far, whether it made an edit; a skipped one doesn't. @type {boolean[]} */
+  #steps = [];
+  #isNew;
+  #editor;
+
+  /** @param {Editor} editor @param {number | null} person Null for a new one. @param {number[]} joints */
+  constructor(editor, person, joints) {
+    this.#editor = editor;
+    this.#isNew = person === null;
+    this.person = person;
+    this.joints = joints;
+  }
+
+  get done() {
+    return this.#steps.length;
+  }
+
+  get joint() {
+    return this.joints[this.done];
+  }
+
+  /** Put the joint somewhere, until `confirm`. @param {Point} point @param {number} visibility */
+  hold(point, visibility) {
+    const { sheet } = this.#editor;
+    if (!sheet) return;
+    const { people } = sheet.frame;
+    const place = (this.person ??= people.length);
+    const person = moveJoint(people[place] ?? newPerson([0, 0, 0, 0]), this.joint, point, sheet.frame, visibility);
+    sheet.draft = people.toSpliced(place, 1, this.#isNew ? fitBox(person, sheet.frame) : person);
+    this.#editor.select(place, this.joint);
+  }
+
+  confirm() {
+    const { sheet } = this.#editor;
+    const edits = sheet?.past.length;
+    if (sheet?.draft) sheet.edit(sheet.draft);
+    this.#advance(sheet?.past.length !== edits);
+  }
+
+  skip() {
+    this.#advance(false);
+  }
+
+  back() {
+    if (!this.done) this.#editor.guide = null;
+    if (this.#steps.pop()) this.#editor.sheet?.undo();
+    if (this.#isNew && !this.#steps.includes(true)) this.person = null;
+    this.#editor.select(this.person ?? 0);
+  }
+
+  /** @param {boolean} edited */
+  #advance(edited) {
+    this.#steps.push(edited);
+    if (this.done === this.joints.length) this.#editor.guide = null;
+  }
+}

@@ -1,0 +1,114 @@
+/** @import {Editor} from "./editor.js" */
+/** @import {Entry} from "../sync/outbox.js" */
+import { statusOf } from "../sync/api.js";
+import { release } from "../sync/holder.js";
+
+const BEAT_MS = 2500;
+/** A longer pause is a break, not time spent on the frame. */
+const IDLE_MS = 20_000;
+/** After this long with no input, the tab's frames return to the queue. */
+const AWAY_MS = 5 * 60_000;
+
+/** What goes on by itself while the editor is open: timing the work, holding frames, prefetching, hearing of changes. */
+export class Pulse {
+  /** Why the server didn't answer the last beat. @type {unknown} */
+  failure = null;
+  #lastInput = performance.now();
+  #timer = 0;
+  #editor;
+
+  /** @param {Editor} editor */
+  constructor(editor) {
+    this.#editor = editor;
+    const { signal, link } = editor;
+    for (const type of ["keydown", "pointerdown", "pointermove", "wheel"]) {
+      addEventListener(type, () => this.#noteInput(), { capture: true, passive: true, signal });
+    }
+    addEventListener("online", () => this.beatSoon(), { signal });
+    addEventListener("pagehide", () => this.#leave(), { signal });
+    link.outbox.addEventListener("refusal", (event) => this.#retract(event), { signal });
+    link.outbox.addEventListener("change", () => editor.sheet || link.outbox.unsent.length || this.beatSoon(), {
+      signal,
+    });
+    signal.addEventListener("abort", async () => {
+      clearTimeout(this.#timer);
+      editor.settle();
+      await editor.route.feed.close();
+      release(editor.link);
+      editor.pictures.clear();
+    });
+    this.beatSoon(BEAT_MS);
+  }
+
+  /** From a render, the beat comes after the paint, so that it doesn't delay it. */
+  beatSoon(delay = 0) {
+    clearTimeout(this.#timer);
+    if (!this.#editor.signal.aborted) this.#timer = setTimeout(() => this.#beat(), delay);
+  }
+
+  async #beat() {
+    const editor = this.#editor;
+    const { route } = editor;
+    this.beatSoon(BEAT_MS);
+    if (route.isMoving) return;
+    route.keepAddress();
+    route.feed.away = performance.now() - this.#lastInput > AWAY_MS;
+    try {
+      await Promise.all([this.#sync(), route.timeline?.refresh(editor.link)]);
+      this.failure = null;
+      if (!editor.sheet && !route.isMoving) await (route.feed.left ? route.advance() : route.refreshSession());
+    } catch (error) {
+      this.failure = error;
+      if (statusOf(error) === 400) await this.#leaveLostQueue();
+    }
+    editor.update();
+  }
+
+  async #sync() {
+    const editor = this.#editor;
+    const { sheet, route } = editor;
+    const before = sheet?.frame;
+    const savedAt = sheet?.savedAt;
+    await route.feed.sync();
+    if (!editor.sheet || editor.signal.aborted) return;
+    const { frame } = editor.sheet;
+    if (sheet === editor.sheet && savedAt === sheet.savedAt && before?.people !== frame.people) {
+      if (frame.base !== null || editor.guide?.person !== null) editor.resetTools();
+      if (frame.author && frame.author !== editor.link.annotator) editor.say(`${frame.author} has changed this frame.`);
+    }
+    const ahead = route.feed.ahead.flatMap((id) => route.feed.sheets.ready(id)?.frame.image ?? []);
+    editor.pictures.prefetch([...ahead, ...frame.neighbours.map(([, image]) => image)]);
+  }
+
+  /** The owner may have removed the queue. */
+  async #leaveLostQueue() {
+    const { route } = this.#editor;
+    await route.refreshSession().catch(() => {});
+    const { id } = route.feed.queue;
+    if (!this.#editor.session.queues.some((queue) => queue.id === id))
+      await route.enter(id, this.#editor.sheet?.frame.id);
+  }
+
+  #noteInput() {
+    const { sheet, route } = this.#editor;
+    const pause = performance.now() - this.#lastInput;
+    this.#lastInput += pause;
+    if (sheet && pause < IDLE_MS) sheet.seconds += pause / 1000;
+    if (route.feed.away) {
+      route.feed.away = false;
+      this.beatSoon();
+    }
+  }
+
+  /** @param {Event} event */
+  #retract(event) {
+    const { save } = /** @type {CustomEvent<Entry>} */ (event).detail;
+    if (save) this.#editor.route.feed.sheets.retract(save);
+  }
+
+  #leave() {
+    this.#editor.settle();
+    // A frame whose save is still here stays leased for a while, in case the tab is only reloading.
+    if (!this.#editor.link.outbox.unsent.length) release(this.#editor.link);
+  }
+}

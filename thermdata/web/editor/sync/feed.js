@@ -1,0 +1,110 @@
+/** @import {Frame, Queue} from "../types.js" */
+/** @import {Link} from "./sheets.js" */
+import { post } from "./api.js";
+import { Sheets } from "./sheets.js";
+
+const MOST_AHEAD = 5;
+/** A tab holds at most this share of a queue in advance, so that a short one can be shared. */
+const SHARE_AHEAD = 1 / 4;
+const MOST_KEPT = 200;
+
+/** One queue's frames for this tab: it leases them a little ahead, and keeps its copies of them fresh. */
+export class Feed {
+  /** The frames that come next. @type {number[]} */
+  ahead = [];
+  /** Who else has each frame that this tab couldn't lease. @type {Record<number, string>} */
+  taken = {};
+  /** While the annotator is away, the tab holds no frames. */
+  away = false;
+  /** @type {number | null} */
+  #current = null;
+  /** Whether `ahead` still follows a frame that the annotator has jumped away from. */
+  #astray = false;
+  #closed = false;
+  /** Claims go one at a time, since each replaces the leases of the one before. */
+  #last = Promise.resolve();
+  /** @type {Promise<void> | null} */
+  #planned = null;
+  #needed = 0;
+  #link;
+  #holder;
+
+  /** @param {Link} link @param {Queue} queue @param {string} holder */
+  constructor(link, queue, holder) {
+    this.queue = queue;
+    this.left = queue.left;
+    this.sheets = new Sheets(link, queue.blind);
+    this.#link = link;
+    this.#holder = holder;
+  }
+
+  /** Say which frame is open. @param {number | null} id */
+  arrive(id) {
+    const place = id === null ? -1 : this.ahead.indexOf(id);
+    if (place < 0) this.#astray = true;
+    this.ahead.splice(0, place + 1);
+    this.#current = id;
+  }
+
+  /** The next frame to work on, or null if the queue has none for this tab. */
+  async next() {
+    if (this.#astray || !this.ahead.length) {
+      this.#needed = 1;
+      await this.sync().catch((error) => {
+        if (!this.ahead.length) throw error;
+      });
+    }
+    return this.ahead.at(0) ?? null;
+  }
+
+  /** Renew the leases, top up `ahead`, and hear of changes. */
+  sync() {
+    this.#planned ??= this.#last.then(() => {
+      this.#planned = null;
+      return this.#claim();
+    });
+    this.#last = this.#planned.catch(() => {});
+    return this.#planned;
+  }
+
+  /** Ask for nothing more; resolves once the last claim is answered. */
+  close() {
+    this.#closed = true;
+    return this.#last;
+  }
+
+  async #claim() {
+    if (this.#closed) return;
+    const { project, annotator, outbox } = this.#link;
+    const [current, anew] = [this.#current, this.#astray || this.away];
+    const ahead = anew ? [] : [...this.ahead];
+    const open = current === null ? [] : [current];
+    // Until the server has a frame's last save, it takes the frame for waiting and would hand it out again.
+    const unsent = outbox.unsent.flatMap(({ save }) => (save ? [save.frame] : []));
+    const keep = this.away ? [] : [...new Set([...open, ...ahead, ...unsent])].slice(0, MOST_KEPT);
+    const wanted = Math.max(Math.min(Math.floor(this.left * SHARE_AHEAD), MOST_AHEAD), this.#needed);
+    this.#needed = 0;
+    const watched = [...open.flatMap((id) => this.#withNeighbours(id)), ...ahead];
+    const receive = this.sheets.receiver();
+    /** @type {{fresh: number[], frames: Frame[], taken: Record<number, string>, waiting: number[], left: number}} */
+    const answer = await post("claim", {
+      ...{ project, annotator, queue: this.queue.id, holder: this.#holder, keep },
+      after: ahead.at(-1) ?? current,
+      count: this.away ? 0 : Math.max(wanted - ahead.length, 0),
+      seen: Object.fromEntries(watched.map((id) => [id, this.sheets.ready(id)?.frame.changed ?? 0])),
+    });
+    answer.frames.forEach(receive);
+    const still = anew ? [] : this.ahead.filter((id) => answer.waiting.includes(id) && !(id in answer.taken));
+    this.ahead = [...still, ...answer.fresh].filter((id) => id !== this.#current);
+    if (anew) this.#astray = current !== this.#current;
+    this.taken = answer.taken;
+    this.left = answer.left;
+  }
+
+  /** A frame and those that the arrow keys lead to. @param {number} id */
+  #withNeighbours(id) {
+    const ids = this.sheets.ready(id)?.frame.neighbours.map(([neighbour]) => neighbour) ?? [id];
+    const place = ids.indexOf(id);
+    return ids.slice(Math.max(place - 1, 0), place + 2);
+  }
+}

@@ -1,0 +1,107 @@
+/** @import {Action, Frame, Joint, Person, Save, State} from "../types.js" */
+/** @import {Link} from "./sheets.js" */
+import { samePeople } from "../pose/person.js";
+import { doubtsOf } from "../pose/proposal.js";
+import { frameName } from "../words.js";
+import { newKey } from "./api.js";
+
+/** @type {Partial<Record<Action, State>>} */
+const STATE_AFTER = { accept: "done", approve: "approved", send_back: "sent_back", exclude: "excluded" };
+
+/** A frame as this tab has it: what the server last said, with the annotator's own saves on top. */
+export class Sheet {
+  /** The people in the middle of a drag, not saved yet. @type {Person[] | null} */
+  draft = null;
+  /** Active time since the last save. */
+  seconds = 0;
+  /** When this tab last saved it, by performance.now(). */
+  savedAt = -1;
+  /** @type {Person[][]} */
+  past = [];
+  /** @type {Person[][]} */
+  future = [];
+  /** @type {(joint: Joint) => boolean} */
+  isDoubtful;
+  #link;
+
+  /** @param {Frame} frame @param {Link} link */
+  constructor(frame, link) {
+    this.frame = frame;
+    this.isDoubtful = doubtsOf(frame.proposal);
+    this.#link = link;
+  }
+
+  get people() {
+    return this.draft ?? this.frame.people;
+  }
+
+  get isFinished() {
+    return this.frame.state === "done" || this.frame.state === "approved";
+  }
+
+  /** Whether a finished frame has edits that won't count until it is accepted again. */
+  get isAmended() {
+    return this.isFinished && !samePeople(this.frame.people, this.frame.accepted ?? []);
+  }
+
+  /** @param {Person[]} people */
+  edit(people) {
+    this.draft = null;
+    if (samePeople(people, this.frame.people)) return;
+    this.past.push(this.frame.people);
+    this.future = [];
+    this.save("edit", people);
+  }
+
+  undo() {
+    this.#travel(this.past, this.future);
+  }
+
+  redo() {
+    this.#travel(this.future, this.past);
+  }
+
+  /** @param {Action} action */
+  save(action, people = this.frame.people, note = "") {
+    const { id, base, proposal, blind } = this.frame;
+    const { annotator, outbox } = this.#link;
+    const label = { frame: id, people, proposal: proposal?.id ?? null, blind };
+    const save = { ...label, annotator, key: newKey(), base, action, note, seconds: this.seconds };
+    this.seconds = 0;
+    this.savedAt = performance.now();
+    this.apply(save);
+    outbox.add({ about: frameName(this.frame), save });
+  }
+
+  /** Do to the frame what the server will do with this save. @param {Save} save */
+  apply({ key, annotator, action, people, note }) {
+    const { state, accepted, sent_back } = this.frame;
+    const resumed = action === "include" ? (accepted ? "done" : "draft") : state === "unlabelled" ? "draft" : state;
+    this.frame = {
+      ...this.frame,
+      base: key,
+      author: annotator,
+      people,
+      state: STATE_AFTER[action] ?? resumed,
+      accepted: action === "accept" || action === "approve" ? people : accepted,
+      sent_back: action === "send_back" ? { author: annotator, note } : action === "edit" ? sent_back : null,
+    };
+  }
+
+  /** Take the server's newer copy. @param {Frame} frame */
+  adopt(frame) {
+    const own = this.frame;
+    const sameLabel = frame.base === own.base && frame.proposal?.id === own.proposal?.id;
+    if (!sameLabel) [this.past, this.future] = [[], []];
+    this.frame = sameLabel ? { ...frame, people: own.people } : frame;
+    this.isDoubtful = doubtsOf(frame.proposal);
+  }
+
+  /** @param {Person[][]} from @param {Person[][]} to */
+  #travel(from, to) {
+    const people = from.pop();
+    if (!people) return;
+    to.push(this.frame.people);
+    this.save("edit", people);
+  }
+}

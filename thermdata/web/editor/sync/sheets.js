@@ -1,0 +1,81 @@
+/** @import {Frame, Revision, Save} from "../types.js" */
+/** @import {Outbox} from "./outbox.js" */
+import { get } from "./api.js";
+import { Recent } from "./recent.js";
+import { Sheet } from "./sheet.js";
+
+/** Who is working on which project. @typedef {{project: string, annotator: string, outbox: Outbox}} Link */
+
+const KEPT = 60;
+
+/** The frames that this tab has at hand, as one annotator may see them. */
+export class Sheets {
+  /** @type {Recent<number, Sheet>} */
+  #sheets = new Recent(KEPT);
+  #link;
+  #blind;
+
+  /** @param {Link} link @param {boolean} blind */
+  constructor(link, blind) {
+    this.#link = link;
+    this.#blind = blind;
+  }
+
+  /** @param {number} id */
+  ready(id) {
+    return this.#sheets.get(id);
+  }
+
+  /** @param {number} id */
+  async load(id) {
+    return this.ready(id) ?? this.receiver()(await this.stored(id));
+  }
+
+  /** The frame as the server has it. @param {number} id @returns {Promise<Frame>} */
+  stored(id) {
+    return this.#get(`frames/${id}`);
+  }
+
+  /** @param {number} id @returns {Promise<Revision[]>} */
+  history(id) {
+    return this.#get(`frames/${id}/history`);
+  }
+
+  /**
+   * Call before asking the server for frames, and give the result each frame of the answer. The answer may predate
+   * saves that were on their way meanwhile, and must not undo them.
+   */
+  receiver() {
+    const [asked, earlier] = [performance.now(), this.#link.outbox.unsettled];
+    return (/** @type {Frame} */ frame) => {
+      const saves = [...new Set([...earlier, ...this.#link.outbox.unsettled])].filter((save) =>
+        this.#fits(save, frame),
+      );
+      const known = this.ready(frame.id);
+      if (known) {
+        if (!saves.length && !known.draft && known.savedAt < asked) known.adopt(frame);
+        return known;
+      }
+      const sheet = new Sheet(frame, this.#link);
+      for (const save of saves) sheet.apply(save);
+      return this.#sheets.set(frame.id, sheet);
+    };
+  }
+
+  /** The next save of the frame must not build on one that the server refused. @param {Save} save */
+  retract({ frame, key, base }) {
+    const sheet = this.ready(frame);
+    if (sheet?.frame.base === key) sheet.frame = { ...sheet.frame, base, changed: 0 };
+  }
+
+  /** @param {Save} save @param {Frame} frame */
+  #fits(save, frame) {
+    const mayBeSeen = !frame.blind || save.annotator === this.#link.annotator;
+    return save.frame === frame.id && save.blind === frame.blind && mayBeSeen;
+  }
+
+  /** @param {string} route */
+  #get(route) {
+    return get(route, { project: this.#link.project, annotator: this.#link.annotator, blind: this.#blind });
+  }
+}

@@ -1,0 +1,91 @@
+// What passes between the editor and web/api.py. People are never changed in place, so they compare by identity.
+
+/** @typedef {[x: number, y: number]} Point */
+/** @typedef {[left: number, top: number, right: number, bottom: number]} Box */
+/** @typedef {[x: number, y: number, visibility: number]} Joint */
+/** @typedef {{box: Box, joints: Joint[], crowd: boolean, track: number}} Person */
+/** @typedef {{id: number, people: Person[], confidence: number[][]}} Proposal */
+/** @typedef {"unlabelled" | "draft" | "done" | "approved" | "sent_back" | "excluded"} State */
+/** @typedef {"edit" | "accept" | "approve" | "send_back" | "exclude" | "include"} Action */
+
+/**
+ * @typedef {object} Frame
+ * @property {number} id
+ * @property {number} recording_id
+ * @property {string} recording
+ * @property {string} source The original file's name.
+ * @property {number} index The frame's number in that file.
+ * @property {number | null} timestamp
+ * @property {number} width
+ * @property {number} height
+ * @property {string} image
+ * @property {number} changed Grows with every change on the server.
+ * @property {State} state
+ * @property {boolean} blind
+ * @property {string | null} base The key of the revision that `people` are from.
+ * @property {string | null} author Who saved that revision.
+ * @property {Person[]} people
+ * @property {Person[] | null} accepted The label that counts while the frame is done or approved.
+ * @property {Proposal | null} proposal
+ * @property {{author: string, note: string} | null} sent_back
+ * @property {[id: number, image: string][]} neighbours In the order of time, this frame included.
+ */
+
+/**
+ * @typedef {object} Save
+ * @property {string} annotator
+ * @property {string} key
+ * @property {string | null} base
+ * @property {number} frame
+ * @property {Action} action
+ * @property {Person[]} people
+ * @property {number | null} proposal
+ * @property {boolean} blind
+ * @property {number} seconds
+ * @property {string} note
+ */
+
+/** @typedef {{first: number, last: number, activity: string | null}} Tagging */
+
+/**
+ * @typedef {object} Revision
+ * @property {string} key
+ * @property {Action} action
+ * @property {string} author
+ * @property {"editor" | "blind" | "import"} origin
+ * @property {"applied" | "conflict" | "second_opinion"} outcome
+ * @property {number} created
+ * @property {string} note
+ * @property {Person[]} people
+ */
+
+/**
+ * @typedef {object} Queue
+ * @property {string} id
+ * @property {string} name
+ * @property {"label" | "review" | "blind" | "calibrate"} purpose
+ * @property {boolean} blind
+ * @property {boolean} chosen A list of frames, as opposed to a queue that follows from the frames' states.
+ * @property {number} left
+ */
+
+/**
+ * @typedef {object} Skeleton
+ * @property {string[]} joints
+ * @property {[number, number][]} limbs
+ * @property {number[]} mirror
+ * @property {Record<string, number[]>} parts
+ */
+
+/**
+ * @typedef {object} Session
+ * @property {string} project
+ * @property {string} annotator
+ * @property {boolean} signed_in
+ * @property {Skeleton} skeleton
+ * @property {number} frames
+ * @property {string[]} activities
+ * @property {Queue[]} queues
+ */
+
+export {};

@@ -1,0 +1,84 @@
+// What the stage shows when it has no picture.
+
+/** @import {Queue} from "../types.js" */
+/** @import {Editor} from "../state/editor.js" */
+/** @import {Pulse} from "../state/pulse.js" */
+/** @import {Controls} from "./controls.js" */
+/** @import {Child} from "./dom.js" */
+import { UNREACHABLE, statusOf } from "../sync/api.js";
+import { count } from "../words.js";
+import { h } from "./dom.js";
+
+const MOST_OFFERS = 5;
+const PURPOSES = {
+  label: "",
+  review: "Approve, fix or send back what is done.",
+  blind: "Labelled with no proposal, to score models fairly.",
+  calibrate: "Everyone labels these, to measure agreement.",
+};
+
+/** @param {Controls} ui @param {Pulse} pulse */
+export function cards(ui, pulse) {
+  const { editor } = ui;
+  const { route } = editor;
+  /** @type {keyof typeof CARDS | null} */
+  let shown = null;
+  return ui.children(
+    h("div", "cover"),
+    () => {
+      if (editor.sheet) shown = editor.picture ? null : "missing";
+      else if (statusOf(pulse.failure) === UNREACHABLE) shown = "offline";
+      else if (!route.isMoving) shown = editor.session.frames ? "finished" : "empty";
+      return [shown, route.feed.queue.id, shown === "finished" && JSON.stringify(editor.session.queues)];
+    },
+    (name) => [name && CARDS[name](editor)],
+  );
+}
+
+/** @param {string} title @param {string} text @param {...Child} more */
+export function card(title, text, ...more) {
+  return h("div", "card", h("h1", {}, title), h("p", {}, text), ...more);
+}
+
+/** @satisfies {Record<string, (editor: Editor) => HTMLElement>} */
+const CARDS = {
+  empty: () =>
+    card(
+      "No frames yet",
+      "Add thermal videos or stills, and they will open here. With no footage at hand, try the sample from the home page.",
+      h("div", "actions", link("/ingest", "Add footage", "primary"), link("/", "Home")),
+    ),
+  offline: () =>
+    card("The server can't be reached", "Your work is kept. The editor goes on as soon as the server is back."),
+  missing: () =>
+    card(
+      "This frame's image is missing",
+      "Its file in the project's frames folder is gone or damaged. Put it back from a backup, or press K to exclude the frame. → skips it.",
+    ),
+  finished,
+};
+
+/** @param {Editor} editor */
+function finished(editor) {
+  const { session, route } = editor;
+  const open = session.queues.find(({ id }) => id === route.feed.queue.id) ?? route.feed.queue;
+  const others = session.queues.filter(({ id, left }) => left > 0 && id !== open.id).slice(0, MOST_OFFERS);
+  const offers = h("div", "offers", ...others.map((queue) => offer(editor, queue)));
+  if (open.left > editor.link.outbox.unsent.length) {
+    const text = `Others have the last ${count(open.left, "frame")} of “${open.name}” open. If one is left undone, it opens here.`;
+    return card("Nothing is free just now", text, offers);
+  }
+  const text = `“${open.name}” has no frames left. ${others.length ? "These still do:" : "Nor has any other queue."}`;
+  return card("Queue finished", text, offers, h("div", "actions", link("/", "See what to do next")));
+}
+
+/** @param {Editor} editor @param {Queue} queue */
+function offer({ route }, { id, name, purpose, left }) {
+  const text = h("span", "label", h("strong", {}, name), h("small", {}, PURPOSES[purpose]));
+  return h("button", { onclick: () => route.enter(id) }, text, h("span", "quiet", count(left, "frame")));
+}
+
+/** @param {string} href @param {string} text */
+function link(href, text, look = "") {
+  return h("a", { href, className: `button ${look}` }, text);
+}

@@ -1,0 +1,124 @@
+// The right panel: the frame's people, the selected one, the activity, and the verdict.
+
+/** @import {Controls} from "./controls.js" */
+import { activityOf, tag, toggleActivity, verdict } from "../commands/frame.js";
+import { doubts } from "../commands/joints.js";
+import { selectPerson } from "../commands/people.js";
+import { jointName } from "../pose/skeleton.js";
+import { capital, count } from "../words.js";
+import { bodyMap } from "./body-map.js";
+import { section } from "./controls.js";
+import { h } from "./dom.js";
+import { keycap } from "./keycap.js";
+
+/** @param {Controls} ui */
+export function inspector(ui) {
+  const buttons = (/** @type {string[]} */ ...names) => names.map((name) => ui.button(name));
+  return h(
+    "aside",
+    "panel inspector",
+    h(
+      "div",
+      "scrolls",
+      people(ui),
+      joint(ui),
+      section("Swap left and right", h("div", "segments", ...buttons("swap", "swapHead", "swapArms", "swapLegs"))),
+      section(
+        "Person",
+        h("div", "pair", ...buttons("move", "fitBox", "placeJoints", "clearJoints", "crowd", "remove")),
+      ),
+      activity(ui),
+    ),
+    verdicts(ui),
+  );
+}
+
+/** @param {Controls} ui */
+function people(ui) {
+  const { editor } = ui;
+  const chips = ui.children(
+    h("div", "chips people"),
+    () => [editor.people.length, editor.person],
+    (length, selected) =>
+      length
+        ? Array.from({ length }, (_, person) => {
+            const onclick = ui.action(() => selectPerson(editor, person));
+            const ariaLabel = `Person ${person + 1}`;
+            return h("button", { onclick, ariaLabel, ariaPressed: String(person === selected) }, `${person + 1}`);
+          })
+        : [h("span", "quiet", "Nobody")],
+  );
+  return section(["People", h("span", "beside", ui.button("nextPerson", "key", "Next"))], chips);
+}
+
+/** @param {Controls} ui */
+function joint(ui) {
+  const { editor } = ui;
+  const name = ui.text(h("strong", "joint-name"), () => {
+    const shown = editor.guide?.joint ?? editor.target.joint;
+    return shown === null ? "No joint selected" : capital(jointName(shown));
+  });
+  const doubtful = h("span", "label");
+  const next = ui.button("nextDoubt", "key", doubtful);
+  ui.watch(
+    () => [editor.sheet?.frame],
+    () => {
+      const left = doubts(editor).length;
+      doubtful.textContent = `${left || "No"} doubtful`;
+      next.classList.toggle("doubtful", left > 0);
+    },
+  );
+  const nudges = ["nudgeLeft", "nudgeUp", "nudgeDown", "nudgeRight"].map((way) => ui.button(way, "icon"));
+  const flags = ["visible", "occluded", "absent"].map((flag) => ui.button(flag));
+  return h("section", "joint", bodyMap(ui), h("div", "stack", name, ...flags, h("div", "segments", ...nudges), next));
+}
+
+/** @param {Controls} ui */
+function activity(ui) {
+  const { editor } = ui;
+  const other = ui.button("newActivity");
+  const clear = h("button", { onclick: ui.action(() => tag(editor, null)) }, "None");
+  const chips = ui.children(
+    h("div", "chips activities"),
+    () => [editor.session.activities, activityOf(editor), editor.anchor !== null],
+    (known, current, ranged) => [
+      ...[...new Set(current === null ? known : [...known, current])].map((name, place) => {
+        const onclick = ui.action(() => toggleActivity(editor, name));
+        const key = place < Math.min(known.length, 9) && keycap(`${place + 1}`);
+        return h(
+          "button",
+          { onclick, title: name, ariaPressed: String(name === current) },
+          h("span", "label", name),
+          key,
+        );
+      }),
+      other,
+      ranged && clear,
+    ],
+  );
+  const extent = ui.text(h("span", "label"), () => {
+    const { anchor, sheet, route } = editor;
+    if (anchor === null || !sheet || !route.timeline) return "Range";
+    return count(Math.abs(route.timeline.place(anchor) - route.timeline.place(sheet.frame.id)) + 1, "frame");
+  });
+  return section(["Activity", h("span", "beside", ui.button("range", "key", extent))], chips);
+}
+
+/** @param {Controls} ui */
+function verdicts(ui) {
+  const { editor } = ui;
+  const label = ui.text(h("span", "label"), () => {
+    const amended = editor.sheet?.isAmended;
+    if (editor.guide) return "Finish placing";
+    if (editor.sheet?.frame.state === "excluded") return "Next";
+    if (verdict(editor) === "approve") return amended ? "Approve with fixes" : "Approve";
+    return amended ? "Accept changes" : "Accept and next";
+  });
+  const [accept, sendBack] = [ui.button("accept", "key", label), ui.button("sendBack")];
+  accept.classList.add("primary");
+  ui.watch(
+    () => [sendBack.disabled],
+    (disabled) => (sendBack.hidden = disabled),
+  );
+  return h("footer", {}, sendBack, accept);
+}

@@ -1,0 +1,123 @@
+// What the editor has to say about the open frame and about saves.
+
+/** @import {Editor} from "../state/editor.js" */
+/** @import {Pulse} from "../state/pulse.js" */
+/** @import {Entry} from "../sync/outbox.js" */
+/** @import {Controls} from "./controls.js" */
+/** @import {Child} from "./dom.js" */
+import { describeChanges } from "../pose/proposal.js";
+import { jointName } from "../pose/skeleton.js";
+import { OTHER_PROJECT, UNREACHABLE, statusOf } from "../sync/api.js";
+import { count, reason } from "../words.js";
+import { h } from "./dom.js";
+import { showConflict } from "./versions.js";
+
+const WHY_BLIND = "Labels that begin from a model flatter it. These begin from nothing, so they score it fairly.";
+const WHY_CALIBRATE = "Everyone labels these frames unaided. How well you agree is the ceiling for any model.";
+const MOST_ALERTS = 3;
+
+/** A line above the stage. It changes only with the frame, so the picture never shifts under a drag. @param {Controls} ui */
+export function briefing(ui) {
+  const { editor } = ui;
+  /** @type {{author: string, note: string} | null | undefined} */
+  let returned;
+  ui.watch(
+    () => [editor.sheet],
+    (sheet) => (returned = sheet?.frame.sent_back),
+  );
+  return ui.children(
+    h("div", "briefing"),
+    () => [editor.sheet?.frame.blind, editor.route.feed.queue.purpose === "calibrate", returned],
+    (blind, calibrating) => {
+      if (blind) return [line("blind", calibrating ? "Calibration" : "Blind", calibrating ? WHY_CALIBRATE : WHY_BLIND)];
+      return [returned && line("sent_back", `Sent back by ${returned.author}`, returned.note)];
+    },
+  );
+}
+
+/** Trouble that needs the annotator's eye, over the top of the stage. @param {Controls} ui @param {Pulse} pulse */
+export function alerts(ui, pulse) {
+  const { editor } = ui;
+  const { outbox } = editor.link;
+  return ui.children(
+    h("div", { className: "alerts", role: "alert" }),
+    () => {
+      const failure = outbox.failure ?? pulse.failure;
+      const status = statusOf(failure);
+      const holder = editor.sheet && editor.route.feed.taken[editor.sheet.frame.id];
+      const troubled = outbox.entries.filter(({ rival, refusal }) => (rival ?? refusal) !== undefined);
+      return [status, status === UNREACHABLE || !failure ? "" : reason(failure), holder, ...troubled];
+    },
+    (status, failure, holder, ...troubled) => [
+      status === OTHER_PROJECT
+        ? alert(`${failure} Unsaved changes wait in this browser until this one is back.`, button("Open it", reopen))
+        : failure && alert(`The server says: ${failure}`),
+      holder && alert(`${holder} has this frame open too. If you both change it, both versions are kept.`),
+      ...troubled.slice(0, MOST_ALERTS).map((entry) => (entry.rival ? conflict : refusal)(editor, entry)),
+      troubled.length > MOST_ALERTS && alert(`And ${count(troubled.length - MOST_ALERTS, "more change")} to look at.`),
+    ],
+  );
+}
+
+/** What to do next, over the bottom of the stage. @param {Controls} ui */
+export function hint(ui) {
+  const { editor } = ui;
+  return ui.text(h("div", { className: "hint", role: "status" }), () => editor.message || standingHint(editor));
+}
+
+/** @param {Editor} editor */
+function standingHint({ sheet, guide, tool, playing, overlayHidden, preview, showsChanges, anchor, gesture }) {
+  if (!sheet || preview || gesture?.hasMoved) return "";
+  const { people, proposal, blind, base, state } = sheet.frame;
+  if (playing) return playing.offset ? `${playing.offset > 0 ? "+" : "−"}${Math.abs(playing.offset)}` : "This frame";
+  if (overlayHidden) return "The overlay is hidden. H shows it.";
+  if (guide) {
+    const step = `Click the ${jointName(guide.joint)} (${guide.done + 1} of ${guide.joints.length})`;
+    return `${step} · right-click if occluded · O skips · Backspace goes back`;
+  }
+  if (tool === "move") return "Drag the box to move the person, an edge to scale, the handle to rotate · M when done";
+  if (tool !== "edit") return `Drag a box round the ${tool === "box" ? "person" : "crowd"} · Esc cancels`;
+  if (anchor !== null) return "Go to the range's other end, then choose an activity.";
+  if (state === "excluded") return "This frame is left out of the data set. K includes it again.";
+  if (showsChanges && proposal) return `From the proposal: ${describeChanges(proposal.people, people)}`;
+  if (people.length || base !== null) return "";
+  const lack = blind ? "" : proposal ? "The model found nobody. " : "No proposal for this frame yet. ";
+  return `${lack}N adds a person · 0 if nobody is here`;
+}
+
+/** @param {Editor} editor @param {Entry} entry */
+function conflict(editor, entry) {
+  const compare = () => showConflict(editor, entry).catch((error) => editor.say(reason(error)));
+  const who = entry.rival === editor.link.annotator ? "Another tab of yours" : entry.rival;
+  return alert(`${who} saved ${entry.about} before you. Both versions are kept.`, button("Compare", compare));
+}
+
+/** @param {Editor} editor @param {Entry} entry */
+function refusal({ link: { outbox } }, entry) {
+  const file = `data:application/json,${encodeURIComponent(JSON.stringify(entry.save ?? entry.tagging))}`;
+  return alert(
+    `A change to ${entry.about} wasn't saved. ${entry.refusal}`,
+    button("Try again", () => outbox.retry(entry)),
+    h("a", { className: "button", href: file, download: "unsaved-change.json" }, "Download"),
+    button("Discard", () => outbox.remove(entry)),
+  );
+}
+
+function reopen() {
+  location.assign(location.pathname);
+}
+
+/** @param {string} look @param {string} title @param {string} text */
+function line(look, title, text) {
+  return h("p", look, h("strong", {}, title), " ", text);
+}
+
+/** @param {string} text @param {...Child} actions */
+function alert(text, ...actions) {
+  return h("div", "alert", h("span", {}, text), ...actions);
+}
+
+/** @param {string} label @param {() => unknown} onclick */
+function button(label, onclick) {
+  return h("button", { onclick }, label);
+}

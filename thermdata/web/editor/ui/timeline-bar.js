@@ -1,0 +1,126 @@
+// The bar below the stage: each frame of the recording, with its state and activity.
+
+/** @import {Row, Timeline} from "../sync/timeline.js" */
+/** @import {Controls} from "./controls.js" */
+import { clamp } from "../pose/geometry.js";
+import { STATE_NAMES } from "../words.js";
+import { h } from "./dom.js";
+
+/** Where many frames share a pixel, it takes the first of these that any of them has. */
+const URGENCY = ["sent_back", "draft", "unlabelled", "blind", "done", "approved", "excluded"];
+const ACTIVITY_COLOURS = ["#c9a0ff", "#f2d388", "#7fd6d0", "#ff9db8", "#a5c4ff", "#d2e58a"];
+
+/** @param {Controls} ui */
+export function timelineBar(ui) {
+  const { editor } = ui;
+  const { route } = editor;
+  const position = ui.text(h("span", "position"), () => {
+    const { timeline } = route;
+    if (!editor.sheet || !timeline?.rows.length) return "";
+    return [timeline.place(editor.sheet.frame.id) + 1, timeline.rows.length]
+      .map((n) => n.toLocaleString("en"))
+      .join(" / ");
+  });
+  return h("footer", "timeline-bar", ui.button("back", "icon"), track(ui), ui.button("forward", "icon"), position);
+}
+
+/** @param {Controls} ui */
+function track(ui) {
+  const { editor } = ui;
+  const { route } = editor;
+  const [canvas, cursor, range] = [h("canvas"), h("div", "cursor"), h("div", "range")];
+  const tip = h("div", { className: "tip", hidden: true });
+  const element = h("div", "timeline", canvas, range, cursor, tip);
+  let width = 0;
+  const observer = new ResizeObserver(([{ contentRect }]) => {
+    width = Math.round(contentRect.width * devicePixelRatio);
+    editor.update();
+  });
+  observer.observe(element);
+  editor.signal.addEventListener("abort", () => observer.disconnect());
+
+  ui.watch(
+    () => [route.timeline, route.timeline?.version, width, editor.session.activities],
+    (timeline) => paint(canvas, width, timeline?.rows ?? [], editor.session.activities),
+  );
+  ui.watch(
+    () => [route.timeline, route.timeline?.rows.length, editor.sheet?.frame.id, editor.anchor],
+    (timeline, _, id, anchor) => {
+      cover(cursor, timeline, id, id);
+      cover(range, timeline, id, anchor ?? undefined);
+    },
+  );
+
+  /** @param {PointerEvent} event */
+  function pointAt({ clientX }) {
+    const rows = route.timeline?.rows ?? [];
+    const { left, width } = element.getBoundingClientRect();
+    const share = clamp((clientX - left) / width, 0, 0.999999);
+    const place = Math.floor(share * rows.length);
+    const row = rows.at(place);
+    tip.hidden = !row;
+    if (!row) return undefined;
+    const state = kindOf(row) === "blind" ? "To label blind" : STATE_NAMES[row[1]];
+    tip.textContent = [(place + 1).toLocaleString("en"), state, row[3]].filter(Boolean).join(" · ");
+    tip.style.left = `${100 * share}%`;
+    return row[0];
+  }
+
+  element.onpointerdown = (event) => {
+    const id = pointAt(event);
+    if (id === undefined || !editor.sheet) return;
+    element.setPointerCapture(event.pointerId);
+    if (event.shiftKey) editor.anchor ??= editor.sheet.frame.id;
+    void route.jump(id);
+  };
+  element.onpointermove = (event) => {
+    const id = pointAt(event);
+    const scrubbing = element.hasPointerCapture(event.pointerId) && !route.isMoving;
+    if (scrubbing && id !== undefined && id !== editor.sheet?.frame.id) void route.jump(id);
+  };
+  element.onpointerup = (event) => {
+    const id = pointAt(event);
+    if (element.hasPointerCapture(event.pointerId) && id !== undefined && id !== editor.sheet?.frame.id)
+      void route.jump(id);
+  };
+  element.onpointerleave = () => (tip.hidden = true);
+  return element;
+}
+
+/** Lay a marker over the frames between two. @param {HTMLElement} marker @param {Timeline | null} timeline @param {number} [a] @param {number} [b] */
+function cover(marker, timeline, a, b) {
+  marker.hidden = true;
+  if (!timeline?.rows.length || a === undefined || b === undefined) return;
+  const [first, last, all] = [timeline.place(Math.min(a, b)), timeline.place(Math.max(a, b)), timeline.rows.length];
+  marker.hidden = false;
+  marker.style.left = `${(100 * first) / all}%`;
+  marker.style.width = `${(100 * (last - first + 1)) / all}%`;
+}
+
+/** @param {Row} row */
+function kindOf([, state, blind]) {
+  return blind && state === "unlabelled" ? "blind" : state;
+}
+
+/** The canvas is a few pixels tall, and stretched: states above, activities below. @param {HTMLCanvasElement} canvas @param {number} width @param {Row[]} rows @param {string[]} activities */
+function paint(canvas, width, rows, activities) {
+  Object.assign(canvas, { width, height: 12 });
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const style = getComputedStyle(canvas);
+  const colours = URGENCY.map((kind) => style.getPropertyValue(`--${kind}`));
+  const ranks = Object.fromEntries(URGENCY.map((kind, rank) => [kind, rank]));
+  const cells = Math.min(rows.length, width);
+  const gap = width / cells >= 5 ? 1 : 0;
+  for (let cell = 0; cell < cells; cell++) {
+    const [first, end] = [cell, cell + 1].map((edge) => Math.floor((edge * rows.length) / cells));
+    const [left, right] = [cell, cell + 1].map((edge) => Math.round((edge * width) / cells));
+    let rank = URGENCY.length;
+    for (let place = first; place < end; place++) rank = Math.min(rank, ranks[kindOf(rows[place])]);
+    pen.fillStyle = colours[rank];
+    pen.fillRect(left, 0, right - left - gap, 9);
+    const activity = rows[first][3];
+    if (activity === null) continue;
+    pen.fillStyle = ACTIVITY_COLOURS.at(activities.indexOf(activity) % ACTIVITY_COLOURS.length) ?? "";
+    pen.fillRect(left, 10, right - left, 2);
+  }
+}

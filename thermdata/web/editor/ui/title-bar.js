@@ -1,0 +1,50 @@
+// The bar above the stage: which frame this is, how it stands, and whether everything is saved.
+
+/** @import {Pulse} from "../state/pulse.js" */
+/** @import {Outbox} from "../sync/outbox.js" */
+/** @import {Controls} from "./controls.js" */
+import { UNREACHABLE, statusOf } from "../sync/api.js";
+import { STATE_NAMES, count, frameName } from "../words.js";
+import { h } from "./dom.js";
+
+/** @param {Controls} ui @param {Pulse} pulse */
+export function titleBar(ui, pulse) {
+  const { editor } = ui;
+  const title = ui.text(h("h1"), () => (editor.sheet ? frameName(editor.sheet.frame) : ""));
+  const state = ui.text(h("span"), () => {
+    const { sheet, link } = editor;
+    if (!sheet) return "";
+    const { state, author } = sheet.frame;
+    if (sheet.isAmended) return "Edited: counts once accepted";
+    return STATE_NAMES[state] + (author && author !== link.annotator ? ` by ${author}` : "");
+  });
+  ui.watch(
+    () => [editor.sheet?.isAmended ? "draft" : editor.sheet?.frame.state],
+    (name) => (state.className = `state ${name}`),
+  );
+  const saving = h("span", { className: "saving", role: "status" });
+  ui.watch(
+    () => savingStatus(editor.link.outbox, pulse.failure),
+    (status, text) => {
+      editor.root.dataset.saving = status;
+      saving.textContent = text;
+    },
+  );
+  return h("header", "title-bar", title, state, saving, ui.button("undo", "icon"), ui.button("redo", "icon"));
+}
+
+/** @param {Outbox} outbox @param {unknown} failure @returns {[string, string]} */
+function savingStatus(outbox, failure) {
+  const unsent = outbox.unsent.length;
+  const refused = outbox.entries.filter((entry) => entry.refusal !== undefined).length;
+  if (unsent && outbox.failure) {
+    const where = outbox.needsTab ? "not saved: keep this tab open" : "kept in this browser";
+    return [
+      "waiting",
+      `${statusOf(outbox.failure) === UNREACHABLE ? "Offline · " : ""}${count(unsent, "change")} ${where}`,
+    ];
+  }
+  if (unsent) return ["sending", "Saving…"];
+  if (refused) return ["refused", `${count(refused, "change")} not saved`];
+  return ["saved", statusOf(failure) === UNREACHABLE ? "Offline · all saved" : "Saved"];
+}
