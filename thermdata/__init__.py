@@ -7,13 +7,19 @@ if TYPE_CHECKING:
     from thermdata.errors import ThermdataError as ThermdataError
     from thermdata.store import Project as Project
     from thermdata.terminal import progress_bar as progress_bar
+    from thermdata.workflows.audit import audit as audit
     from thermdata.workflows.export import export_labels as export_labels
+    from thermdata.workflows.failures import failures as failures
+    from thermdata.workflows.folds import score_out_of_fold as score_out_of_fold
     from thermdata.workflows.importing import import_labels as import_labels
+    from thermdata.workflows.index import browsing as browsing
     from thermdata.workflows.index import update_index as update_index
     from thermdata.workflows.ingest import ingest as ingest
     from thermdata.workflows.propose import propose_people as propose_people
     from thermdata.workflows.queues import queue_frames as queue_frames
     from thermdata.workflows.score import score as score
+    from thermdata.workflows.select import measure_uncertainty as measure_uncertainty
+    from thermdata.workflows.select import select as select
     from thermdata.workflows.status import status as status
     from thermdata.workflows.train import resume as resume
     from thermdata.workflows.train import retrain as retrain
@@ -22,15 +28,21 @@ if TYPE_CHECKING:
 _MODULES = {
     "Project": "store",
     "ThermdataError": "errors",
+    "audit": "workflows.audit",
+    "browsing": "workflows.index",
     "export_labels": "workflows.export",
+    "failures": "workflows.failures",
     "import_labels": "workflows.importing",
     "ingest": "workflows.ingest",
+    "measure_uncertainty": "workflows.select",
     "progress_bar": "terminal",
     "propose_people": "workflows.propose",
     "queue_frames": "workflows.queues",
     "resume": "workflows.train",
     "retrain": "workflows.train",
     "score": "workflows.score",
+    "score_out_of_fold": "workflows.folds",
+    "select": "workflows.select",
     "status": "workflows.status",
     "update_index": "workflows.index",
 }

@@ -3,8 +3,9 @@ from dataclasses import asdict
 
 import pytest
 
-from tests.projects import add_recording, label, predicted, standing
+from tests.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata import ThermdataError, score
+from thermdata.store import Action, Edit, Origin
 from thermdata.workflows.weights import find_model
 
 
@@ -35,7 +36,7 @@ def test_all_frames_are_averaged_by_person_with_flattering_ones_apart(project, w
     label(project, 3, standing(100, 400))
     result = score(project, split="all")
     assert (result.oks, result.people, result.by_frame[0]["frame"]) == (0.75, 4, 3)
-    assert {basis: row["frames"] for basis, row in result.by_basis.items()} == {"assisted": 1, "independent": 2}
+    assert {basis: row["frames"] for basis, row in result.by_basis.items()} == {"assisted": 1, "blind": 2}
     json.dumps(asdict(result), allow_nan=False)
 
 
@@ -46,6 +47,18 @@ def test_frames_that_a_runs_ancestor_trained_on_are_marked(project, weights_file
         run = project.runs.add(name, {"start_model_id": start}, [project.frames[frame] for frame in frames])
         project.runs.update(type(run)(**vars(run) | {"model_id": own.id}))
     assert [row["basis"] for row in score(project).by_frame] == ["assisted", "trained on"]
+
+
+def test_labels_from_another_model_or_an_import_are_not_blind(project, weights_file):
+    add_proposals(project, [3], predicted(standing(100)), "other.pt")
+    label(project, 3)
+    head = project.labels[project.frames[2].head_id]
+    project.labels.save(
+        Edit(frame_id=2, people=head.people, action=Action.ACCEPT, author="a", base=head.key, origin=Origin.IMPORT)
+    )
+    label(project, 2, action=Action.APPROVE)
+    by_frame = score(project, weights=weights_file, split="all").by_frame
+    assert [row["basis"] for row in by_frame] == ["assisted", "imported", "other model"]
 
 
 @pytest.mark.parametrize(("split", "reason"), [("val", "No frame in the val split"), ("tset", "no split 'tset'")])

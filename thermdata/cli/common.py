@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -40,7 +40,9 @@ def print_json(value: dict[str, Any]) -> None:
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    table = Table(*headers, box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(*(Column(header, overflow="fold") for header in headers), box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
         table.add_row(*map(str, row))
-    out.print(table)
+    table.columns[0].no_wrap = True
+    # A log has no width to fit.
+    (out if out.is_terminal else Console(markup=False, emoji=False, width=1000)).print(table)

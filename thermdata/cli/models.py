@@ -25,12 +25,28 @@ def score(
     split: Annotated[
         str | None, typer.Option(help="train, val, test or all. By default test, once that has labels.")
     ] = None,
+    out_of_fold: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Retrain this run fold by fold, for a fair OKS on its own frames.")
+    ] = None,
+    folds: Annotated[int, typer.Option(help="For --out-of-fold.")] = 3,
+    unlabelled: Annotated[
+        bool, typer.Option("--unlabelled", help="Measure the uncertainty of the unlabelled frames instead.")
+    ] = False,
     project: Folder = DEFAULT_PROJECT,
     as_json: AsJson = False,
 ) -> None:
     """Score a model against the labels, by default the one that proposed last."""
+    opened = thermdata.Project.open(project)
+    if unlabelled:
+        with progress_bar() as bar:
+            measured = thermdata.measure_uncertainty(opened, progress=bar)
+        show(measured, as_json)
+        return
     with progress_bar() as bar:
-        result = thermdata.score(thermdata.Project.open(project), weights=weights, split=split, progress=bar)
+        if out_of_fold:
+            result = thermdata.score_out_of_fold(opened, out_of_fold, folds=folds, progress=bar)
+        else:
+            result = thermdata.score(opened, weights=weights, split=split, progress=bar)
     show(result, as_json)
     if as_json:
         return
@@ -46,6 +62,19 @@ def score(
         ],
     )
     out.print(result.convention, style="dim")
+
+
+def failures(
+    model: Annotated[str | None, typer.Option(help="A scored model's name.", show_default="the last scored")] = None,
+    project: Folder = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Show OKS by slice: occluded, rotated, lying and so on."""
+    result = thermdata.failures(thermdata.Project.open(project), model=model)
+    if not as_json:
+        rows = result.as_text()
+        show_table(list(rows[0]), [list(row.values()) for row in rows])
+    show(result, as_json)
 
 
 def train(

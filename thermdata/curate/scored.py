@@ -1,7 +1,7 @@
 """Scores of a project's labels against the predictions that it has stored."""
 
 from thermdata.curate.scores import Basis, FrameScore, score_frame
-from thermdata.store import Model, Project, Revision
+from thermdata.store import Model, Origin, Outcome, Project, Revision
 
 
 class Scorer:
@@ -20,6 +20,10 @@ class Scorer:
     def basis(self, label: Revision) -> Basis:
         if label.frame_id in self._trained_on:
             return Basis.TRAINED_ON
-        if label.proposal_id and self._project.proposals[label.proposal_id].model_id == self.model.id:
-            return Basis.ASSISTED
-        return Basis.INDEPENDENT
+        if label.proposal_id:
+            own = self._project.proposals[label.proposal_id].model_id == self.model.id
+            return Basis.ASSISTED if own else Basis.OTHER_MODEL
+        # Approving or correcting an imported label doesn't make it blind.
+        earlier = self._project.labels.history(label.frame_id) if label.origin is Origin.EDITOR else [label]
+        imported = any(r.origin is Origin.IMPORT and r.outcome is Outcome.APPLIED for r in earlier)
+        return Basis.IMPORTED if imported else Basis.BLIND

@@ -20,7 +20,12 @@ class Basis(StrEnum):
     """The model learned from this frame."""
     ASSISTED = "assisted"
     """The label began from this model's proposal."""
-    INDEPENDENT = "independent"
+    OTHER_MODEL = "other model"
+    """It began from another model's proposal, which favours that model and those like it."""
+    IMPORTED = "imported"
+    """It was made elsewhere, so how is unknown."""
+    BLIND = "blind"
+    """It was made here with no proposal in sight."""
 
 
 @dataclass(frozen=True)
@@ -77,12 +82,15 @@ class Summary:
     body_oks: float | None
     joints: dict[str, float | None]
     """The mean KS of each joint."""
+    joint_counts: dict[str, int]
+    """How many people have each joint labelled."""
 
 
 def summarise(similarity: Floats) -> Summary:
     """Of (n, 17) KS values."""
     joints = {name: mean(column) for name, column in zip(JOINTS, similarity.T, strict=True)}
-    return Summary(mean(known_mean(similarity)), mean(known_mean(similarity[:, BODY])), joints)
+    counts = dict(zip(JOINTS, (~np.isnan(similarity)).sum(axis=0).tolist(), strict=True))
+    return Summary(mean(known_mean(similarity)), mean(known_mean(similarity[:, BODY])), joints, counts)
 
 
 def score_frame(label: People, predictions: Predictions) -> FrameScore:

@@ -61,6 +61,11 @@ class Runs:
             "UPDATE runs SET record = ?, model_id = ? WHERE name = ?", [json.dumps(run.record), run.model_id, run.name]
         )
 
+    def labels(self, run: Run) -> list[tuple[int, int, str]]:
+        """The frame, revision and split of each label as they were when the run began."""
+        query = "SELECT frame_id, revision_id, split FROM run_frames WHERE run = ?"
+        return [(frame, revision, split) for frame, revision, split in self._database.execute(query, [run.name])]
+
     def trained_on(self, model_id: int) -> set[int]:
         """The frames that a model learned from, in its own run or in the runs that it started from."""
         query = """

@@ -45,6 +45,12 @@ def show_last(project: Project, *kinds: str) -> Job | None:
     return job
 
 
+def show_unless_done(project: Project, kind: str) -> None:
+    """For a job whose result the page shows by itself."""
+    if (job := last_job(project, kind)) and job.state is not JobState.DONE:
+        show_last(project, kind)
+
+
 @st.fragment(run_every=0.5)
 def follow(project: Project, job: Job) -> None:
     job = project.jobs[job.id]

@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from thermdata.web import access
-from thermdata.web.pages import annotate, browse, exchange, home, ingest, propose, score, team, train
+from thermdata.web.pages import annotate, browse, exchange, failures, home, ingest, propose, score, team, train
 
 LOGO = Path(__file__).parent / "logo.svg"
 
@@ -16,6 +16,7 @@ PAGES = {
     "annotate": ("Annotate", annotate.show),
     "team": ("Team", team.show),
     "score": ("Score", score.show),
+    "failures": ("Failures", failures.show),
     "browse": ("Browse", browse.show),
     "train": ("Train", train.show),
     "exchange": ("Import and export", exchange.show),

@@ -3,19 +3,20 @@
 Streamlit reads labels and alerts as Markdown, so whatever may hold a user's text goes through escaped HTML instead.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
 from thermdata.errors import ThermdataError
-from thermdata.pose.skeleton import JOINTS
 from thermdata.store import Project
 
 OFFICIAL_MODELS = [f"yolov8{size}-pose.pt" for size in "nsmlx"]
+
+Result = TypeVar("Result")
 
 _STYLE = (Path(__file__).parent / "style.css").read_text("utf-8")
 
@@ -38,9 +39,26 @@ def showing_errors() -> Iterator[None]:
         notice(str(error), "bad")
 
 
+def metrics(figures: Mapping[str, str], meanings: Mapping[str, str] | None = None) -> None:
+    for column, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        column.metric(name, value, help=(meanings or {}).get(name), border=True)
+
+
+def frame_table(rows: Sequence[Mapping[str, Any]]) -> None:
+    """A table whose column Frame holds ids, shown as links into the editor."""
+    st.dataframe(
+        [{**row, "Frame": f"/annotate?frame={row['Frame']}"} for row in rows],
+        column_config={"Frame": st.column_config.LinkColumn(display_text=r"frame=(\d+)", width="small")},
+    )
+
+
 def go_button(label: str, page: str, *, primary: bool = False, **query: str) -> None:
     if st.button(label, type="primary" if primary else "secondary", key=f"go {label} {page} {query}"):
-        st.switch_page(st.session_state["pages"][page], query_params=query)
+        go(page, **query)
+
+
+def go(page: str, **query: str) -> None:
+    st.switch_page(st.session_state["pages"][page], query_params=query)
 
 
 def first_do(reason: str, label: str, page: str) -> None:
@@ -48,6 +66,17 @@ def first_do(reason: str, label: str, page: str) -> None:
     with st.container(border=True, horizontal_alignment="center", vertical_alignment="center", height=220):
         st.text(reason, text_alignment="center")
         go_button(label, page, primary=True)
+
+
+def while_unchanged(project: Project, workflow: Callable[..., Result], **arguments: Any) -> Result:
+    """A workflow's result, worked out again only when the project has changed."""
+    version = project.folder, project.frames.last_change(), arguments
+    key = f"result of {workflow.__name__}"
+    if st.session_state.get(key, (None,))[0] != version:
+        with st.spinner("Working it out…"):
+            st.session_state[key] = version, workflow(project, **arguments)
+    result: Result = st.session_state[key][1]
+    return result
 
 
 def typed_path(text: str) -> str:
@@ -64,19 +93,3 @@ def choose_weights(project: Project, label: str, default: str, *more: str) -> st
         help="A finished run, an Ultralytics model, or type the path of any 17-point pose checkpoint.",
     )
     return typed_path(choice or default)
-
-
-def joint_chart(similarity: Mapping[str, float | None]) -> None:
-    """Each joint's mean KS, from head to foot."""
-    rows: list[dict[str, Any]] = [{"Joint": joint.replace("_", " "), "KS": similarity[joint]} for joint in JOINTS]
-    spec = {
-        "data": {"values": rows},
-        "height": 240,
-        "mark": {"type": "bar", "color": "#e8681f", "cornerRadiusEnd": 3},
-        "encoding": {
-            "x": {"field": "Joint", "type": "nominal", "sort": None, "title": None, "axis": {"labelAngle": -35}},
-            "y": {"field": "KS", "type": "quantitative", "scale": {"domain": [0, 1]}, "title": "Mean KS"},
-            "tooltip": [{"field": "Joint"}, {"field": "KS", "format": ".3f"}],
-        },
-    }
-    st.vega_lite_chart(spec, width="stretch")

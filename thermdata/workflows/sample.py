@@ -19,6 +19,14 @@ STARTER = "starter"
 
 _SEEDS = (1, 0, 2, 3)
 _SECONDS = 10
+_TAGS = {
+    "walk": "walking",
+    "stand": "standing",
+    "sit": "sitting",
+    "turn": "turning",
+    "crouch": "crouching",
+    "lie": "lying",
+}
 
 
 def open_sample(folder: Path, *, progress: Progress = silent) -> Project:
@@ -74,7 +82,8 @@ def _simulate(project: Project, progress: Progress) -> None:
                     origin=Origin.IMPORT,
                 )
                 project.labels.save(label)
-                project.frames.set_activity(frame, frame, next(iter(truth.activities), None))
+                if len(set(truth.activities)) == 1:
+                    project.frames.set_activity(frame, frame, _TAGS[truth.activities[0]])
 
 
 def _train_starter(project: Project, progress: Progress) -> None:

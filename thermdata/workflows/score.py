@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from thermdata.errors import ThermdataError
 from thermdata.pose import CONFIDENT, People, Predictions
 from thermdata.pose.people import BODY_SHARE_OF_BOX
 from thermdata.progress import Progress, silent
-from thermdata.store import LABELLED, Frame, Project
+from thermdata.store import LABELLED, Frame, Model, Project
 from thermdata.words import count, figure
 from thermdata.workflows.propose import predict
 from thermdata.workflows.weights import Weights, default_weights, find_model
@@ -27,8 +28,9 @@ CONVENTION = (
 _FLATTERY = {
     Basis.TRAINED_ON: "This model trained on {} of the frames, which flatters it.",
     Basis.ASSISTED: "The labels of {} of the frames began as this model's proposals, which flatters it.",
+    Basis.OTHER_MODEL: "The labels of {} of the frames began as another model's proposals, which favours that model.",
 }
-_WORST_KEPT = 12
+_WORST_KEPT = 100
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Scores(Summary):
     map50_95: float | None
     map50: float | None
     by_basis: dict[str, dict[str, Any]]
-    """`frames`, `oks` and `body_oks` apart for frames that were trained on, assisted and independent."""
+    """`frames`, `oks` and `body_oks` apart for each `Basis`: trained on, assisted, blind and so on."""
     notes: list[str]
     by_frame: list[dict[str, Any]]
     """Each frame's and person's figures, the worst frame first."""
@@ -81,14 +83,26 @@ def score(
         raise ThermdataError(f"No frame in {where} is done, so there is nothing to score. Accept or import labels.")
     progress("Finding the weights", 0, 0)
     model, path = find_model(project, weights or default_scored(project))
-    known = project.scores.predicted_frames(model.id)
+    predict_for_scoring(project, model, path, frames, progress)
+    progress("Scoring", 0, 0)
+    return report(project, model, frames, split)
+
+
+def predict_for_scoring(
+    project: Project, model: Model, weights: Path, frames: Sequence[Frame], progress: Progress
+) -> None:
+    """Store a model's predictions on those of the frames that lack them."""
 
     def store(found: list[tuple[int, Predictions]]) -> None:
         ranked = [(frame_id, p[: max(MOST_RANKED, len(p.confident()))]) for frame_id, p in found]
         project.scores.add_predictions(model.id, ranked)
 
-    predict(project, path, [f for f in frames if f.id not in known], store, progress, min_score=LOWEST_SCORE)
-    progress("Scoring", 0, 0)
+    known = project.scores.predicted_frames(model.id)
+    predict(project, weights, [f for f in frames if f.id not in known], store, progress, min_score=LOWEST_SCORE)
+
+
+def report(project: Project, model: Model, frames: Sequence[Frame], split: str | None) -> Scores:
+    """Work out and keep the figures, from the predictions stored for these done frames."""
     scorer, scored = Scorer(project, model), []
     for frame in frames:
         label = project.labels[frame.accepted_id or 0]
@@ -100,7 +114,7 @@ def score(
     scored = [one for one in scored if shown in ("all", one.frame.split)]
     if shown in ("val", "test") and set(divided_groups(project)) & {one.frame.group for one in scored}:
         notes.append(WEAKER_SPLIT)
-    result = _report(model.name, shown, scored, notes)
+    result = _figures(model.name, shown, scored, notes)
     project.scores.set_report(model.id, {**vars(result), "by_frame": result.by_frame[:_WORST_KEPT]})
     return result
 
@@ -110,7 +124,7 @@ def default_scored(project: Project) -> str:
     return (project.models[model_id].weights if model_id else None) or default_weights(project)
 
 
-def _report(model: str, split: str, scored: Sequence[_Scored], notes: list[str]) -> Scores:
+def _figures(model: str, split: str, scored: Sequence[_Scored], notes: list[str]) -> Scores:
     by_basis: dict[Basis, list[_Scored]] = defaultdict(list)
     for one in scored:
         by_basis[one.basis].append(one)

@@ -89,13 +89,13 @@ def retrain(
 
 def resume(project: Project, name: str, *, progress: Progress = silent) -> Retrained:
     """Go on with a run from its last finished epoch, on the labels that it began with."""
-    with _sole_use(project, name) as run:
-        start_id = run.record["start_model_id"]
+    with sole_use(project, name) as run:
         if not run.finished:
-            start = run.folder / _START if start_id else run.record["start"]
-            trained = fit(run.folder, start=start, settings=Settings(**run.record["settings"]), progress=progress)
+            trained = fit(
+                run.folder, start=start_of(run), settings=Settings(**run.record["settings"]), progress=progress
+            )
             run = finish(project, run, trained)
-        before = score(project, weights=run.folder / _START, progress=progress).oks if start_id else None
+        before = score(project, weights=start_of(run), progress=progress).oks if run.record["start_model_id"] else None
         scores = score(project, weights=run.name, progress=progress)
         metrics = {key: getattr(scores, key) for key in ("split", "frames", "oks", "body_oks", "map50_95", "notes")}
         run = replace(run, record=run.record | {"metrics": metrics, "start_oks": before})
@@ -105,6 +105,11 @@ def resume(project: Project, name: str, *, progress: Progress = silent) -> Retra
 
 def default_start(project: Project) -> str:
     return project.setting("weights") or DEFAULT_WEIGHTS
+
+
+def start_of(run: Run) -> Path | str:
+    """The run's own copy of the weights that it started from, or the architecture that it trains from scratch."""
+    return run.folder / _START if run.record["start_model_id"] else str(run.record["start"])
 
 
 def finish(project: Project, run: Run, trained: Trained) -> Run:
@@ -136,10 +141,12 @@ def _new_run(
 
 
 @contextmanager
-def _sole_use(project: Project, name: str) -> Iterator[Run]:
+def sole_use(project: Project, name: str) -> Iterator[Run]:
     run = project.runs.get(name)
     if run is None or "snapshot" not in run.record:
-        raise ThermdataError(f"There is no run called {name} to resume. `thermdata status` lists the runs.")
+        raise ThermdataError(
+            f"There is no run called {name} that trained on this project. `thermdata status` lists the runs."
+        )
     try:
         held = project.lock(f"run {name}").acquire(blocking=False)
     except Timeout:

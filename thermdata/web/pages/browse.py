@@ -18,6 +18,10 @@ def show() -> None:
         first_do("There are no frames to browse yet.", "Add footage", "ingest")
         return
     job = job_panel.last_job(project, "browse")
+    if slug := st.query_params.pop("view", None):
+        st.session_state["wanted view"] = slug
+        if not job_panel.is_running(project, "browse"):
+            job_panel.start(project, "browse", app_url=access.own_url())
     if job is None or job.state is not JobState.RUNNING:
         if job and job.state is JobState.FAILED:
             notice(job.message, "bad")
@@ -32,8 +36,13 @@ def show() -> None:
     else:
         st.html("<style>[data-testid='stMainBlockContainer'] { max-width: none !important; }</style>")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            view = st.pills("Saved view", VIEWS, format_func=lambda view: view.name, width="stretch")
-            url = view_url(job.url, view) if view else job.url
+            views = {view.slug: view for view in VIEWS}
+            if (wanted := st.session_state.pop("wanted view", None)) in views:
+                st.session_state["view"] = wanted
+            chosen = st.pills(
+                "Saved view", views, format_func=lambda slug: views[slug].name, key="view", width="stretch"
+            )
+            url = view_url(job.url, views[chosen]) if chosen else job.url
             st.link_button("Open in its own tab", url)
             if st.button("Stop FiftyOne"):
                 jobs.cancel(project, job)

@@ -8,7 +8,7 @@ import streamlit as st
 from thermdata.home import SAMPLE_PROJECT
 from thermdata.store import JobState, Project
 from thermdata.web import job_panel, served
-from thermdata.web.widgets import go_button, heading, notice, showing_errors
+from thermdata.web.widgets import go, go_button, heading, metrics, notice, showing_errors
 from thermdata.words import count, figure
 from thermdata.workflows import jobs, sample
 from thermdata.workflows.status import Status, status
@@ -64,7 +64,7 @@ def _try_the_sample() -> None:
     with showing_errors():
         with st.spinner("Simulating thermal clips…", show_time=True):
             served.show(sample.open_sample(served.own_project().folder.with_name(SAMPLE_PROJECT.name)))
-        st.switch_page(st.session_state["pages"]["annotate"])
+        go("annotate")
 
 
 def _next(project: Project, standing: Status) -> tuple[str, str, str]:
@@ -125,8 +125,7 @@ def _figures(standing: Status) -> None:
         "Approved": standing.states["approved"],
         "Excluded": standing.states["excluded"],
     }
-    for column, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
-        column.metric(name, f"{value:,}")
+    metrics({name: f"{value:,}" for name, value in figures.items()})
     st.dataframe(
         [
             {"Recording": r.name, "Split": r.split, "Frames": r.frames, "Done": r.labelled / r.frames}

@@ -4,19 +4,22 @@ from typing import Any
 
 import streamlit as st
 
+from thermdata.curate.scores import Basis
 from thermdata.curate.splits import SPLITS
-from thermdata.pose import Predictions
-from thermdata.store import LABELLED, JobState, Project
+from thermdata.store import LABELLED
 from thermdata.web import job_panel, served
-from thermdata.web.gallery import Tile, gallery
-from thermdata.web.widgets import choose_weights, first_do, go_button, heading, joint_chart, notice
+from thermdata.web.charts import joint_chart
+from thermdata.web.widgets import choose_weights, first_do, frame_table, go_button, heading, metrics, notice
 from thermdata.words import count, figure
 from thermdata.workflows.score import default_scored
 
+_FIGURES = {"OKS": "oks", "Body OKS": "body_oks", "mAP50-95": "map50_95"}
 _BASES = {
-    "independent": "The model had no part in the label",
-    "assisted": "The label began as this model's proposal",
-    "trained on": "The model trained on the frame",
+    Basis.BLIND: "Blind: made with no proposal",
+    Basis.IMPORTED: "Imported",
+    Basis.OTHER_MODEL: "Began as another model's proposal",
+    Basis.ASSISTED: "Began as this model's proposal",
+    Basis.TRAINED_ON: "The model trained on them",
 }
 
 
@@ -32,26 +35,27 @@ def show() -> None:
         scoring = st.button("Score", type="primary", disabled=job_panel.is_running(project, "score"))
     if scoring:
         job_panel.start(project, "score", weights=weights, split=split)
-    if (job := job_panel.last_job(project, "score")) and job.state is not JobState.DONE:
-        job_panel.show_last(project, "score")
-    if reports := project.scores.reports():
-        names = {model_id: report["model"] for model_id, report in reports.items()}
-        shown = st.selectbox("Scores of", names, format_func=names.__getitem__) if len(names) > 1 else next(iter(names))
-        _report(project, shown, reports[shown])
+    job_panel.show_unless_done(project, "score")
+    if reports := list(project.scores.reports().values()):
+        if len(reports) > 1:
+            st.dataframe([_summary(report) for report in reports])
+        _report(reports[0])
 
 
-def _report(project: Project, model_id: int, report: dict[str, Any]) -> None:
+def _summary(report: dict[str, Any]) -> dict[str, str]:
+    scores = {name: figure(report[key]) for name, key in _FIGURES.items()}
+    return {"Model": report["model"], "Frames": f"{report['frames']:,} ({report['split']})", **scores}
+
+
+def _report(report: dict[str, Any]) -> None:
     split = "" if report["split"] == "all" else f" of the {report['split']} split"
     st.text(f"{report['model']} on {count(report['frames'], 'frame')}{split}")
     figures = {
-        "OKS": figure(report["oks"]),
-        "Body OKS": figure(report["body_oks"]),
-        "mAP50-95": figure(report["map50_95"]),
+        **{name: figure(report[key]) for name, key in _FIGURES.items()},
         "People missed": f"{report['missed']:,} of {report['people']:,}",
         "False detections": f"{report['false_detections']:,}",
     }
-    for column, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
-        column.metric(name, value, border=True)
+    metrics(figures)
     if report["notes"]:
         notice("\n".join(report["notes"]), "caution")
     if len(report["by_basis"]) > 1:
@@ -63,17 +67,20 @@ def _report(project: Project, model_id: int, report: dict[str, Any]) -> None:
         )
     if report["people"]:
         st.subheader("By joint")
-        joint_chart(report["joints"])
+        joint_chart(report["joints"], report["joint_counts"])
         st.subheader("The worst frames")
-        st.caption("The label is green and the prediction blue. Click a frame to open it in the editor.")
-        gallery(project, [_tile(project, model_id, row) for row in report["by_frame"] if row["oks"] is not None])
-        go_button("Browse them all in FiftyOne", "browse")
+        frame_table([_row(row) for row in report["by_frame"] if row["oks"] is not None])
+        go_button("See the failures", "failures", primary=True)
     st.caption(report["convention"])
 
 
-def _tile(project: Project, model_id: int, row: dict[str, Any]) -> Tile:
-    frame = project.frames[row["frame"]]
-    missed = any(person["missed"] for person in row["people"])
-    title = f"OKS {figure(row['oks'])} · {'a person missed' if missed else row['worst_joint'].replace('_', ' ')}"
-    predictions = project.scores.predictions(model_id, frame.id) or Predictions.of()
-    return Tile(frame, title, project.labels[frame.accepted_id or 0].people, predictions.confident())
+def _row(frame: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "Frame": frame["frame"],
+        "Source": f"{frame['source']}, frame {frame['frame_index']}",
+        "OKS": figure(frame["oks"]),
+        "Body OKS": figure(frame["body_oks"]),
+        "Worst joint": (frame["worst_joint"] or "–").replace("_", " "),
+        "Each person": ", ".join("missed" if person["missed"] else figure(person["oks"]) for person in frame["people"]),
+        "Label": frame["basis"],
+    }

@@ -5,7 +5,8 @@ import streamlit as st
 from thermdata.curate.agreement import Agreement
 from thermdata.store import Member, Project, Purpose
 from thermdata.web import access, served
-from thermdata.web.widgets import first_do, go_button, heading, joint_chart, notice, showing_errors
+from thermdata.web.charts import daily_chart, joint_chart
+from thermdata.web.widgets import first_do, frame_table, go_button, heading, metrics, notice, showing_errors
 from thermdata.words import count, duration, figure
 from thermdata.workflows import queues, sharing
 from thermdata.workflows.team import TeamProgress, team_progress
@@ -42,27 +43,25 @@ def show() -> None:
 def _progress(project: Project, progress: TeamProgress) -> None:
     overall = progress.everyone.as_text()
     left = duration(progress.hours_left * 3600) if progress.hours_left is not None else "–"
-    figures = {
-        "Frames per hour": (overall["Frames per hour"], "Of active time in the editor, for one annotator."),
-        "Drags per person": (overall["Drags per person"], "Joints that the proposal had at a KS below 0.85."),
-        "Accepted untouched": (overall["Accepted untouched"], "Of the frames that began from a proposal."),
-        "Frames left": (f"{progress.frames_left:,}", None),
-        "Time left": (left, "For one annotator at the team's pace."),
+    meanings = {
+        "Frames per hour": "Of active time in the editor, for one annotator.",
+        "Drags per person": "Joints that the proposal had at a KS below 0.85.",
+        "Accepted untouched": "Of the frames that began from a proposal.",
+        "Time left": "For one annotator at the team's pace.",
     }
-    for column, (name, (value, meaning)) in zip(st.columns(len(figures)), figures.items(), strict=True):
-        column.metric(name, value, help=meaning, border=True)
+    rates = {name: overall[name] for name in meanings if name in overall}
+    metrics(rates | {"Frames left": f"{progress.frames_left:,}", "Time left": left}, meanings)
     if not progress.annotators:
         notice("These figures appear once somebody has accepted a frame in the editor.")
         return
     st.dataframe([rates.as_text() for rates in progress.annotators])
-    days = [{"Day": day, "Annotator": name, "Frames accepted": frames} for day, name, frames in project.pace.by_day()]
-    if len({row["Day"] for row in days}) > 1:
-        st.bar_chart(days, x="Day", y="Frames accepted", color="Annotator", height=260)
+    days = project.pace.by_day()
+    if len({day for day, _, _ in days}) > 1:
+        daily_chart(days)
     if conflicts := project.labels.conflicts():
         st.subheader("Frames with two versions")
         st.caption("Both are kept. Open the frame's history to restore the other one, or accept the frame as it is.")
-        rows = [{"Frame": f"/annotate?frame={r.frame_id}", "Version set aside": r.author} for r in conflicts]
-        st.dataframe(rows, column_config={"Frame": st.column_config.LinkColumn(display_text=r"frame=(\d+)")})
+        frame_table([{"Frame": revision.frame_id, "Version set aside": revision.author} for revision in conflicts])
 
 
 def _queues(project: Project, visitor: Member) -> None:
@@ -116,9 +115,8 @@ def _agreement(project: Project, agreed: Agreement | None, visitor: Member) -> N
             "Frames labelled twice": f"{agreed.frames:,}",
             "People only one saw": f"{agreed.unmatched:,}",
         }
-        for column, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
-            column.metric(name, value, border=True)
-        joint_chart(agreed.joints)
+        metrics(figures)
+        joint_chart(agreed.joints, agreed.joint_counts)
         st.text(f"Between {', '.join(agreed.annotators)}.")
     else:
         notice("No frame has been labelled blind by two annotators yet.")

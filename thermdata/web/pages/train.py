@@ -7,7 +7,8 @@ import streamlit as st
 from thermdata.store import Project, Run
 from thermdata.train import LOSSES, Settings
 from thermdata.web import job_panel, served
-from thermdata.web.widgets import choose_weights, first_do, heading, notice
+from thermdata.web.charts import curve
+from thermdata.web.widgets import choose_weights, first_do, go, heading, notice
 from thermdata.words import count, figure
 from thermdata.workflows import jobs
 from thermdata.workflows.status import status
@@ -91,16 +92,14 @@ def _details(project: Project, runs: list[Run], busy: bool) -> None:
             return
         if st.button("Propose with this run", disabled=job_panel.is_running(project, "propose")):
             jobs.start(project, "propose", weights=run.name)
-            st.switch_page(st.session_state["pages"]["propose"])
+            go("propose")
         st.download_button("Download the weights", run.weights.read_bytes, f"{run.name}.pt")
     before, after = run.record["start_oks"], run.record["metrics"]["oks"]
     if before and after is not None and after < before:
         notice(f"{run.name} scores below {run.record['start']}, which it started from.", "caution")
-    history = [
-        {"Epoch": row["epoch"], "Joint loss": row["pose_loss"], "Val OKS": row["val_oks"]}
-        for row in run.record["history"]
-    ]
-    left, right = st.columns(2)
-    left.line_chart(history, x="Epoch", y="Joint loss", color="#e8681f", height=240)
-    if validated := [row for row in history if row["Val OKS"] is not None]:
-        right.line_chart(validated, x="Epoch", y="Val OKS", color="#3fbf7f", height=240)
+    for column, (name, key) in zip(
+        st.columns(2), {"Joint loss": "pose_loss", "Val OKS": "val_oks"}.items(), strict=True
+    ):
+        if values := {row["epoch"]: row[key] for row in run.record["history"] if row[key] is not None}:
+            with column:
+                curve(name, values)

@@ -1,0 +1,109 @@
+"""OKS by kind of person, to show where a model fails and which labels are lacking."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from thermdata.curate.scored import Scorer
+from thermdata.curate.scores import Basis, Summary, mean, summarise
+from thermdata.curate.slices import Slices, slice_people
+from thermdata.pose import Floats
+from thermdata.pose.oks import known_mean
+from thermdata.pose.skeleton import JOINT_COUNT
+from thermdata.store import LABELLED, Frame, Project, State
+
+EVERYONE = "everyone"
+
+_NAMES = {"front": "front-facing", "side": "side-on", "back": "back-facing"}
+_WEAK_BY = 0.05
+_RARE_BELOW = 0.15
+_FEWEST_TO_JUDGE = 5
+_WORST_KEPT = 12
+
+
+@dataclass(frozen=True)
+class SliceFigures(Summary):
+    """OKS leaves out the frames that the model trained on, unless there are no others."""
+
+    name: str
+    people: int
+    by_basis: dict[str, dict[str, float | None]]
+    """`people` and `oks` for each kind of label, the trained-on included."""
+    train_share: float | None
+    """Of the labelled people in the train split."""
+    weak: bool
+    """Well below everyone's OKS."""
+    rare: bool
+    worst_frames: list[tuple[int, float]]
+    """Each frame's id and its lowest OKS among the people of this slice."""
+
+
+def slice_names(person: Slices, activity: str | None) -> list[str]:
+    flags = {"occluded": person.occluded, "rotated": person.rotated, "cut off": person.cut_off, "small": person.small}
+    kinds = (_NAMES.get(person.facing or ""), person.tilt, person.posture, activity and f"activity: {activity}")
+    return [EVERYONE, *(name for name, holds in flags.items() if holds), *(kind for kind in kinds if kind)]
+
+
+def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
+    """Everyone first, then the weakest slice. Empty when the model has been scored on nobody."""
+    frames = list(project.frames.find(states=LABELLED))
+    labels = [project.labels[frame.accepted_id or 0] for frame in frames]
+    sliced = slice_people([label.people for label in labels], [(frame.width, frame.height) for frame in frames])
+    in_training: Counter[str] = Counter()
+    members: dict[str, list[int]] = defaultdict(list)
+    scored: list[tuple[int, Basis, Floats]] = []
+    for frame, label, people in zip(frames, labels, sliced, strict=True):
+        score, basis = scorer.score(label), scorer.basis(label)
+        for row in np.flatnonzero(label.people.posed):
+            names = slice_names(people[row], frame.activity)
+            in_training.update(names if frame.split == "train" else ())
+            if score:
+                for name in names:
+                    members[name].append(len(scored))
+                scored.append((frame.id, basis, score.similarity[row]))
+    if not scored:
+        return []
+
+    frame_ids, bases, similarity = map(np.array, zip(*scored, strict=True))
+    oks = known_mean(similarity.reshape(-1, JOINT_COUNT))
+    fair = (bases != Basis.TRAINED_ON) | (bases == Basis.TRAINED_ON).all()
+    overall, figures = mean(oks[fair]) or 0, []
+    for name, everybody in members.items():
+        rows = np.array(everybody)
+        judged = rows[fair[rows]]
+        summary = summarise(similarity[judged])
+        share = in_training[name] / in_training[EVERYONE] if in_training else None
+        of_basis = {basis.value: oks[rows[bases[rows] == basis]] for basis in Basis}
+        worst: dict[int, float] = {}
+        for row in judged[np.argsort(oks[judged])][: 4 * _WORST_KEPT]:
+            worst.setdefault(int(frame_ids[row]), float(oks[row]))
+        figures.append(
+            SliceFigures(
+                **vars(summary),
+                name=name,
+                people=len(judged),
+                by_basis={basis: {"people": len(own), "oks": mean(own)} for basis, own in of_basis.items() if len(own)},
+                train_share=share,
+                weak=len(judged) >= _FEWEST_TO_JUDGE and (summary.oks or 0) < overall - _WEAK_BY,
+                rare=(share or 0) < _RARE_BELOW,
+                worst_frames=list(worst.items())[:_WORST_KEPT],
+            )
+        )
+    return sorted(figures, key=lambda one: (one.name != EVERYONE, one.oks is None, one.oks or 0))
+
+
+def unlabelled_by_slice(project: Project) -> dict[str, list[Frame]]:
+    """The train split's unlabelled frames that seem, from their proposals, to show each kind of person."""
+    frames = [frame for frame in project.frames.find(states=[State.UNLABELLED], split="train") if frame.proposal_id]
+    proposals = [project.proposals[frame.proposal_id or 0].predictions for frame in frames]
+    return _frames_by_slice(frames, slice_people(proposals, [(frame.width, frame.height) for frame in frames]))
+
+
+def _frames_by_slice(frames: Sequence[Frame], sliced: Sequence[list[Slices]]) -> dict[str, list[Frame]]:
+    found: dict[str, list[Frame]] = defaultdict(list)
+    for frame, people in zip(frames, sliced, strict=True):
+        for name in {name for person in people for name in slice_names(person, frame.activity)}:
+            found[name].append(frame)
+    return found

@@ -1,0 +1,25 @@
+"""Where the model fails, which labels look wrong, and what to label next."""
+
+import streamlit as st
+
+from thermdata.web import served
+from thermdata.web.pages.failures import label_errors, next_frames, slices
+from thermdata.web.widgets import first_do, heading
+
+_TABS = {
+    "Where the model fails": slices.show,
+    "Label errors": label_errors.show,
+    "What to label next": next_frames.show,
+}
+
+
+def show() -> None:
+    project = served.project()
+    heading("Failures", "Find the poses that the model gets wrong, the labels that look wrong, and what to label next.")
+    if not len(project.frames):
+        first_do("There are no frames yet.", "Add footage", "ingest")
+        return
+    for tab, content in zip(st.tabs(list(_TABS), key="failures tab", on_change="rerun"), _TABS.values(), strict=True):
+        if tab.open:
+            with tab:
+                content(project)

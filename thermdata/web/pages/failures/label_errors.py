@@ -1,0 +1,7 @@
+"""The audit's findings."""
+
+from thermdata.store import Project
+
+
+def show(project: Project) -> None:
+    pass
