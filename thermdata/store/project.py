@@ -14,6 +14,7 @@ from thermdata.store.jobs import Jobs
 from thermdata.store.labels import Labels
 from thermdata.store.members import Members
 from thermdata.store.models import Models
+from thermdata.store.opinions import Opinions
 from thermdata.store.pace import Pace
 from thermdata.store.proposals import Proposals
 from thermdata.store.queues import Queues
@@ -35,6 +36,7 @@ class Project:
         self.frames = Frames(database, folder / "frames")
         self.models = Models(database)
         self.proposals = Proposals(database)
+        self.opinions = Opinions(database)
         self.labels = Labels(database)
         self.scores = Scores(database)
         self.runs = Runs(database, folder / "runs")

@@ -61,6 +61,13 @@ CREATE TABLE proposals (
     predictions BLOB NOT NULL
 );
 
+-- What a proposal's model finds in the frame's mirror image, mirrored back.
+CREATE TABLE flips (proposal_id INTEGER PRIMARY KEY REFERENCES proposals, predictions BLOB NOT NULL);
+CREATE TRIGGER frame_flipped AFTER INSERT ON flips BEGIN
+    UPDATE frames SET changed = (SELECT max(changed) + 1 FROM frames)
+    WHERE id = (SELECT frame_id FROM proposals WHERE id = new.proposal_id);
+END;
+
 CREATE TABLE revisions (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL UNIQUE,
