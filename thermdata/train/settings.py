@@ -1,5 +1,6 @@
 """What a run is asked to do, and what it gives back."""
 
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,6 +52,8 @@ class Settings:
     """The pixels along an image's longer side as the model sees it."""
     batch: int = 16
     seed: int = 0
+    learning_rate: float | None = None
+    """The peak rate, in place of the one that suits fine-tuning or training from scratch."""
 
     def __post_init__(self) -> None:
         Loss.parse(self.loss)
@@ -58,6 +61,8 @@ class Settings:
             value = getattr(self, name)
             if not isinstance(value, int) or value < least:
                 raise ThermdataError(f"{name} can't be {value!r}. Give a whole number, {least} or more.")
+        if self.learning_rate is not None and not 0 < self.learning_rate < math.inf:
+            raise ThermdataError(f"learning_rate can't be {self.learning_rate}. Give a number above 0, such as 0.0001.")
         if self.imgsz % STRIDE:
             below = self.imgsz // STRIDE * STRIDE
             raise ThermdataError(f"imgsz must be a multiple of {STRIDE}. Use {below} or {below + STRIDE}.")
@@ -68,6 +73,6 @@ class Trained:
     weights: Path
     """A checkpoint that plain Ultralytics loads."""
     details: dict[str, Any]
-    """For the record, as JSON: `loss_unit`, `versions`, `device`, `images` and `people` (by split), `best_epoch`
-    (from 1), and `history`, a row for each epoch with `epoch`, `loss`, `pose_loss` and `val_oks` (None unless measured).
+    """For the record, as JSON: among others `loss_unit`, `versions`, `device`, `images` and `people` (by split),
+    `best_epoch` (from 1), and `history`, with each `epoch`'s `loss`, `pose_loss` and `val_oks` (None without val).
     """

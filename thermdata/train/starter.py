@@ -22,7 +22,7 @@ FIRST_SEED = 1000
 """Clips with lower seeds, such as the sample's, are never trained on."""
 
 
-def train_starter(folder: Path, progress: Progress = silent, *, clips: int = 250, epochs: int = 15) -> Trained:
+def train_starter(folder: Path, progress: Progress = silent, *, clips: int = 250, epochs: int = 8) -> Trained:
     """Train in `folder`, or go on from where an earlier call stopped. The defaults take about 5 minutes on 2 cores."""
     frames = folder / "simulated"
     if not has_snapshot(folder):

@@ -12,7 +12,6 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -69,7 +68,7 @@ class _Run:
         self._seed(0)
         model = models.build(self.state["architecture"]) if self.state["history"] else models.starting_model(start)
         self.state["architecture"] = model.yaml
-        self.learner = Learner(model, Loss.parse(settings.loss), from_scratch=self.state["from_scratch"])
+        self.learner = Learner(model, settings, from_scratch=self.state["from_scratch"])
         if self.state["history"]:
             self.learner.load_state_dict(self.state.pop("learner"))
         self.images = {split: Images(read_snapshot(folder, split), settings.imgsz, progress) for split in SPLITS}
@@ -91,7 +90,8 @@ class _Run:
         self._seed(epoch)
         settings, train, val = self.settings, self.images["train"], self.images["val"]
         steps = math.ceil(len(train) / settings.batch)
-        activity, done, total = f"Training, epoch {epoch} of {settings.epochs}", (epoch - 1) * steps, settings.epochs * steps
+        activity = f"Training, epoch {epoch} of {settings.epochs}"
+        done, total = (epoch - 1) * steps, settings.epochs * steps
         rows = []
         for batch in train.batches(settings.batch):
             self.progress(activity, done, total)
@@ -102,7 +102,7 @@ class _Run:
         if not (math.isfinite(rows[-1]["loss"]) and all(p.isfinite().all() for p in self.learner.model.parameters())):
             raise ThermdataError(
                 f"Training diverged in epoch {epoch}: the loss or the weights are no longer finite. "
-                f"Start a new run with another loss than {settings.loss}, or from other weights."
+                f"Start a new run with a lower learning rate, or a loss other than {settings.loss}."
             )
         row = {"epoch": epoch, "val_oks": None, "val_score": None} | {k: fmean(r[k] for r in rows) for k in rows[0]}
         if any(people.posed.any() for people in val.people):
@@ -117,10 +117,11 @@ class _Run:
         return {
             "settings": self.state["settings"],
             "loss_weights": asdict(Loss.parse(self.settings.loss)),
+            "learning_rate": self.learner.rate,
             "loss_unit": losses.UNIT,
             "versions": {
                 "python": platform.python_version(),
-                "torch": version("torch"),
+                "torch": str(torch.__version__),
                 "ultralytics": ultralytics.__version__,
             },
             "device": self.learner.device.type,
