@@ -51,8 +51,8 @@ class Found:
         """(p,): each person's frame."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
-    def rows(self, frame: int) -> slice:
-        return slice(self.starts[frame], self.starts[frame] + self.counts[frame])
+    def rows(self, frame: int) -> Rows:
+        return np.arange(self.starts[frame], self.starts[frame] + self.counts[frame])
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from thermdata.pose import Floats
 from thermdata.store import LABELLED, Frame, Project
 from thermdata.store.opinions import Reel
 
-__all__ = ["REACH", "Doubts", "Uncertainty", "uncertainties"]
+__all__ = ["NOTABLE", "REACH", "Doubts", "Uncertainty", "combined", "reasons", "uncertainties"]
+
+NOTABLE = 0.15
 
 _REASONS = ("differs when mirrored", "jumps between frames", "implausible limbs", "a person vanishes")
 _WEIGHTS = np.array([0.8, 0.5, 0.5, 0.9])
-_NOTABLE = 0.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,5 +78,5 @@ def combined(figures: Floats) -> Floats:
 
 def reasons(figures: Floats) -> list[str]:
     strongest = np.nanargmax(_WEIGHTS * figures, axis=1).tolist()
-    notable = (combined(figures) >= _NOTABLE).tolist()
+    notable = (combined(figures) >= NOTABLE).tolist()
     return [_REASONS[sign] if shown else "little doubt" for sign, shown in zip(strongest, notable, strict=True)]

@@ -13,8 +13,8 @@ REACH = 5
 NEIGHBOUR_SECONDS = 0.5
 """In more time than this, a real pose can change as much as a wrong one."""
 VANISH_SECONDS = 1.25
-SURE = 0.5
 
+_SURE = 0.5
 _NOBODY = -1
 _SAME_PERSON_IOU = 0.2
 _EDGE_WIDTHS = 0.5
@@ -32,14 +32,14 @@ def flip(reel: Reel) -> Floats:
     twins = _counterparts(reel.proposed, np.arange(len(people)), reel.flipped, reel.proposed.frames)
     doubt = np.where(reel.flipped.known[reel.proposed.frames], 1.0, np.nan)
     found = twins != _NOBODY
-    doubt[found] = _difference(people.joints[found] - mirrored.joints[twins[found]], people.areas[found])
+    doubt[found] = difference(people.joints[found] - mirrored.joints[twins[found]], people.areas[found])
     return doubt
 
 
 def only_in_mirror(reel: Reel, least: float = CONFIDENT) -> Floats:
     """(n,): the best score, if `least` or more, of somebody whom the flipped pass finds and the proposal lacks."""
     rows = np.flatnonzero(reel.flipped.people.scores >= least)
-    rows = rows[_counterparts(reel.flipped, rows, reel.proposed, reel.flipped.frames[rows]) == _NOBODY]
+    rows = without_counterpart(reel.flipped, rows, reel.proposed, reel.flipped.frames[rows])
     return highest(reel.flipped.people.scores[rows], reel.flipped.frames[rows], len(reel.ids))
 
 
@@ -53,7 +53,7 @@ def jump(reel: Reel) -> Floats:
     shift = people.joints[rows] - (people.joints[before] + people.joints[after]) / 2
     shift -= shift[:, BODY].mean(axis=1, keepdims=True)  # The camera may shake.
     doubt = np.zeros(len(people))
-    doubt[rows] = np.where(before == _NOBODY, 1, _difference(shift, people.areas[rows]))
+    doubt[rows] = np.where(before == _NOBODY, 1, difference(shift, people.areas[rows]))
     return doubt
 
 
@@ -68,17 +68,33 @@ def limbs(people: Predictions) -> Floats:
 def vanished(reel: Reel) -> Floats:
     """(n,): whether the frame lacks somebody who is in mid-picture just before or after it, or more so both."""
     found, people = reel.proposed, reel.proposed.people
-    margin = _EDGE_WIDTHS * (people.boxes[:, 2:] - people.boxes[:, :2]).min(axis=1)
-    to_sides = np.minimum(people.boxes[:, 0], reel.sizes[found.frames, 0] - people.boxes[:, 2])
-    settled = (people.scores >= SURE) & (to_sides > margin)
-    sides = np.zeros((2, len(reel.ids)))
+    sure, sides = settled(reel), np.zeros((2, len(reel.ids)))
     for side, direction in zip(sides, (-1, 1), strict=True):
         for step in range(direction, direction * (REACH + 1), direction):
             fewer = _has_neighbour(reel, step, VANISH_SECONDS) & (found.counts < np.roll(found.counts, -step))
-            rows = np.flatnonzero(settled & np.roll(fewer, step)[found.frames])
-            rows = rows[_counterparts(found, rows, found, found.frames[rows] - step) == _NOBODY]
+            rows = np.flatnonzero(sure & np.roll(fewer, step)[found.frames])
+            rows = without_counterpart(found, rows, found, found.frames[rows] - step)
             np.maximum.at(side, found.frames[rows] - step, people.scores[rows])
     return np.asarray(np.where(sides.all(axis=0), 1, 0.75) * sides.max(axis=0))
+
+
+def settled(reel: Reel) -> NDArray[np.bool_]:
+    """(p,): the people of whom the model is sure, and who aren't about to walk out of the picture."""
+    boxes = reel.proposed.people.boxes
+    to_sides = np.minimum(boxes[:, 0], reel.sizes[reel.proposed.frames, 0] - boxes[:, 2])
+    inside = to_sides > _EDGE_WIDTHS * (boxes[:, 2:] - boxes[:, :2]).min(axis=1)
+    return np.asarray(inside & (reel.proposed.people.scores >= _SURE))
+
+
+def without_counterpart(own: Found, rows: Rows, others: Found, frames: Rows) -> Rows:
+    """Those of `rows` in whose place `others` has nobody, each in its one of `frames`."""
+    return np.asarray(rows[_counterparts(own, rows, others, frames) == _NOBODY])
+
+
+def difference(shift: Floats, areas: Floats) -> Floats:
+    """(p,), for (p, 17, 2) pixels between two poses, with the tolerance that OKS gives each joint."""
+    spread = 2 * (areas[:, None] + np.spacing(1)) * np.square(2 * SIGMAS)
+    return np.asarray(1 - np.exp(-np.einsum("pjk,pjk->pj", shift, shift) / spread).mean(axis=1))
 
 
 def highest(values: Floats, frames: Rows, count: int) -> Floats:
@@ -114,9 +130,3 @@ def _iou(first: Floats, second: Floats) -> Floats:
     shared = (np.minimum(first[:, 2:], second[:, 2:]) - np.maximum(first[:, :2], second[:, :2])).clip(0).prod(axis=1)
     both = (first[:, 2:] - first[:, :2]).prod(axis=1) + (second[:, 2:] - second[:, :2]).prod(axis=1)
     return np.asarray(shared / (both - shared + np.spacing(1)))
-
-
-def _difference(shift: Floats, areas: Floats) -> Floats:
-    """(p,), for (p, 17, 2) pixels between two poses, with the tolerance that OKS gives each joint."""
-    spread = 2 * (areas[:, None] + np.spacing(1)) * np.square(2 * SIGMAS)
-    return np.asarray(1 - np.exp(-np.einsum("pjk,pjk->pj", shift, shift) / spread).mean(axis=1))
