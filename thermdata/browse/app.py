@@ -9,8 +9,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from starlette.requests import HTTPConnection
+from starlette.types import Receive, Scope, Send
+
 from thermdata.browse.child import in_fiftyone
 from thermdata.browse.database import Database
+from thermdata.browse.guard import Guard, from_elsewhere
 from thermdata.errors import ThermdataError
 from thermdata.store import Project
 
@@ -38,17 +42,22 @@ def served(project: Project, database: Database, dataset: str, port: int, app_ur
 
 
 def main(folder: str, dataset: str, port: int, app_url: str) -> None:
+    from fiftyone.core.state import StateDescription
     from fiftyone.server.app import app
-    from fiftyone.server.events import set_port
+    from fiftyone.server.events.state import set_port, set_state
     from hypercorn.asyncio import serve
     from hypercorn.config import Config
 
-    from thermdata.browse.guard import Guard
+    async def afresh(scope: Scope, receive: Receive, send: Send) -> None:
+        """FiftyOne keeps one view, selection and open frame for all tabs. A link is to show what it names."""
+        if scope["type"] == "http" and from_elsewhere(HTTPConnection(scope)):
+            set_state(StateDescription())
+        await app(scope, receive, send)
 
     # For the plugin, which FiftyOne loads itself.
     os.environ.update(THERMDATA_PROJECT=folder, THERMDATA_DATASET=dataset, THERMDATA_APP_URL=app_url)
     set_port(port)
-    guarded = Guard(app, dataset, Path(folder, "frames"), app_url)
+    guarded = Guard(afresh, dataset, Path(folder, "frames"), app_url)
     asyncio.run(serve(guarded, Config.from_mapping(bind=f"{_HOST}:{port}", loglevel="ERROR")))  # type: ignore[arg-type]
 
 

@@ -4,6 +4,7 @@ Importing FiftyOne takes seconds, and ties a process to one database and to the 
 imported only in a child, which has our settings and ends with its parent, however that ends.
 """
 
+import gc
 import json
 import os
 import subprocess
@@ -58,6 +59,7 @@ def _environment(database: Database) -> dict[str, str]:
         "DO_NOT_TRACK": "true",
         "CONFIG_PATH": str(home("fiftyone") / "config.json"),
         "APP_CONFIG_PATH": str(home("fiftyone") / "app_config.json"),
+        "APP_ENABLE_QUERY_PERFORMANCE": "false",  # It hides counts, and sorts only by fields with an index.
         "PLUGINS_DIR": str(Path(__file__).parents[1] / "plugin"),
         "PLUGINS_CACHE_ENABLED": "true",
         "EXECUTION_STORE_NOTIFICATION_SERVICE_DISABLED": "true",
@@ -79,7 +81,12 @@ if __name__ == "__main__":
     try:
         module, arguments = json.loads(sys.stdin.readline())
         threading.Thread(target=_end_with_parent, daemon=True).start()
-        import_module("fiftyone.constants").__dict__["FIFTYONE_CONFIG_DIR"] = str(home("fiftyone"))
+        gc.disable()  # It would only slow the long import down.
+        import fiftyone.constants
+
+        gc.freeze()
+        gc.enable()
+        fiftyone.constants.FIFTYONE_CONFIG_DIR = str(home("fiftyone"))  # The App writes a user id there.
         import_module(module).main(**arguments)
         os._exit(0)
     except BaseException:

@@ -1,20 +1,22 @@
-"""Frames as the documents that FiftyOne keeps. Making them through its own classes is some fifty times slower."""
+"""Frames as the documents that FiftyOne keeps. Its own classes are far too slow at making them."""
 
 import math
 import zlib
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from bson import ObjectId
+from bson import ObjectId, encode
+from bson.raw_bson import RawBSONDocument
 
 from thermdata.browse.database import Document
 from thermdata.browse.schema import prefixes
 from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import FrameScore
 from thermdata.curate.slices import Slices, slice_people
-from thermdata.pose import NO_TRACK, People, Predictions
-from thermdata.pose.oks import UNMATCHED
+from thermdata.pose import NO_TRACK, Floats, People, Predictions
+from thermdata.pose.skeleton import JOINTS
 from thermdata.store import LABELLED, Frame, Model, Project, Revision
 
 
@@ -77,24 +79,21 @@ def _document(
 
 
 def _scores(score: FrameScore, basis: str) -> tuple[Document, list[Document]]:
-    """The frame's and each person's."""
-    missed = score.missed.tolist()
-    worst = np.where(score.partners != UNMATCHED, np.fmin.reduce(score.similarity, axis=1), np.nan)
+    """The frame's and each person's. The frame's come from its people's, since NumPy is slow on so few numbers."""
+    missed, joints, similarity = score.missed.tolist(), score.person_worst_joints, score.similarity.tolist()
+    oks, body_oks = _known(score.person_oks), _known(score.person_body_oks)
+    worst = [row[JOINTS.index(joint)] if joint else None for joint, row in zip(joints, similarity, strict=True)]
     of_people = _rows(
-        oks=_known(score.person_oks),
-        body_oks=_known(score.person_body_oks),
-        worst_joint=score.person_worst_joints,
-        worst_joint_ks=_known(worst),
-        missed=missed,
-        basis=[basis] * len(missed),
+        oks=oks, body_oks=body_oks, worst_joint=joints, worst_joint_ks=worst, missed=missed, basis=[basis] * len(oks)
     )
+    lowest = min((pair for pair in zip(worst, joints, strict=True) if pair[1]), key=itemgetter(0), default=(None, None))
     of_frame = {
-        "oks": score.oks,
-        "body_oks": score.body_oks,
-        "worst_joint": score.worst_joint,
-        "worst_joint_ks": min((ks for ks in _known(worst) if ks is not None), default=None),
+        "oks": _mean(oks),
+        "body_oks": _mean(body_oks),
+        "worst_joint_ks": lowest[0],
+        "worst_joint": lowest[1],
         "missed_people": sum(missed),
-        "false_people": int(score.false.sum()),
+        "false_people": sum(score.false.tolist()),
         "basis": basis,
     }
     return of_frame, of_people
@@ -121,9 +120,10 @@ def _bodies(field: str, frame: Frame, bodies: People | Predictions, per_person: 
         skeletons.append(_label("Keypoint", field, frame, n) | {"label": own[n]["label"], "points": points})
         box = {"bounding_box": [left, top, right - left, bottom - top], "index": None if track == NO_TRACK else track}
         boxes.append(_label("Detection", f"{field}_boxes", frame, n) | own[n] | box | per_person[n])
+    # Encoded at once: so many small lists, waiting to be stored, would keep the garbage collector busy.
     return {
-        field: {"_cls": "Keypoints", "keypoints": skeletons},
-        f"{field}_boxes": {"_cls": "Detections", "detections": boxes},
+        field: RawBSONDocument(encode({"_cls": "Keypoints", "keypoints": skeletons})),
+        f"{field}_boxes": RawBSONDocument(encode({"_cls": "Detections", "detections": boxes})),
     }
 
 
@@ -139,5 +139,10 @@ def _rows(**columns: Sequence[Any]) -> list[Document]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _known(values: Any) -> list[float | None]:
+def _known(values: Floats) -> list[float | None]:
     return [None if math.isnan(value) else value for value in values.tolist()]
+
+
+def _mean(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return sum(known) / len(known) if known else None

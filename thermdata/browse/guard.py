@@ -42,8 +42,7 @@ class Guard:
         if host.partition(":")[0] not in _LOOPBACK:
             return PlainTextResponse("FiftyOne answers on localhost only.", 403)
         # Images carry no Origin. Another site may link to a page; the policy says which may frame one.
-        foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        embedded = foreign and headers.get("sec-fetch-dest") not in ("document", "iframe")
+        embedded = from_elsewhere(request) and headers.get("sec-fetch-dest") not in ("document", "iframe")
         if embedded or urlsplit(headers.get("origin", "//" + host)).netloc != host:
             return PlainTextResponse("This request came from another web site, so it was refused.", 403)
         if path.startswith("/media") and not self._is_image(Path(request.query_params.get("filepath", ""))):
@@ -54,3 +53,8 @@ class Guard:
 
     def _is_image(self, file: Path) -> bool:
         return file.is_relative_to(self._images) and ".." not in file.parts
+
+
+def from_elsewhere(request: HTTPConnection) -> bool:
+    """Whether the browser says that a page of another origin led to the request."""
+    return request.headers.get("sec-fetch-site") in ("cross-site", "same-site")

@@ -23,7 +23,7 @@ from thermdata.store import Frame, Model, Project
 
 _BATCH = 500
 _LONG_AGO = datetime.fromtimestamp(0, UTC)
-_SLOWEST_TAGGING = timedelta(minutes=1)
+_SLOWEST_TAGGING = timedelta(seconds=10)
 """FiftyOne dates a change when it begins, not when it is stored."""
 
 _STATE = "info.thermdata"

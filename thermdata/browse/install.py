@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -13,11 +14,12 @@ from thermdata.home import home
 from thermdata.progress import Progress
 
 CHANNEL = "conda-forge"
+FIFTYONES_OWN = Path(str(distribution("fiftyone").locate_file("fiftyone/db")))
 
 
 def mongod_program(progress: Progress) -> Path:
     """FiftyOne's own, which it lacks on many kinds of Linux; else conda-forge's, installed on first use."""
-    if program := _program_in(Path(str(distribution("fiftyone").locate_file("fiftyone/db")))):
+    if program := _program_in(FIFTYONES_OWN):
         return program
     prefix = home("mongodb") / "conda"
     complete = prefix / "complete"
@@ -26,7 +28,8 @@ def mongod_program(progress: Progress) -> Path:
             progress("Installing MongoDB for FiftyOne, once", 0, 0)
             shutil.rmtree(prefix, ignore_errors=True)
             try:
-                asyncio.run(_install(prefix))
+                with ThreadPoolExecutor(1) as thread:  # This one may run an event loop already, as a notebook's does.
+                    thread.submit(asyncio.run, _install(prefix)).result()
             except Exception as error:  # Rattler's errors have no common base.
                 raise ThermdataError(
                     f"FiftyOne needs MongoDB, which couldn't be installed from conda-forge ({error}). Connect to the "

@@ -57,7 +57,7 @@ def _app_config(groups: list[Group]) -> fo.DatasetAppConfig:
             ),
             fo.SidebarGroupDocument(name="metadata", expanded=False),
         ],
-        active_fields=fo.ActiveFields(paths=["tags", "oks", *(path for path, group in drawn if group.shown)]),
+        active_fields=fo.ActiveFields(paths=["oks", *(path for path, group in drawn if group.shown)]),
         color_scheme=fo.ColorScheme(
             color_by="field", opacity=1, fields=[{"path": path, "fieldColor": group.colour} for path, group in drawn]
         ),

@@ -21,6 +21,7 @@ _FRAME = {
 _SLICES = {
     **dict.fromkeys(("occluded", "cut_off", "small", "rotated", "estimated"), "bool"),
     **dict.fromkeys(("facing", "tilt", "posture"), "str"),
+    "hidden_joints": "int",
 }
 _SCORES = {"oks": "float", "body_oks": "float", "worst_joint": "str", "worst_joint_ks": "float", "basis": "str"}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise, permutations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ class Slices(NamedTuple):
     """One person's. None where their joints don't tell."""
 
     occluded: bool
+    hidden_joints: int | None
+    """How many body joints the label flags as occluded."""
     cut_off: bool
     small: bool
     facing: str | None
@@ -49,15 +51,18 @@ def slice_people(frames: Sequence[People | Predictions], sizes: Sequence[tuple[i
     joints = np.where(known[..., None], np.concatenate([bodies.joints for bodies in frames]), np.nan)
     facing, tilt = posture.facing(joints), posture.tilt(joints)
     margins = np.hstack([boxes[:, :2], np.repeat(sizes, counts, axis=0) - boxes[:, 2:]])
-    columns = (
-        (hidden[:, BODY].any(axis=1) | _behind_another(boxes, spans)).tolist(),
+    estimated = np.repeat([isinstance(bodies, Predictions) for bodies in frames], counts).tolist()
+    hidden = hidden[:, BODY].sum(axis=1)
+    columns: tuple[Any, ...] = (
+        ((hidden > 0) | _behind_another(boxes, spans)).tolist(),
+        [None if unknown else number for unknown, number in zip(estimated, hidden.tolist(), strict=True)],
         (margins <= _EDGE_PIXELS).any(axis=1).tolist(),
         (areas < _SMALL_AREA).tolist(),
         _first_of(front=facing < SIDE_FROM, side=facing < BACK_FROM, back=facing >= BACK_FROM),
         _first_of(upright=tilt < LEANING_FROM, leaning=tilt < LYING_FROM, lying=tilt >= LYING_FROM),
         _postures(joints, tilt),
         ((facing >= SIDE_FROM) | (tilt >= LEANING_FROM)).tolist(),
-        np.repeat([isinstance(bodies, Predictions) for bodies in frames], counts).tolist(),
+        estimated,
     )
     everyone = list(map(Slices._make, zip(*columns, strict=True)))
     return [everyone[start:stop] for start, stop in spans]

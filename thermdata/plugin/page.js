@@ -16,6 +16,9 @@
   // Its advertisement would come back on every new port.
   localStorage.setItem("fiftyone-enterprise-tooltip-seen", "true");
 
+  // Labels are edited in thermdata's editor. Changes made in the App's own would be lost.
+  document.head.insertAdjacentHTML("beforeend", "<style>[data-cy=annotate] { display: none !important; }</style>");
+
   // The App has no setting for its dots, which hide a small person. A joint is the circle whose radius is 4 times the
   // width of its limbs in the grid, and 4/3 times in the full view.
   const arc = CanvasRenderingContext2D.prototype.arc;

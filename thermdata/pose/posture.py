@@ -31,7 +31,7 @@ def tilt(joints: Floats) -> Floats:
     in_picture = np.degrees(np.arctan2(abs(down[:, 0]), down[:, 1]))
     in_space = _degrees(down[:, 1] / scale)
     # A torso that looks a little short may as well be stocky as lean towards the camera.
-    return np.where(in_space > 45, in_space, in_picture)
+    return np.where(in_space < 45, in_picture, in_space)
 
 
 def thigh_drop(joints: Floats) -> Floats:

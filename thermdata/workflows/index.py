@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = ["VIEWS", "Indexed", "View", "browsing", "set_excluded", "update_index", "view_url"]
 
-_FOLLOW_EVERY_SECONDS = 0.25
+_FOLLOW_EVERY_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
