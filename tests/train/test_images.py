@@ -21,7 +21,7 @@ LEFT_WRIST, RIGHT_WRIST = 9, 10
 
 def load(folder, images, imgsz):
     write_snapshot(folder, images)
-    return Images(read_snapshot(folder, "train"), imgsz, silent)
+    return Images(read_snapshot(folder, "train"), imgsz, 32, silent)
 
 
 @given(width=st.integers(100, 300), height=st.integers(100, 300), seed=st.integers(0, 99))

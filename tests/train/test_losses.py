@@ -44,7 +44,7 @@ def batch_of(*rows):
     random = torch.Generator().manual_seed(0)
     images, classes, boxes, posed = map(torch.tensor, zip(*rows, strict=True))
     joints = boxes[:, None, :2] + (torch.rand(len(rows), 17, 2, generator=random) - 0.5) * boxes[:, None, 2:]
-    visibility = torch.randint(3, (len(rows), 17, 1), generator=random) * posed[:, None, None]
+    visibility = torch.arange(17)[:, None] % 3 * posed[:, None, None]
     keypoints = torch.cat([joints, visibility], 2)
     return {"batch_idx": images.float(), "cls": classes.float()[:, None], "bboxes": boxes, "keypoints": keypoints}
 

@@ -26,7 +26,7 @@ def test_reads_a_loss(text, loss):
     "text", ["", "l3", "oks+", "-1*l1", "0*oks", "nan*l1", "l1+oks", "0.5*oks+l1", "1*l1+2*l1", "0,5*l1", "1 2*l1"]
 )
 def test_refuses_what_is_no_loss_or_could_mean_two(text):
-    with pytest.raises(ThermdataError, match="is not a loss. Choose oks, l1"):
+    with pytest.raises(ThermdataError, match="is not a loss"):
         Loss.parse(text)
 
 

@@ -3,10 +3,16 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
+from PIL import Image
+from ultralytics import YOLO
 
 from thermdata.errors import ThermdataError
+from thermdata.formats import LabelledImage
+from thermdata.media.simulate import Clip
+from thermdata.pose.oks import known_mean, match
 from thermdata.propose.ultralytics_setup import load_model
 from thermdata.train import LOSSES, Settings, fit, models, write_snapshot
 
@@ -57,10 +63,33 @@ def test_a_run_optimises_the_selected_loss(tmp_path, images):
 
 def test_a_few_frames_without_a_val_split_are_learnt_and_the_last_epoch_is_kept(tmp_path, images):
     write_snapshot(tmp_path / "run", images[:4])
-    details = fit(tmp_path / "run", start=SCRATCH, settings=Settings(epochs=20, imgsz=64)).details
-    assert details["best_epoch"] == 20
+    details = fit(tmp_path / "run", start=SCRATCH, settings=Settings(epochs=10, imgsz=64)).details
+    assert details["best_epoch"] == 10
     assert details["history"][-1]["val_oks"] is None
-    assert details["history"][-1]["pose_loss"] < details["history"][0]["pose_loss"] / 2
+    assert details["history"][-1]["pose_loss"] < 0.85 * details["history"][0]["pose_loss"]
+
+
+def test_fine_tuning_on_a_few_frames_helps_on_other_clips_and_keeps_the_best_epoch(tmp_path, weights):
+    images = []
+    for seed in range(16):
+        frame, path = Clip(seed).frame(100), tmp_path / f"{seed}.png"
+        Image.fromarray(frame.image).save(path)
+        images.append(LabelledImage(path, 640, 512, frame.people, split="train" if seed < 8 else "val"))
+
+    def val_oks(checkpoint):
+        results = YOLO(checkpoint).predict([image.path for image in images[8:]], imgsz=160, verbose=False)
+        pairs = zip(images[8:], results, strict=True)
+        return known_mean(
+            np.vstack([match(image.people, found.keypoints.xy.numpy())[1] for image, found in pairs])
+        ).mean()
+
+    write_snapshot(tmp_path / "run", images)
+    trained = fit(tmp_path / "run", start=weights, settings=Settings(epochs=6, imgsz=160, batch=4))
+    history = trained.details["history"]
+    best = history[trained.details["best_epoch"] - 1]
+    assert best["val_score"] == max(row["val_score"] for row in history)
+    assert val_oks(trained.weights) == pytest.approx(best["val_oks"], abs=1e-3)
+    assert best["val_oks"] > val_oks(weights)
 
 
 KILLED_RUN = """

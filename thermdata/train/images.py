@@ -18,7 +18,6 @@ from thermdata.pose import People
 from thermdata.pose.skeleton import MIRROR
 from thermdata.progress import Progress
 from thermdata.train.losses import CROWD
-from thermdata.train.settings import STRIDE
 from thermdata.train.snapshot import Example
 
 Pixels = NDArray[Any]
@@ -28,8 +27,8 @@ Pixels = NDArray[Any]
 class Images:
     """Every example with its longer side scaled to `imgsz`, or an error: training never goes on without some."""
 
-    def __init__(self, examples: list[Example], imgsz: int, progress: Progress) -> None:
-        self._examples, self._imgsz = examples, imgsz
+    def __init__(self, examples: list[Example], imgsz: int, stride: int, progress: Progress) -> None:
+        self._examples, self._imgsz, self._stride = examples, imgsz, stride
         self._cache: dict[int, Pixels] = {}
         self.people: list[People] = []
         room = psutil.virtual_memory().available // 4
@@ -63,8 +62,9 @@ class Images:
     @property
     def canvas(self) -> tuple[int, int]:
         """The least width and height in whole cells that hold any image. A square would be part padding."""
-        width, height = (math.ceil(side / STRIDE) * STRIDE for side in np.max([*map(self._size, self._examples)], 0))
-        return max(width, 2 * STRIDE), max(height, 2 * STRIDE)  # Batch norm needs several cells in a batch of one.
+        cells = np.ceil(np.max([*map(self._size, self._examples)], axis=0) / self._stride)
+        width, height = cells.clip(min=2) * self._stride  # Batch norm needs several cells in a batch of one.
+        return int(width), int(height)
 
     def batches(self, size: int) -> Iterator[dict[str, Any]]:
         """One epoch in Ultralytics' layout, shuffled and augmented by Python's and NumPy's global generators."""

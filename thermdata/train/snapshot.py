@@ -53,7 +53,7 @@ def has_snapshot(folder: Path) -> bool:
 
 def read_snapshot(folder: Path, split: str) -> list[Example]:
     return [
-        Example(folder / entry["file"], entry["origin"], *entry["size"], People.of(**entry["people"]))
+        Example(folder / entry["file"], entry["origin"], entry["width"], entry["height"], People.of(**entry["people"]))
         for entry in json.loads((folder / _LABELS).read_bytes())
         if entry["split"] == split
     ]
@@ -77,7 +77,8 @@ def _keep(folder: Path, image: LabelledImage, people: People) -> dict[str, Any]:
     return {
         "file": file,
         "split": image.split,
-        "size": [image.width, image.height],
+        "width": image.width,
+        "height": image.height,
         "people": {
             "boxes": people.boxes.tolist(),
             "joints": np.where(people.labelled[..., None], people.joints, 0).tolist(),

@@ -71,7 +71,10 @@ class _Run:
         self.learner = Learner(model, settings, from_scratch=self.state["from_scratch"])
         if self.state["history"]:
             self.learner.load_state_dict(self.state.pop("learner"))
-        self.images = {split: Images(read_snapshot(folder, split), settings.imgsz, progress) for split in SPLITS}
+        stride = int(model.stride.max())
+        self.images = {
+            split: Images(read_snapshot(folder, split), settings.imgsz, stride, progress) for split in SPLITS
+        }
 
     def finish(self) -> None:
         history = self.state["history"]
