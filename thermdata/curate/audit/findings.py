@@ -1,9 +1,10 @@
 """What the audit reports."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from thermdata.pose import People
+from thermdata.pose import Floats, People
 
 
 class Kind(StrEnum):
@@ -28,3 +29,9 @@ class Finding:
     """The person's joints to highlight."""
     fix: People | None
     """The frame's whole accepted label with this one error put right."""
+
+
+def because(claim: str, grounds: Mapping[str, Floats], row: int) -> str:
+    """A sentence that gives the strongest ground for a claim, and the others that add much to it."""
+    strongest, *others = sorted(grounds, key=lambda words: -grounds[words][row])
+    return f"{claim}: {'; '.join([strongest, *(words for words in others if grounds[words][row] > 1)])}."

@@ -1,0 +1,57 @@
+"""How far a second view of each person, a model's or another frame's, speaks against their label."""
+
+import numpy as np
+
+from thermdata.curate.audit.bodies import Bodies, Points, mean_known, or_zero, squared
+from thermdata.pose import Floats
+from thermdata.pose.skeleton import JOINT_COUNT, LIMBS, MIRROR
+
+USUAL = np.array([0.02, *np.repeat([0.02, 0.024, 0.038, 0.042, 0.05, 0.05, 0.046, 0.052], 2)])
+"""How far two good views of a joint lie apart along each axis, in sizes."""
+
+_HIDDEN = 0.8
+
+_JOINED = np.zeros((JOINT_COUNT, JOINT_COUNT))
+_JOINED[tuple(np.transpose(LIMBS))] = 1
+_JOINED += _JOINED.T
+
+
+class Witness:
+    """Arrays are (n, 17), NaN where the witness or the label lacks a joint."""
+
+    def __init__(self, own: Bodies, points: Points, trust: Floats, hidden_side: Floats) -> None:
+        scale = np.square(own.sizes)[:, None]
+        straight, crossed = squared(own.points - points) / scale, squared(own.points - points[:, MIRROR]) / scale
+        gain = or_zero(_cost(straight / USUAL**2) - _cost(crossed / USUAL**2))
+        other_side = gain + gain[:, MIRROR] > 0
+        self.trust, self._hidden_side = trust, hidden_side
+        self.points: Points = np.where(other_side, points[:, MIRROR], points)
+        """With each pair's sides as the label has them."""
+        self._apart = np.where(other_side, crossed, straight)
+        self._straight, self._crossed = straight, crossed
+        self._misfit = np.minimum(self._apart / (2 * USUAL**2), 6)
+
+    def for_swapping(self) -> Floats:
+        """The log odds that each joint gives for its being on the wrong side; 0 where it doesn't tell."""
+        variance = USUAL**2 * (0.5 + mean_known(self._misfit))[:, None]
+        return or_zero(_cost(self._straight / variance) - _cost(self._crossed / variance)) + self._hidden_side
+
+    def for_straying(self) -> Floats:
+        """The log odds that each joint is far off. A witness who differs all over, or all along a limb, says little."""
+        known, misfit = ~np.isnan(self._misfit), or_zero(self._misfit)
+        overall = (2 + misfit.sum(axis=1, keepdims=True) - misfit) / (1 + known.sum(axis=1, keepdims=True)).clip(1)
+        nearby = (overall + misfit @ _JOINED) / (1 + known @ _JOINED)
+        variance = USUAL**2 * (0.3 + 0.4 * overall + 0.4 * nearby)
+        clean = np.exp(-_cost(self._apart / variance)) / (2 * np.pi * variance)
+        stray = 0.6 / (1 + (0.2**2 / (self._apart + variance)) ** 3)
+        return np.asarray(self.trust * np.log((stray + 0.01 * clean) / (clean + 0.002 * stray)))
+
+
+def hidden_side(own: Floats, other: Floats) -> Floats:
+    """(n, 17) log odds for a swap, from how well two views see each joint, 0 to 1. It tells on somebody in profile."""
+    return np.asarray(-_HIDDEN * (own - own[:, MIRROR]) * (other - other[:, MIRROR]))
+
+
+def _cost(squared_deviations: Floats) -> Floats:
+    """Student's t in the plane, with 4 degrees of freedom: large errors are far commoner than the normal law has it."""
+    return 3 * np.log1p(squared_deviations / 4)
