@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
@@ -24,6 +25,14 @@ class Tab:
     def open(self, **query):
         self.page.goto(f"{self.url}/annotate?" + "&".join(f"{name}={value}" for name, value in query.items()))
         return self.shows(query.get("frame"))
+
+    def enter(self, queue):
+        """Choose a queue in the editor, which is quicker than loading the page."""
+        picker = self.page.get_by_label("Queue")
+        picker.focus()
+        picker.select_option(queue)
+        self.painted()
+        return self
 
     def shows(self, frame_id=None):
         """Wait until this frame, or any, is painted."""
@@ -88,6 +97,17 @@ class Tab:
         self.saving("saved")
 
 
+@contextmanager
+def own_tab(browser, server, annotator=None):
+    """A tab in a profile of its own. An error in the page fails the test."""
+    with new_context(browser, annotator) as context:
+        tab = Tab(context.new_page(), server.url)
+        yield tab
+        assert not tab.errors
+        for page in context.pages:
+            page.goto("about:blank")
+
+
 def new_context(browser, annotator=None, size=(1366, 768)):
     """A browser profile of its own, as each annotator has."""
     context = browser.new_context(viewport={"width": size[0], "height": size[1]})
@@ -103,3 +123,12 @@ def eventually(read):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return value
+
+
+def head(project, frame_id):
+    """The revision that the editor would open."""
+    return project.labels[project.frames[frame_id].head_id]
+
+
+def recording_queue(project, frame_id):
+    return f"recording-{project.frames[frame_id].recording_id}"

@@ -75,7 +75,7 @@ export const FRAME = {
   history: { label: "History", hint: "The frame's history", keys: ["Y"], run: showHistory },
   range: {
     label: "Range",
-    hint: "Start a range of frames here, to tag them together",
+    hint: "Start a range of frames to tag",
     keys: ["R"],
     needs: "frame",
     active: (editor) => editor.anchor !== null,

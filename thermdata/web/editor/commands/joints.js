@@ -31,6 +31,8 @@ export const JOINTS = {
     active: (editor) => visibilityOf(editor) === VISIBLE,
   },
   nextDoubt: { label: "Next doubtful", hint: "Next doubtful joint", keys: ["E"], run: nextDoubt },
+  doubtsOccluded: flaggingDoubts("Occluded", "Shift+Q", OCCLUDED),
+  doubtsAbsent: flaggingDoubts("Absent", "Shift+O", ABSENT),
   nextJoint: { label: "Next joint", keys: ["]"], repeats: true, run: (editor) => stepJoint(editor, 1) },
   previousJoint: { label: "Previous joint", keys: ["["], repeats: true, run: (editor) => stepJoint(editor, -1) },
   nudgeUp: nudging("up", "W", 0, -1),
@@ -97,6 +99,21 @@ function stepJoint(editor, step) {
   const count = skeleton.joints.length;
   const from = editor.joint ?? (step > 0 ? -1 : 0);
   if (editor.selected && !editor.selected.crowd) selectJoint(editor, editor.person, (from + step + count) % count);
+}
+
+/** For the usual case of a face turned away, or a far arm. @param {string} label @param {string} key @param {number} flag @returns {Commands[string]} */
+function flaggingDoubts(label, key, flag) {
+  const own = (/** @type {Editor} */ editor) => doubts(editor).filter(({ person }) => person === editor.person);
+  return {
+    label,
+    hint: `All the person's doubtful joints: ${label.toLowerCase()}`,
+    keys: [key],
+    enabled: (editor) => own(editor).length > 0,
+    run: (editor) =>
+      editor.change(editor.person, (person) =>
+        own(editor).reduce((flagged, { joint }) => setVisibility(flagged, joint, flag), person),
+      ),
+  };
 }
 
 /** A held key makes one edit, which is saved when it is let go. @param {string} way @param {string} key @param {number} dx @param {number} dy @returns {Commands[string]} */

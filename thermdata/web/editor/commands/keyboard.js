@@ -20,10 +20,11 @@ export function listenToKeys(editor, root) {
   function press(event) {
     const name = keyName(event);
     const command = BY_KEY.get(name);
-    if (!command || (!root.querySelector("dialog") && focusWants(event, name))) return;
+    const dialog = root.querySelector("dialog");
+    if (!command || (!dialog && focusWants(event, name))) return;
     // Streamlit has keys of its own: R would rerun the page.
     event.stopPropagation();
-    if (root.querySelector("dialog")) return;
+    if (dialog) return command === COMMANDS.help && dialog.matches(".help") ? dialog.close() : undefined;
     event.preventDefault();
     if (event.repeat && !command.repeats) return;
     held.set(event.code, command);

@@ -14,7 +14,7 @@ let playTimer = 0;
 /** @type {Commands} */
 export const LOOKING = {
   play: {
-    label: "Play around",
+    label: "Play nearby",
     hint: "Hold to play the neighbouring frames",
     keys: ["Space"],
     needs: "frame",

@@ -41,7 +41,7 @@ export const PEOPLE = {
     enabled: hasPerson,
     run: (editor) => swap(editor, editor.hover?.kind === "limb" ? editor.hover.person : editor.target.person),
   },
-  swapHovered: { label: "Swap the arms, legs or head under the pointer", keys: ["Z"], run: swapHovered },
+  swapHovered: { label: "Swap the limb or head under the pointer", keys: ["Z"], run: swapHovered },
   swapHead: swapping("Head"),
   swapArms: swapping("Arms"),
   swapLegs: swapping("Legs"),
@@ -72,7 +72,7 @@ export const PEOPLE = {
   },
   crowd: {
     label: "Crowd",
-    hint: "Make the box a crowd region, or a person again",
+    hint: "Make the box a crowd region, or not",
     keys: ["Shift+G"],
     enabled: hasPerson,
     active: (editor) => editor.selected?.crowd === true,

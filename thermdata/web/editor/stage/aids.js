@@ -57,10 +57,13 @@ function drawTurnHandle(pen, box) {
 }
 
 /** The bare picture, magnified, beside the joint. @param {Pen} pen @param {Editor} editor @param {CanvasImageSource} picture @param {Point} point @param {number} joint */
-function drawLoupe(pen, { view }, picture, point, joint) {
-  const offset = LOUPE_RADIUS + 40;
-  const x = point[0] + (point[0] + offset + LOUPE_RADIUS > view.stage.width ? -offset : offset);
-  const y = clamp(point[1] - offset / 2, LOUPE_RADIUS + 4, view.stage.height - LOUPE_RADIUS - 26);
+function drawLoupe(pen, { view, selected }, picture, point, joint) {
+  const [left, , right] = selected ? view.boxOnStage(selected.box) : [0, 0, 0, 0];
+  const gap = LOUPE_RADIUS + 24;
+  // Clear of the person if there is room, else clear of the joint.
+  const places = [Math.max(right, point[0]) + gap, Math.min(left, point[0]) - gap, point[0] + gap + 16];
+  const x = places.find((x) => x > LOUPE_RADIUS && x < view.stage.width - LOUPE_RADIUS) ?? point[0] - gap - 16;
+  const y = clamp(point[1], LOUPE_RADIUS + 4, view.stage.height - LOUPE_RADIUS - 26);
   const scale = Math.max(Math.min(view.scale * LOUPE_ZOOM, 10), view.scale * 1.5);
   const [frameX, frameY] = view.toFrame(point);
   pen.save();

@@ -40,9 +40,9 @@ export function drawPerson(pen, view, person, { number, selected, isDoubtful }) 
   pen.globalAlpha = 1;
   person.joints.forEach((joint, j) => {
     const size = skeleton.parts.head.includes(j) ? 0.7 * radius : radius;
+    if (isDoubtful(joint)) drawDoubt(pen, markers[j], size + (selected && radius > 2.5 ? 2.25 : 1));
     if (joint[2] !== ABSENT) drawJoint(pen, markers[j], size, sideOf(j), joint[2] === OCCLUDED);
     else if (selected && isPlaced(joint)) drawAbsent(pen, markers[j], Math.max(size, 2.5), sideOf(j));
-    if (isDoubtful(joint)) ring(pen, markers[j], size + 2.5, COLOURS.doubt, selected ? 1.5 : 1);
   });
   if (selected && radius > 2.5) drawSideLetters(pen, person, markers, centre(box)[0]);
 }
@@ -144,6 +144,11 @@ function drawJoint(pen, [x, y], radius, side, hollow) {
   pen.lineWidth = hollow ? 1.5 : radius > 2 ? 1 : 0.5;
   pen.fill();
   pen.stroke();
+}
+
+/** @param {Pen} pen @param {Point} point @param {number} radius */
+function drawDoubt(pen, point, radius) {
+  ring(pen, point, radius, COLOURS.doubt, radius > 5 ? 1.5 : 1);
 }
 
 /** @param {Pen} pen @param {Point} point @param {number} reach @param {Side} side */

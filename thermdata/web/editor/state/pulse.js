@@ -51,7 +51,6 @@ export class Pulse {
     const { route } = editor;
     this.beatSoon(BEAT_MS);
     if (route.isMoving) return;
-    route.keepAddress();
     route.feed.away = performance.now() - this.#lastInput > AWAY_MS;
     try {
       await Promise.all([this.#sync(), route.timeline?.refresh(editor.link)]);
@@ -62,6 +61,7 @@ export class Pulse {
       if (statusOf(error) === 400) await this.#leaveLostQueue();
     }
     editor.update();
+    if (!route.isMoving) route.keepAddress();
   }
 
   async #sync() {
@@ -108,7 +108,6 @@ export class Pulse {
 
   #leave() {
     this.#editor.settle();
-    // A frame whose save is still here stays leased for a while, in case the tab is only reloading.
-    if (!this.#editor.link.outbox.unsent.length) release(this.#editor.link);
+    release(this.#editor.link);
   }
 }

@@ -50,15 +50,16 @@ export class Timeline {
     this.version++;
   }
 
-  /** @param {Link} link */
+  /** The server's word waits until it has all of this tab's changes, which it would otherwise undo. @param {Link} link */
   async refresh({ project, annotator, outbox }) {
-    const earlier = outbox.unsent;
+    const [version, unsent, changed] = [this.version, outbox.unsent, this.#changed];
+    if (changed && unsent.length) return;
     /** @type {{changed: number, frames: Row[]}} */
-    const answer = await get(`recordings/${this.#recording}/timeline`, { project, annotator, changed: this.#changed });
-    if (answer.changed <= this.#changed) return;
+    const answer = await get(`recordings/${this.#recording}/timeline`, { project, annotator, changed });
+    if (version !== this.version) return;
     this.#changed = answer.changed;
     for (const row of answer.frames) this.rows.splice(this.place(row[0]), this.row(row[0]) ? 1 : 0, row);
-    for (const { tagging } of [...earlier, ...outbox.unsent]) if (tagging) this.tag(tagging);
+    for (const { tagging } of [...unsent, ...outbox.unsent]) if (tagging) this.tag(tagging);
     if (answer.frames.length) this.version++;
   }
 }

@@ -34,7 +34,12 @@ export function showHelp(editor, groups) {
     return list(title, [...new Set(lines)]);
   });
   const rules = h("section", {}, h("h2", {}, "Rules"), ...RULES.map((rule) => h("p", {}, rule)));
-  openDialog(editor, "help", "Keys and rules", h("div", "columns", ...lists, list("Mouse", MOUSE), rules));
+  openDialog(
+    editor,
+    "help",
+    "Keys and rules",
+    h("div", "columns", ...lists.toSpliced(1, 0, list("Mouse", MOUSE)), rules),
+  );
 }
 
 /** @param {string} title @param {string[][]} lines */

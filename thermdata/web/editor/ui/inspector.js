@@ -22,6 +22,7 @@ export function inspector(ui) {
       "scrolls",
       people(ui),
       joint(ui),
+      doubtful(ui),
       section("Swap left and right", h("div", "segments", ...buttons("swap", "swapHead", "swapArms", "swapLegs"))),
       section(
         "Person",
@@ -58,19 +59,28 @@ function joint(ui) {
     const shown = editor.guide?.joint ?? editor.target.joint;
     return shown === null ? "No joint selected" : capital(jointName(shown));
   });
-  const doubtful = h("span", "label");
-  const next = ui.button("nextDoubt", "key", doubtful);
+
+  const nudges = ["nudgeLeft", "nudgeUp", "nudgeDown", "nudgeRight"].map((way) => ui.button(way, "icon"));
+  const steps = ui.button("nextJoint");
+  const flags = ["visible", "occluded", "absent"].map((flag) => ui.button(flag));
+  return h("section", "joint", bodyMap(ui), h("div", "stack", name, ...flags, h("div", "segments", ...nudges), steps));
+}
+
+/** @param {Controls} ui */
+function doubtful(ui) {
+  const heading = h("span");
   ui.watch(
-    () => [editor.sheet?.frame],
+    () => [ui.editor.sheet?.frame],
     () => {
-      const left = doubts(editor).length;
-      doubtful.textContent = `${left || "No"} doubtful`;
-      next.classList.toggle("doubtful", left > 0);
+      const left = doubts(ui.editor).length;
+      Object.assign(heading, {
+        textContent: `${left || "No"} doubtful joint${left === 1 ? "" : "s"}`,
+        className: left ? "doubtful" : "",
+      });
     },
   );
-  const nudges = ["nudgeLeft", "nudgeUp", "nudgeDown", "nudgeRight"].map((way) => ui.button(way, "icon"));
-  const flags = ["visible", "occluded", "absent"].map((flag) => ui.button(flag));
-  return h("section", "joint", bodyMap(ui), h("div", "stack", name, ...flags, h("div", "segments", ...nudges), next));
+  const next = h("span", "beside", ui.button("nextDoubt", "key", "Next"));
+  return section([heading, next], h("div", "pair", ui.button("doubtsOccluded"), ui.button("doubtsAbsent")));
 }
 
 /** @param {Controls} ui */

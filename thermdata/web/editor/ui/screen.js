@@ -24,7 +24,7 @@ export function buildScreen(editor, pulse) {
     root.focus();
   };
   ui.watch(
-    () => [editor.sheet, route.feed, route.isMoving && !editor.sheet],
+    () => [editor.sheet, route.feed],
     () => pulse.beatSoon(),
   );
 
