@@ -18,6 +18,8 @@ label closer to the truth. A clean person is flagged by any finding.
 
 The photos' labels are by COCO's crowd workers, and count as clean. Simulated labels get the jitter that COCO measured
 in its annotators (its sigmas), anew in every frame, which puts them at an OKS of 0.89 from the simulator's.
+
+The audit's weights were set on every other photo, from the first, and on simulated clips with other seeds.
 """
 
 import argparse
@@ -70,8 +72,10 @@ def main():
         for name, (folders, rounds, jitter) in sets.items():
             for evidence, folder in folders.items():
                 project = Project.open(shutil.copytree(folder, Path(scratch, f"{name} {evidence}")))
-                print(f"\n{name}, {evidence}, {rounds} rounds")
-                report(measure(project, range(1000, 1000 + rounds), jitter))
+                results = list(run_rounds(project, range(1000, 1000 + rounds), jitter))
+                report(f"{name}, {evidence}, {rounds} rounds", results, slice(None))
+                if name == "coco-people":
+                    report("  the held-out photos among them", results, slice(1, None, 2))
         time_many(Project.create(Path(scratch, "many")), Project.open(Path(scratch, "simulated with proposals")))
 
 
@@ -116,11 +120,9 @@ def save(project, labels):
             project.labels.save(edit)
 
 
-def measure(project, seeds, jitter):
-    """Each row of the report's outcomes."""
+def run_rounds(project, seeds, jitter):
     frames = list(project.frames.find(states=LABELLED))
     exact = {frame.id: project.labels[frame.accepted_id].people for frame in frames}
-    outcomes = defaultdict(list)
     for seed in seeds:
         random = np.random.default_rng(seed)
         truths = {frame_id: jittered(people, jitter, random) for frame_id, people in exact.items()}
@@ -128,8 +130,7 @@ def measure(project, seeds, jitter):
         save(project, labels)
         findings = audit_frames(project, frames)
         assert [row["reason"] for row in audit(project).findings] == [finding.reason for finding in findings]
-        judge(truths, labels, errors, findings, outcomes)
-    return outcomes
+        yield truths, labels, errors, findings
 
 
 def jittered(people, jitter, random):
@@ -237,9 +238,12 @@ def overlap(box, boxes):
     return shared / ((box[2:] - box[:2]).prod() + (boxes[:, 2:] - boxes[:, :2]).prod(axis=1) - shared)
 
 
-def report(outcomes):
+def report(title, results, frames):
+    outcomes = defaultdict(list)
+    for truths, labels, errors, findings in results:
+        judge(truths, dict([*labels.items()][frames]), errors, findings, outcomes)
     clean, strays = outcomes.pop("clean"), outcomes.pop("strays")
-    print(f"{'':34}{'errors':>7}{'found':>8}{'flagged':>9}{'has fix':>9}{'fix helps':>11}")
+    print(f"\n{title}\n{'':34}{'errors':>7}{'found':>8}{'flagged':>9}{'has fix':>9}{'fix helps':>11}")
     for name, rows in sorted(outcomes.items()):
         found, flagged, helps = zip(*rows, strict=True)
         fixes = [one for one in helps if one is not None]

@@ -1,8 +1,9 @@
 """What a body can and can't look like, from a label alone."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from thermdata.curate.audit.bodies import NOWHERE, Bodies, Points, or_zero, squared
+from thermdata.curate.audit.bodies import NOWHERE, Bodies, Mask, Points, or_zero, squared
 from thermdata.pose import Floats, People
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, JOINTS, MIRROR, OCCLUDED, VISIBLE
 
@@ -15,8 +16,8 @@ _LONGEST = {
     ("left_eye", "right_eye"): 0.045,
     ("left_eye", "left_ear"): 0.065,
     ("left_ear", "right_ear"): 0.1,
-    ("nose", "left_shoulder"): 0.2,
-    ("left_ear", "left_shoulder"): 0.16,
+    ("nose", "left_shoulder"): 0.22,
+    ("left_ear", "left_shoulder"): 0.18,
     ("left_shoulder", "right_shoulder"): 0.23,
     ("left_shoulder", "left_elbow"): 0.18,
     ("left_elbow", "left_wrist"): 0.16,
@@ -36,6 +37,7 @@ _SPANS = {
 }
 _ENDS, _LENGTHS = np.array([sorted(ends) for ends in _SPANS]).T, np.array([*_SPANS.values()])
 _TOUCHING = (np.arange(JOINT_COUNT)[:, None, None] == _ENDS).any(axis=1)
+_JITTER = 0.035
 
 ALIKE = {
     (EYES, EARS): 4.0,
@@ -56,11 +58,10 @@ def overreach(bodies: Bodies) -> Floats:
     """(n, 17): how much farther each joint lies from the others than a body of their build allows, in sizes."""
     sizes = bodies.sizes
     lengths = abs(bodies.points.T[_ENDS[0]] - bodies.points.T[_ENDS[1]]) / sizes
-    heights = (lengths - 0.04) / _LENGTHS[:, None]
-    known = ~np.isnan(bodies.points)
-    shown = np.select(
-        [known[:, 15:].any(axis=1), known[:, 13:].any(axis=1), known[:, 11:].any(axis=1)], [1.1, 0.9, 0.7], 0.5
-    )
+    # How much of the body's height the box spans, going by the lowest joint labelled.
+    reaches = [~np.isnan(bodies.points[:, 1 + 2 * pair :]).all(axis=1) for pair in (ANKLES, KNEES, HIPS)]
+    shown = np.select(reaches, [1.1, 0.9, 0.7], 0.5)
+    heights = (lengths - _JITTER * shown) / _LENGTHS[:, None]
     by_box = (bodies.boxes[:, 2:] - bodies.boxes[:, :2]).max(axis=1) / sizes / shown
     # The fewer spans there are, the likelier that all of them are foreshortened.
     allowance = 1 + 1.5 / (2 + (~np.isnan(lengths)).sum(axis=0))
@@ -71,14 +72,12 @@ def overreach(bodies: Bodies) -> Floats:
     return np.transpose(excess)
 
 
-def beyond_box(bodies: Bodies) -> Floats:
-    """(n, 17): how far each joint lies outside its box, in sizes; 0 for an absent one."""
+def beyond_box(bodies: Bodies, frame_sizes: NDArray[np.int64]) -> Floats:
+    """(n, 17): how far each joint lies outside its box, in sizes. A box may end at the edge of its (n, 2) frame."""
     left, top, right, bottom = bodies.boxes.T[..., None]
-    x, y = bodies.points.real, bodies.points.imag
-    return (
-        or_zero(np.maximum(np.maximum(left - x, x - right), np.maximum(top - y, y - bottom)).clip(0))
-        / (bodies.sizes[:, None])
-    )
+    x, y = bodies.points.real.clip(0, frame_sizes[:, :1]), bodies.points.imag.clip(0, frame_sizes[:, 1:])
+    beyond = np.maximum(np.maximum(left - x, x - right), np.maximum(top - y, y - bottom)).clip(0)
+    return or_zero(beyond) / bodies.sizes[:, None]
 
 
 def leftwards(bodies: Bodies) -> Points:
@@ -97,7 +96,7 @@ def leftwards(bodies: Bodies) -> Points:
     return np.asarray(across / np.hypot(abs(across), _WELL_APART))
 
 
-def against_face(bodies: Bodies, people: People, sides: Points) -> Floats:
+def against_face(bodies: Bodies, people: People, sides: Points, assisted: Mask) -> Floats:
     """(n, 8): the log odds that each pair is the wrong way round, given which of the face is in view.
 
     A label that began as a proposal has every joint visible until somebody flags one, so those flags say little.
@@ -111,7 +110,7 @@ def against_face(bodies: Bodies, people: People, sides: Points) -> Floats:
     face = seen[:, :3].sum(axis=1)
     # With no face in view, an ear says more than a head that may only have been left unlabelled.
     away = (face == 0) * np.where(
-        seen[:, 3:5].any(axis=1), 1, 0.4 * (shoulders.imag - bodies.boxes[:, 1] > 0.1 * bodies.sizes)
+        seen[:, 3:5].all(axis=1), 1, 0.4 * (shoulders.imag - bodies.boxes[:, 1] > 0.1 * bodies.sizes)
     )
     odds = np.zeros(sides.shape)
     odds[:, EYES] = -6 * rightwards[:, EYES] * (face == 3)
@@ -120,7 +119,7 @@ def against_face(bodies: Bodies, people: People, sides: Points) -> Floats:
     ear = np.where(seen[:, 3], points[:, 3], points[:, 4])
     nose = or_zero(np.tanh(((_middle(points[:, :3]) - ear) * to_right.conj()).real / (0.04 * bodies.sizes)))
     odds[:, EARS] = 5 * nose * (seen[:, 3].astype(int) - seen[:, 4])
-    return odds * np.where(flagged, 1, 0.4)[:, None]
+    return odds * np.select([flagged, assisted], [1, 0], 0.3)[:, None]
 
 
 def _middle(points: Points) -> Points:

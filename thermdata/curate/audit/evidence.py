@@ -1,6 +1,5 @@
 """What else is known of each labelled person: their proposal, and themselves in the frames before and after."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,8 +11,8 @@ from thermdata.pose import Floats, People
 from thermdata.pose.skeleton import VISIBLE
 from thermdata.store.surroundings import Surroundings
 
-NEAR_SECONDS = 1.0
-NEAR_INDICES = 25
+_NEAR_SECONDS = 1.0
+_NEAR_INDICES = 25
 """For frames that were imported with their number in a video, but no time."""
 STEADY = 0.5
 """How alike somebody must be in stills for those to be taken as a sequence."""
@@ -21,6 +20,8 @@ STEADY = 0.5
 _SECOND_HAND = 0.4
 """What a proposal counts for where the label came from it: to agree is to copy it, and to differ is to correct it."""
 _COPIED_PIXELS = 0.05
+_GUESSED = 0.8
+"""And where the joint is occluded, so that both are guesses."""
 
 
 class Evidence:
@@ -36,9 +37,10 @@ class Evidence:
         self.proposed = Bodies(np.repeat(rows, frames.proposed_counts), frames.proposed.boxes, points)
         self.with_proposed = pair_up(self.proposed, self.labelled, rows, rows)
         self.proposal = self._proposal(self.with_proposed.matched())
-        self.adjacent, self.timed = _adjacent(frames)
+        adjacent, timed = _adjacent(frames)
+        self.adjacent, self.timed = adjacent[0], timed[0]
         """(2, f): each frame's neighbour before and after it, or -1; and whether it is known to be near in time."""
-        self.before, self.after = self._neighbours()
+        (self.before, self.after), *self.further = map(self._neighbours, adjacent, timed)
 
     def label(self, frame: int) -> People:
         """A copy of a frame's label, to be put right."""
@@ -65,33 +67,34 @@ class Evidence:
         points[pairs.second] = self.proposed.points[pairs.first]
         confidence[pairs.second] = self.frames.proposed.confidence[pairs.first]
         copied = self.frames.assisted[own.frames, None] | (abs(points - own.points) < _COPIED_PIXELS)
-        trust = np.sqrt(confidence) * np.where(copied, _SECOND_HAND, 1)
+        guessed = self.people.visibility != VISIBLE
+        trust = np.sqrt(confidence) * np.where(copied, _SECOND_HAND, 1) * np.where(guessed, _GUESSED, 1)
         return Witness(own, points, trust, hidden_side(self.people.visibility / VISIBLE, confidence))
 
-    def _neighbours(self) -> Iterator[Witness]:
+    def _neighbours(self, adjacent: Rows, timed: Mask) -> list[Witness]:
         own, seen = self.labelled, self.people.visibility / VISIBLE
         partners, likeness = np.zeros((2, len(seen)), np.intp), np.zeros((2, len(seen)))
-        for side, frames in enumerate(self.adjacent):
+        for side, frames in enumerate(adjacent):
             pairs = pair_up(own, own, np.arange(len(frames)), frames).matched()
             partners[side, pairs.first], likeness[side, pairs.first] = pairs.second, pairs.likeness
         # Two photos may show a like pose in the same place by chance; three in a row don't.
-        found = (likeness > 0) & (self.timed[:, own.frames] | (likeness >= STEADY).all(axis=0))
+        found = (likeness > 0) & (timed[:, own.frames] | (likeness >= STEADY).all(axis=0))
+        witnesses = []
         for rows, present in zip(partners, found[..., None], strict=True):
             points = _moved_onto(own.points, np.where(present, own.points[rows], NOWHERE))
-            yield Witness(own, points, np.ones(seen.shape), hidden_side(seen, seen[rows] * present))
+            witnesses.append(Witness(own, points, np.ones(seen.shape), hidden_side(seen, seen[rows] * present)))
+        return witnesses
 
 
 def _adjacent(frames: Surroundings) -> tuple[Rows, Mask]:
-    rows = frames.neighbours.transpose(1, 2, 0)
-    one_video = (frames.sources[rows] == frames.sources) & (frames.indices[rows] != frames.indices)
-    seconds = abs(frames.timestamps[rows] - frames.timestamps)
-    near = np.where(
-        np.isnan(seconds), abs(frames.indices[rows] - frames.indices) <= NEAR_INDICES, seconds <= NEAR_SECONDS
-    )
+    """(reach, 2, f): the frames that may show nearly the same moment, nearest first, and whether that is known."""
+    rows = frames.neighbours.T
+    steps, seconds = abs(frames.indices[rows] - frames.indices), abs(frames.timestamps[rows] - frames.timestamps)
+    one_video = (frames.sources[rows] == frames.sources) & (steps > 0)
+    near = np.where(np.isnan(seconds), steps <= _NEAR_INDICES, seconds <= _NEAR_SECONDS)
     usable = (rows >= 0) & (frames.sizes[rows] == frames.sizes).all(axis=-1) & (near | ~one_video)
-    nearest = usable.argmax(axis=1, keepdims=True)
-    adjacent, timed = (np.take_along_axis(of, nearest, 1)[:, 0] for of in (np.where(usable, rows, -1), one_video))
-    return adjacent, timed
+    order = np.argsort(~usable, axis=0, kind="stable")
+    return np.take_along_axis(np.where(usable, rows, -1), order, 0), np.take_along_axis(one_video, order, 0)
 
 
 def _moved_onto(points: Points, others: Points) -> Points:

@@ -13,7 +13,7 @@ from thermdata.pose import Floats
 from thermdata.pose.skeleton import JOINTS, VISIBLE
 from thermdata.words import count
 
-_PRIOR = -2
+_PRIOR = -2.3
 _BOX_SLACK, _BOX_MARGIN = 0.04, 0.04
 
 
@@ -57,7 +57,7 @@ def weigh_strays(evidence: Evidence) -> Strays:
     before, after = evidence.before.for_straying(), evidence.after.for_straying()
     # A joint that agrees with either neighbour is right; one neighbour alone may be the one that is wrong.
     neighbours = np.where(np.isnan(before + after), 0.5, 1.3) * np.fmin(before, after)
-    outside = anatomy.beyond_box(evidence.labelled)
+    outside = _beyond_box(evidence)
     # Where several joints are outside, it is the box that is wrong.
     alone = outside - 2 * np.sort(outside, axis=1)[:, -2:-1]
     reach = anatomy.overreach(evidence.labelled)
@@ -77,7 +77,7 @@ def small_boxes(evidence: Evidence, excused: Mask) -> Iterator[Finding]:
 
     Many draw the box round what is in view, so occluded joints may lie outside.
     """
-    beyond = np.where(excused | (evidence.people.visibility != VISIBLE), 0, anatomy.beyond_box(evidence.labelled))
+    beyond = np.where(excused | (evidence.people.visibility != VISIBLE), 0, _beyond_box(evidence))
     for person in np.flatnonzero((beyond > _BOX_SLACK).any(axis=1)).tolist():
         joints = np.flatnonzero(beyond[person])
         fix, row = evidence.locate(person)
@@ -91,6 +91,10 @@ def small_boxes(evidence: Evidence, excused: Mask) -> Iterator[Finding]:
         )
         odds = 4 * np.log1p(10 * beyond[person].sum())
         yield evidence.finding(person, Kind.BOX_MISSES_JOINTS, reason, odds, joints, fix)
+
+
+def _beyond_box(evidence: Evidence) -> Floats:
+    return anatomy.beyond_box(evidence.labelled, evidence.frames.sizes[evidence.labelled.frames])
 
 
 def _name(joint: int) -> str:

@@ -5,7 +5,7 @@ from dataclasses import fields
 
 import numpy as np
 
-from thermdata.curate.audit.bodies import Bodies, Mask, Pairs, as_joints, pair_up
+from thermdata.curate.audit.bodies import Bodies, Mask, Pairs, Rows, as_joints, pair_up
 from thermdata.curate.audit.evidence import STEADY, Evidence
 from thermdata.curate.audit.findings import Finding, Kind, because
 from thermdata.pose import People
@@ -73,7 +73,7 @@ def missed(evidence: Evidence) -> Iterator[Finding]:
         yield evidence.frame_finding(frame, Kind.MISSED_PERSON, reason, 12 * (score - _SURE_SCORE), fix)
 
 
-def _passing_through(evidence: Evidence) -> tuple[Bodies, np.ndarray]:
+def _passing_through(evidence: Evidence) -> tuple[Bodies, Rows]:
     """Those who are in the frames on both sides of a frame, placed halfway; and their rows in the earlier one."""
     own = evidence.labelled
     pairs = pair_up(own, own, *evidence.adjacent).matched()
@@ -84,9 +84,8 @@ def _passing_through(evidence: Evidence) -> tuple[Bodies, np.ndarray]:
 
 def _unlabelled(evidence: Evidence, candidates: Bodies, pairs: Pairs) -> Mask:
     """Which candidates no label accounts for, be it as a person, a box alone or a crowd."""
-    covered = (
-        (pairs.likeness > 0.6) | (pairs.overlap > 0.6) | ((pairs.inside > 0.5) & ~evidence.people.posed[pairs.second])
-    )
+    in_region = (pairs.inside > 0.5) & (evidence.people.crowd[pairs.second] | (pairs.overlap > 0.25))
+    covered = (pairs.likeness > 0.6) | (pairs.overlap > 0.6) | (in_region & ~evidence.people.posed[pairs.second])
     return ~np.isin(np.arange(len(candidates.frames)), [*pairs.first[covered], *pairs.matched().first])
 
 

@@ -32,7 +32,7 @@ _SWAPS = (
     _Swap("in the arms", (SHOULDERS, ELBOWS, WRISTS), -3, 0.003),
     _Swap("in the elbows and wrists", (ELBOWS, WRISTS), -2.5, 0.004),
     _Swap("in the legs", (HIPS, KNEES, ANKLES), -3, 0.006),
-    _Swap("in the knees and ankles", (KNEES, ANKLES), -2.5, 0.02),
+    _Swap("in the knees and ankles", (KNEES, ANKLES), -2.5, 0.04),
     _Swap("in the wrists", (WRISTS,), -4, 0.005),
     _Swap("in the ankles", (ANKLES,), -4, 0.01),
     _Swap("in the elbows", (ELBOWS,), -7, 0.001),
@@ -66,15 +66,18 @@ class Swaps:
 
 def weigh_swaps(evidence: Evidence) -> Swaps:
     bodies = evidence.labelled
-    sides = anatomy.leftwards(bodies)
+    sides, assisted = anatomy.leftwards(bodies), evidence.frames.assisted[bodies.frames]
     one, other = np.transpose([*anatomy.ALIKE])
     twists = -(sides[:, one] * sides[:, other].conj()).real * [*anatomy.ALIKE.values()]
     proposal, before, after = map(_testimony, (evidence.proposal, evidence.before, evidence.after))
+    # Limbs swing back within two frames, but a body doesn't turn round, so those frames settle which of two is wrong.
+    further = sum(_testimony(witness) for pair in evidence.further for witness in pair) * _PAIRS.all(axis=1)
     grounds = {
         "the model has them the other way round": proposal,
-        "they are the other way round in the neighbouring frames": 0.9 * (before + after),
+        "they are the other way round in the neighbouring frames": 0.8 * (before + after) + 0.6 * further,
         "as labelled, the body is twisted": twists @ (_PAIRS[:, one] != _PAIRS[:, other]).T,
-        "they don't fit the way the face is turned": anatomy.against_face(bodies, evidence.people, sides) @ _PAIRS.T,
+        "they don't fit the way the face is turned": anatomy.against_face(bodies, evidence.people, sides, assisted)
+        @ _PAIRS.T,
     }
     odds = sum(grounds.values(), np.array([swap.prior for swap in _SWAPS]))
     which, rows = odds.argmax(axis=1), np.arange(len(odds))
@@ -86,7 +89,7 @@ def _testimony(witness: Witness) -> Floats:
     patterns, chances = _disagreements()
     votes = witness.for_swapping()
     fits = (votes[:, 1::2] + votes[:, 2::2]) @ patterns.T
-    likelihoods = np.log(np.exp(fits - fits.max(axis=1, keepdims=True)) @ chances + 1e-9)
+    likelihoods = np.log(np.exp((fits - fits.max(axis=1, keepdims=True)).clip(-30)) @ chances)
     trust = (witness.trust * abs(votes)) @ _JOINTS.T / (abs(votes) @ _JOINTS.T + 1e-9)
     return np.asarray(trust * (likelihoods[:, 1:] - likelihoods[:, :1]))
 
