@@ -69,8 +69,10 @@ def tiles(app, number):
     return found
 
 
-def run(app, icon, result):
+def run(app, icon, result, tick=None):
     app.get_by_text(icon, exact=True).last.click()
+    if tick:
+        app.get_by_text(tick).click()
     app.get_by_role("button", name="Execute").click()
     app.get_by_text(result).wait_for()
 
@@ -140,7 +142,10 @@ def test_a_filtered_view_or_a_selection_goes_to_a_queue(project, page, site, url
     app = embed(page, site.own, url)
     for frame_id in (BACK, OFF):
         tiles(app, 8).nth(frame_id - 1).click(position={"x": 10, "y": 10})
-    run(app, "playlist_add", "has 2 frames waiting.")
+    with page.context.expect_page() as opened:
+        run(app, "playlist_add", "has 2 frames waiting.", tick="Start on it in the editor")
+    opened.value.wait_for_url(f"{site.own}/annotate?queue=list-*")
+    opened.value.close()
     assert queued(project) == ("From FiftyOne", [BACK, OFF])
 
 

@@ -87,7 +87,7 @@ def _behind_another(boxes: Floats, spans: list[tuple[int, int]]) -> NDArray[np.b
 def _postures(joints: Floats, tilt: Floats) -> list[str | None]:
     thigh, leg = np.where(tilt < LYING_FROM, [posture.thigh_drop(joints), posture.leg_drop(joints)], np.nan)
     # With the hips as low as the feet, one sits on the floor. Otherwise, staying low without a seat takes a lean.
-    crouching = (leg > 0.25) & ((leg < 0.42) | (tilt >= LEANING_FROM))
+    crouching = (leg > 0.25) & ((leg < 0.42) | (tilt >= 22))
     return _first_of(standing=thigh > 0.6, crouching=(thigh <= 0.6) & crouching, sitting=thigh <= 0.6)
 
 

@@ -3,6 +3,7 @@
 import getpass
 import os
 from typing import Any, ClassVar
+from urllib.parse import urlencode
 
 import fiftyone.operators as foo
 from fiftyone.operators import ExecutionContext, types
@@ -69,8 +70,7 @@ class OpenInEditor(_OnFrames):
     key, title, icon, asks = "open_in_editor", "Open in the editor", "edit", False
 
     def act(self, ctx: ExecutionContext, project: Project, frames: list[int]) -> None:
-        url = f"{os.environ['THERMDATA_APP_URL']}/annotate?frame={frames[0]}"
-        ctx.trigger(f"{self.plugin_name}/open_tab", {"url": url})
+        _open_editor(ctx, frame=frames[0])
 
 
 class SendToQueue(_OnFrames):
@@ -83,12 +83,15 @@ class SendToQueue(_OnFrames):
         for purpose, label in _PURPOSES.items():
             choices.add_choice(purpose.value, label=label)
         inputs.enum("purpose", choices.values(), label="For", default=Purpose.LABEL.value, view=choices)
+        inputs.bool("start", label="Start on it in the editor", default=False, view=types.CheckboxView())
 
     def act(self, ctx: ExecutionContext, project: Project, frames: list[int]) -> None:
         queue = queue_frames(project, ctx.params["name"], frames, purpose=ctx.params["purpose"])
         waiting = project.queues.left(queue, getpass.getuser())
         rest = "" if waiting == len(frames) else f" The other {len(frames) - waiting:,} don't suit this kind of queue."
         ctx.ops.notify(f"The editor's queue {queue.name} has {count(waiting, 'frame')} waiting.{rest}", "success")
+        if ctx.params.get("start"):
+            _open_editor(ctx, queue=queue.id)
 
 
 class Exclude(_OnFrames):
@@ -110,6 +113,10 @@ class Include(_OnFrames):
 def register(plugin: Any) -> None:
     for operator in (OpenInEditor, SendToQueue, Exclude, Include):
         plugin.register(operator)
+
+
+def _open_editor(ctx: ExecutionContext, **where: int | str) -> None:
+    ctx.trigger("@thermdata/frames/open_tab", {"url": f"{os.environ['THERMDATA_APP_URL']}/annotate?{urlencode(where)}"})
 
 
 def _is_ours(ctx: ExecutionContext) -> bool:
