@@ -34,7 +34,9 @@ class Measured:
 
     def __str__(self) -> str:
         have = f"Measured the uncertainty of {count(self.frames, 'unlabelled frame')}"
-        return "\n".join([f"{have}, with {count(self.flipped, 'new flipped pass', 'new flipped passes')}.", *self.notes])
+        return "\n".join(
+            [f"{have}, with {count(self.flipped, 'new flipped pass', 'new flipped passes')}.", *self.notes]
+        )
 
 
 def measure_uncertainty(project: Project, *, progress: Progress = silent) -> Measured:

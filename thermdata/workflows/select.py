@@ -55,7 +55,9 @@ def select(project: Project, count: int, *, seed: int | None = None, progress: P
         waiting = _waiting(project, frames)
         offered = [frame for frame in waiting if frame.proposal_id]
         if not offered:
-            raise ThermdataError("Frames are selected by their proposals, and lack them. Run `thermdata propose` first.")
+            raise ThermdataError(
+                "Frames are selected by their proposals, and lack them. Run `thermdata propose` first."
+            )
         picker, picked = Picker(project, frames, offered, min(count, len(offered)), seed), []
         for frame, reason in picker.picks():
             picked.append(SelectedFrame(frame.id, frame.source, frame.index, reason))

@@ -67,7 +67,9 @@ class Coverage:
         """Whether it is a near-duplicate of the taken frame before it, after it, or with the most similar pose."""
         frame = int(self._frames[candidate])
         place = bisect(self._taken, frame)
-        others = {*self._taken[max(place - 1, 0) : place + 1], int(self._most_alike[candidate])} - {NOBODY}
+        recordings, around = self._reel.recordings, self._taken[max(place - 1, 0) : place + 1]
+        others = {other for other in around if recordings[other] == recordings[frame]}
+        others |= {int(self._most_alike[candidate])} - {NOBODY}
         return any(self._same_scene(frame, other, posed=self._posed[candidate]) for other in others) or any(
             self._pictures.alike(frame, other) for other in others
         )

@@ -9,6 +9,7 @@ from thermdata.pose import Floats
 from thermdata.store.opinions import Reel, Rows
 
 _NONE = -1
+_SEEN_IN_MIRROR = 0.75
 _USUAL_LENGTH = 0.3
 """Of a person, in frame widths, where the model has found nobody to go by."""
 
@@ -20,7 +21,7 @@ def find_lost(reel: Reel, pool: Rows, vanished: Floats, pictures: Pictures, look
     """
     found, settled = reel.proposed, signs.settled(reel)
     fuller = _nearest_fuller(reel, np.bincount(found.frames[settled], minlength=len(reel.ids)))
-    mirrored = pool[signs.only_in_mirror(reel)[pool] > 0]
+    mirrored = pool[signs.only_in_mirror(reel)[pool] >= _SEEN_IN_MIRROR]
     suspects = np.setdiff1d(pool[(fuller[pool] != _NONE) | (found.counts[pool] == 0)], mirrored)
     just_now = _spread(suspects[vanished[suspects] > 0], looks // 2)
     rest = np.setdiff1d(suspects, just_now)
@@ -31,14 +32,18 @@ def find_lost(reel: Reel, pool: Rows, vanished: Floats, pictures: Pictures, look
     lengths = ((boxes[:, 2:] - boxes[:, :2]).max(axis=1) / reel.sizes[found.frames, 0])[settled]
     length = float(np.median(lengths)) if len(lengths) else _USUAL_LENGTH
     lost, guessed = mirrored.tolist(), []
-    for frame in np.concatenate([just_now, empty, others]).tolist():
+    asked = np.concatenate([just_now, empty, others])
+    pictures.read_ahead({*asked, *fuller[asked]} - {_NONE})
+    for frame in asked.tolist():
         if (seen_in := fuller[frame]) == _NONE:
             if pictures.has_warm_shape(frame, length):
                 guessed.append(frame)
             continue
         seen = found.rows(seen_in)
         gone = signs.without_counterpart(found, seen[settled[seen]], found, np.full(settled[seen].sum(), frame))
-        if any(pictures.warmth_stays(frame, boxes[found.rows(frame)], seen_in, boxes[seen], boxes[row]) for row in gone):
+        if any(
+            pictures.warmth_stays(frame, boxes[found.rows(frame)], seen_in, boxes[seen], boxes[row]) for row in gone
+        ):
             lost.append(frame)
     return np.array(lost, np.intp), np.array(guessed, np.intp)
 

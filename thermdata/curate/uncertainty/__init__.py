@@ -17,7 +17,7 @@ __all__ = ["NOTABLE", "REACH", "Doubts", "Uncertainty", "combined", "reasons", "
 NOTABLE = 0.15
 
 _REASONS = ("differs when mirrored", "jumps between frames", "implausible limbs", "a person vanishes")
-_WEIGHTS = np.array([0.8, 0.5, 0.5, 0.9])
+_WEIGHTS = np.array([0.9, 0.4, 0.7, 0.8])
 
 
 @dataclass(frozen=True, slots=True)

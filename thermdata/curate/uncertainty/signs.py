@@ -13,8 +13,9 @@ REACH = 5
 NEIGHBOUR_SECONDS = 0.5
 """In more time than this, a real pose can change as much as a wrong one."""
 VANISH_SECONDS = 1.25
+SURE = 0.5
 
-_SURE = 0.5
+_MIRROR_DOUBT = (0, CONFIDENT, 1), (0, 0.7, 1)
 _NOBODY = -1
 _SAME_PERSON_IOU = 0.2
 _EDGE_WIDTHS = 0.5
@@ -36,11 +37,12 @@ def flip(reel: Reel) -> Floats:
     return doubt
 
 
-def only_in_mirror(reel: Reel, least: float = CONFIDENT) -> Floats:
-    """(n,): the best score, if `least` or more, of somebody whom the flipped pass finds and the proposal lacks."""
-    rows = np.flatnonzero(reel.flipped.people.scores >= least)
+def only_in_mirror(reel: Reel) -> Floats:
+    """(n,): whether the flipped pass finds somebody whom the proposal lacks; if that is empty, however faintly."""
+    scores = reel.flipped.people.scores
+    rows = np.flatnonzero((scores >= CONFIDENT) | (reel.proposed.counts == 0)[reel.flipped.frames])
     rows = without_counterpart(reel.flipped, rows, reel.proposed, reel.flipped.frames[rows])
-    return highest(reel.flipped.people.scores[rows], reel.flipped.frames[rows], len(reel.ids))
+    return highest(np.interp(scores[rows], *_MIRROR_DOUBT), reel.flipped.frames[rows], len(reel.ids))
 
 
 def jump(reel: Reel) -> Floats:
@@ -83,7 +85,7 @@ def settled(reel: Reel) -> NDArray[np.bool_]:
     boxes = reel.proposed.people.boxes
     to_sides = np.minimum(boxes[:, 0], reel.sizes[reel.proposed.frames, 0] - boxes[:, 2])
     inside = to_sides > _EDGE_WIDTHS * (boxes[:, 2:] - boxes[:, :2]).min(axis=1)
-    return np.asarray(inside & (reel.proposed.people.scores >= _SURE))
+    return np.asarray(inside & (reel.proposed.people.scores >= SURE))
 
 
 def without_counterpart(own: Found, rows: Rows, others: Found, frames: Rows) -> Rows:
