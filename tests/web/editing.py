@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-PATIENCE = 30
+PATIENCE = 45
 """Seconds; enough for a busy machine."""
 
 expect.set_options(timeout=PATIENCE * 1000)

@@ -1,0 +1,223 @@
+"""The editor's speed in headless Chromium, beside Label Studio in the same run.
+
+    THERMDATA_TEST_DATA=DIR python benchmarks/editor.py [--only small large training drag memory peer]
+
+A step is timed inside the page, as the peer's script does it: from Enter's keydown to the end of the first rendered
+frame that shows the next frame and its people. Both sides get a 1440×900 window, one proposed person a frame, three
+untimed steps and the same pause on each frame. The images are frames of real clips, each a file of its own; the large
+project repeats them, but no image is shown twice within a measurement.
+"""
+
+import argparse
+import math
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import psutil
+from playwright.sync_api import sync_playwright
+
+import thermdata
+from thermdata.media import Tone
+from thermdata.store import JobState, State
+from thermdata.workflows import jobs
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from tests.projects import add_proposals, label, predicted, standing
+from tests.serving import Server
+from tests.web.editing import Tab, new_context
+
+PARTS = ("small", "large", "training", "drag", "memory", "peer")
+CLIPS = ("0111_1803", "0112_1732", "0118_1904")
+WINDOW, WARM_UP, LARGE, MEMORY_FRAMES, CROWD = (1440, 900), 3, 50_000, 2000, 20
+ONE = standing(320, top=80)
+
+PROBE = """
+() => {
+  const root = document.querySelector('[data-testid=stBidiComponentIsolated]').shadowRoot.querySelector('.editor');
+  const rendered = () => new Promise(resolve => requestAnimationFrame(() => {
+    const channel = new MessageChannel();  // its message runs once this frame is rendered
+    channel.port1.onmessage = () => { channel.port1.close(); resolve(performance.now()); };
+    channel.port2.postMessage(0);
+  }));
+  window.arm = () => {
+    const previous = root.dataset.frame;
+    window.step = new Promise(resolve => addEventListener('keydown', async event => {
+      let now;
+      do now = await rendered(); while (root.dataset.frame === previous);
+      resolve(now - event.timeStamp);
+    }, {capture: true, once: true}));
+  };
+  // Moves the held pointer once in every animation frame, as a mouse would; returns the times between frames.
+  window.circle = async (x, y, frames) => {
+    const [canvas, times] = [root.querySelector('.picture'), []];
+    for (let n = 0; n <= frames; n++) {
+      const [clientX, clientY] = [x + 60 * Math.cos(n / 10), y + 60 * Math.sin(n / 10)];
+      canvas.dispatchEvent(new PointerEvent('pointermove', {clientX, clientY}));
+      times.push(await rendered());
+    }
+    return times.slice(1).map((time, n) => time - times[n]);
+  };
+}
+"""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--frames", type=int, default=40, help="steps to time")
+    parser.add_argument("--pause", type=float, default=1, help="seconds spent on each frame before Enter")
+    parser.add_argument("--peer-venv", type=Path, default=Path(tempfile.gettempdir(), "label-studio-venv"))
+    options = parser.parse_args()
+    if "THERMDATA_TEST_DATA" not in os.environ:
+        parser.error("set THERMDATA_TEST_DATA to the folder that holds data/, weights/ and tools/")
+    data = Path(os.environ["THERMDATA_TEST_DATA"])
+    with tempfile.TemporaryDirectory() as scratch:
+        medians = measure(options, data, Path(scratch)) if set(options.only) != {"peer"} else {}
+        if "peer" in options.only:
+            peer = time_peer(options, data, Path(scratch))
+            for name, ours in medians.items():
+                say(f"{name}: {peer / ours:.1f}× faster than Label Studio in the median")
+
+
+def measure(options, data, scratch):
+    """Return the median step of each case."""
+    footage = thermdata.Project.create(scratch / "footage")
+    thermdata.ingest(footage, [data / f"data/thermal-video/{name}.mp4" for name in CLIPS], every=1)
+    medians = {}
+
+    def time_steps(name, tab, project):
+        times = [step(tab, options.pause) for _ in range(WARM_UP + options.frames)][WARM_UP:]
+        tab.saved()
+        assert sum(1 for _ in project.frames.find(states=[State.DONE])) >= WARM_UP + options.frames
+        medians[name] = median(times)
+        say(f"{name}: Enter to next frame painted: median {median(times):.1f} ms, p95 {p95(times):.1f} ms")
+
+    for name, frames in (("small", 200), ("large", LARGE)):
+        if name in options.only:
+            project = build(scratch / name, footage, frames)
+            with editing(project) as tab:
+                time_steps(f"{frames:,} frames", tab, project)
+    if "training" in options.only:
+        project = build(scratch / "training", footage, 400)
+        with training(project, data / "weights/yolo11n-pose.pt"), editing(project) as tab:
+            time_steps("while training", tab, project)
+    if "drag" in options.only:
+        with editing(build(scratch / "drag", footage, 1, crowd())) as tab:
+            time_drag(tab)
+    if "memory" in options.only:
+        with editing(build(scratch / "memory", footage, MEMORY_FRAMES + 100)) as tab:
+            watch_memory(tab)
+    return medians
+
+
+def build(folder, footage, frames, people=ONE):
+    """A project of one long recording, with these people proposed on every frame."""
+    project = thermdata.Project.create(folder)
+    shutil.copytree(footage.folder / "frames", folder / "frames", dirs_exist_ok=True, copy_function=os.link)
+    with project.transaction():
+        recording = project.recordings.add("long", kind="video", group=None, tone=Tone().to_json())
+        source = project.recordings.add_source(recording.id, name="long.mp4", file="long.mp4")
+        ids = [
+            project.frames.add(recording.id, source, index=n, timestamp=n / 25, size=(f.width, f.height), image=f.image)
+            for n, f in enumerate(islice(cycle(footage.frames.find()), frames))
+        ]
+    add_proposals(project, ids, predicted(people))
+    return project
+
+
+def crowd():
+    people = standing(*np.tile(np.linspace(50, 590, CROWD // 2), 2), top=20, height=210)
+    people.joints[CROWD // 2 :, :, 1] += 230
+    people.boxes[CROWD // 2 :, 1::2] += 230
+    return people
+
+
+@contextmanager
+def editing(project):
+    with Server(project.folder) as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = Tab(new_context(browser, size=WINDOW).new_page(), server.url).open()
+        tab.page.evaluate(PROBE)
+        yield tab
+        assert not tab.errors, tab.errors
+
+
+@contextmanager
+def training(project, weights):
+    """A real run at the default size on the project's last frames, in its epochs from start to end of the block."""
+    ids = [frame.id for frame in project.frames.find()]
+    for split, block in (("train", ids[-200:-20]), ("val", ids[-20:])):
+        project.frames.set_splits(block, split)
+        for frame_id in block:
+            label(project, frame_id)
+    job = jobs.start(project, "train", epochs=100, model=str(weights), imgsz=640)
+    try:
+        while "epoch" not in (job := project.jobs[job.id]).activity.lower():
+            assert job.state is JobState.RUNNING, job.message
+            time.sleep(0.5)
+        process, start = psutil.Process(job.pid), time.monotonic()
+        used = sum(process.cpu_times()[:2])
+        yield
+        assert project.jobs[job.id].state is JobState.RUNNING, "the run ended too soon"
+        say(f"the training job used {(sum(process.cpu_times()[:2]) - used) / (time.monotonic() - start):.1f} cores")
+    finally:
+        jobs.cancel(project, job)
+
+
+def step(tab, pause):
+    tab.page.wait_for_timeout(pause * 1000)
+    tab.page.evaluate("arm()")
+    tab.press("Enter")
+    return tab.page.evaluate("step")
+
+
+def time_drag(tab):
+    wrist = crowd().joints[4, 9]
+    tab.drag(wrist, wrist + 10, release=False)
+    gaps = tab.page.evaluate("([x, y]) => circle(x, y, 600)", tab.on_screen(wrist))
+    tab.page.mouse.up()
+    tab.says("Draft")
+    say(f"dragging among {CROWD} people: {1000 * len(gaps) / sum(gaps):.1f} fps, p95 {p95(gaps):.1f} ms a frame")
+
+
+def watch_memory(tab):
+    page, browser = tab.page.context.new_cdp_session(tab.page), tab.page.context.browser.new_browser_cdp_session()
+    for done in range(1, MEMORY_FRAMES + 1):
+        step(tab, 0)
+        if done == 100 or done % 500 == 0:
+            tab.saved()
+            page.send("HeapProfiler.collectGarbage")
+            heap, nodes = page.send("Runtime.getHeapUsage")["usedSize"], page.send("Memory.getDOMCounters")["nodes"]
+            processes = browser.send("SystemInfo.getProcessInfo")["processInfo"]
+            rss = max(psutil.Process(p["id"]).memory_info().rss for p in processes if p["type"] == "renderer")
+            say(f"after {done:,} frames: JS heap {heap / 1e6:.1f} MB, {nodes} DOM nodes, renderer {rss / 1e6:.0f} MB")
+
+
+def time_peer(options, data, scratch):
+    command = [sys.executable, data / "tools/time_label_studio.py", options.peer_venv, scratch / "peer"]
+    command += ["--frames", str(options.frames), "--pause", str(options.pause)]
+    result = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-1]
+    print(f"Label Studio: {result}")
+    return float(re.search(r"median (\d+) ms", result)[1])
+
+
+def p95(times):
+    return sorted(times)[math.ceil(0.95 * len(times)) - 1]
+
+
+def say(text):
+    print(f"{text} (load {psutil.getloadavg()[0]:.1f}, {os.cpu_count()} cores)", flush=True)
+
+
+if __name__ == "__main__":
+    main()
