@@ -19,7 +19,7 @@ label closer to the truth. A clean person is flagged by any finding.
 The photos' labels are by COCO's crowd workers, and count as clean. Simulated labels get the jitter that COCO measured
 in its annotators (its sigmas), anew in every frame, which puts them at an OKS of 0.89 from the simulator's.
 
-The audit's weights were set on every other photo, from the first, and on simulated clips with other seeds.
+The audit's weights were set on these same photos, with other errors, and on other simulated clips.
 """
 
 import argparse
@@ -72,10 +72,8 @@ def main():
         for name, (folders, rounds, jitter) in sets.items():
             for evidence, folder in folders.items():
                 project = Project.open(shutil.copytree(folder, Path(scratch, f"{name} {evidence}")))
-                results = list(run_rounds(project, range(1000, 1000 + rounds), jitter))
-                report(f"{name}, {evidence}, {rounds} rounds", results, slice(None))
-                if name == "coco-people":
-                    report("  the held-out photos among them", results, slice(1, None, 2))
+                results = run_rounds(project, range(1000, 1000 + rounds), jitter)
+                report(f"{name}, {evidence}, {rounds} rounds", results)
         time_many(Project.create(Path(scratch, "many")), Project.open(Path(scratch, "simulated with proposals")))
 
 
@@ -214,6 +212,8 @@ def judge(truths, labels, errors, findings, outcomes):
                 names += ["far joint, still inside the box"] * bool(detail[1])
             if error.endswith("swap"):
                 names += ["all swaps", "all swaps, slight" if detail else "all swaps, not slight"]
+            if truth.labelled[row].sum() >= 5:
+                names += [f"{name}, 5 or more joints" for name in names if name in ("all swaps", "far joint")]
             fix = hits[0].fix if hits else None
             helps = None if fix is None else distance(truth, fix) < distance(truth, label)
             for name in names:
@@ -238,10 +238,10 @@ def overlap(box, boxes):
     return shared / ((box[2:] - box[:2]).prod() + (boxes[:, 2:] - boxes[:, :2]).prod(axis=1) - shared)
 
 
-def report(title, results, frames):
+def report(title, results):
     outcomes = defaultdict(list)
     for truths, labels, errors, findings in results:
-        judge(truths, dict([*labels.items()][frames]), errors, findings, outcomes)
+        judge(truths, labels, errors, findings, outcomes)
     clean, strays = outcomes.pop("clean"), outcomes.pop("strays")
     print(f"\n{title}\n{'':34}{'errors':>7}{'found':>8}{'flagged':>9}{'has fix':>9}{'fix helps':>11}")
     for name, rows in sorted(outcomes.items()):

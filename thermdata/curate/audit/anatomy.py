@@ -38,6 +38,8 @@ _SPANS = {
 _ENDS, _LENGTHS = np.array([sorted(ends) for ends in _SPANS]).T, np.array([*_SPANS.values()])
 _TOUCHING = (np.arange(JOINT_COUNT)[:, None, None] == _ENDS).any(axis=1)
 _JITTER = 0.035
+_LEVELS = np.array([0.07, *np.repeat([0.07, 0.07, 0.2, 0.35, 0.45, 0.5, 0.72, 0.94], 2)])
+"""How far down a standing body each joint is."""
 
 ALIKE = {
     (EYES, EARS): 4.0,
@@ -58,9 +60,9 @@ def overreach(bodies: Bodies) -> Floats:
     """(n, 17): how much farther each joint lies from the others than a body of their build allows, in sizes."""
     sizes = bodies.sizes
     lengths = abs(bodies.points.T[_ENDS[0]] - bodies.points.T[_ENDS[1]]) / sizes
-    # How much of the body's height the box spans, going by the lowest joint labelled.
-    reaches = [~np.isnan(bodies.points[:, 1 + 2 * pair :]).all(axis=1) for pair in (ANKLES, KNEES, HIPS)]
-    shown = np.select(reaches, [1.1, 0.9, 0.7], 0.5)
+    # How much of the body's height the box spans, going by the highest and the lowest joint labelled.
+    known = ~np.isnan(bodies.points)
+    shown = (np.where(known, _LEVELS, 0).max(axis=1) - np.where(known, _LEVELS, 1).min(axis=1)).clip(0) + 0.25
     heights = (lengths - _JITTER * shown) / _LENGTHS[:, None]
     by_box = (bodies.boxes[:, 2:] - bodies.boxes[:, :2]).max(axis=1) / sizes / shown
     # The fewer spans there are, the likelier that all of them are foreshortened.
@@ -92,8 +94,8 @@ def leftwards(bodies: Bodies) -> Points:
             across[:, root] * ((alone * across[:, root].conj()).real / (squared(across[:, root]) + 1)).clip(-1, 1) / 2
         )
         across[:, pair] = np.where(np.isnan(across[:, pair]), alone, across[:, pair])
-    across = np.where(np.isnan(across), 0, across) / bodies.sizes[:, None]
-    return np.asarray(across / np.hypot(abs(across), _WELL_APART))
+    across[np.isnan(across)] = 0
+    return np.asarray(across / np.hypot(abs(across), _WELL_APART * bodies.sizes[:, None]))
 
 
 def against_face(bodies: Bodies, people: People, sides: Points, assisted: Mask) -> Floats:
@@ -119,7 +121,8 @@ def against_face(bodies: Bodies, people: People, sides: Points, assisted: Mask) 
     ear = np.where(seen[:, 3], points[:, 3], points[:, 4])
     nose = or_zero(np.tanh(((_middle(points[:, :3]) - ear) * to_right.conj()).real / (0.04 * bodies.sizes)))
     odds[:, EARS] = 5 * nose * (seen[:, 3].astype(int) - seen[:, 4])
-    return odds * np.select([flagged, assisted], [1, 0], 0.3)[:, None]
+    odds *= np.select([flagged, assisted], [1, 0], 0.3)[:, None]
+    return odds
 
 
 def _middle(points: Points) -> Points:

@@ -64,7 +64,8 @@ class Pairs(NamedTuple):
         fit = self.likeness + self.overlap / 4
         order = np.argsort(-fit, kind="stable")
         keys = (self.link * (rows.max(initial=0) + 1) + rows for rows in (self.first, self.second))
-        best = order[np.intersect1d(*(np.unique(key[order], return_index=True)[1] for key in keys))]
+        for_first, for_second = (np.unique(key[order], return_index=True)[1] for key in keys)
+        best = order[np.intersect1d(for_first, for_second, assume_unique=True)]
         return self.take(np.sort(best[(fit[best] >= _SAME_PERSON) & (self.likeness[best] > 0)]))
 
 

@@ -17,7 +17,7 @@ _NEAR_INDICES = 25
 STEADY = 0.5
 """How alike somebody must be in stills for those to be taken as a sequence."""
 
-_SECOND_HAND = 0.4
+_SECOND_HAND = 0.35
 """What a proposal counts for where the label came from it: to agree is to copy it, and to differ is to correct it."""
 _COPIED_PIXELS = 0.05
 _GUESSED = 0.8

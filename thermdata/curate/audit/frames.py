@@ -16,6 +16,8 @@ from thermdata.store.surroundings import read_surroundings
 REACH = 2
 """A frame's findings depend on this many frames on each side of it in its recording, as `Frames.around` counts."""
 
+_SWAP_FIRST = 2.5
+"""A swap also stretches limbs, which counts towards a far joint and not towards the swap."""
 _BATCH = 500
 """Frames at a time: enough to hide NumPy's overhead, few enough for the arrays to stay in the cache."""
 
@@ -36,7 +38,7 @@ def _check(evidence: Evidence) -> Iterator[Finding]:
     """One error often looks like several, so each person's joints get only their likeliest explanation."""
     twice, swaps, strays = duplicates(evidence), weigh_swaps(evidence), weigh_strays(evidence)
     once = ~np.isin(np.arange(len(evidence.people)), [*twice])
-    swapped = once & (swaps.odds > 0) & (swaps.odds >= strays.odds)
+    swapped = once & (swaps.odds > 0) & (swaps.odds + _SWAP_FIRST > strays.odds)
     strayed = once & (strays.odds > 0) & ~swapped
     excused = np.zeros(evidence.people.visibility.shape, np.bool_)
     excused[~once] = excused[strayed, strays.joint[strayed]] = True

@@ -14,7 +14,9 @@ from thermdata.pose.skeleton import JOINTS, VISIBLE
 from thermdata.words import count
 
 _PRIOR = -2.3
-_BOX_SLACK, _BOX_MARGIN = 0.04, 0.04
+"""The log odds that a joint is far off, before any evidence."""
+_BOX_SLACK = 0.04
+"""In sizes: how far a joint may lie outside a box, and how far inside a fix puts it."""
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,12 @@ def weigh_strays(evidence: Evidence) -> Strays:
     outside = _beyond_box(evidence)
     # Where several joints are outside, it is the box that is wrong.
     alone = outside - 2 * np.sort(outside, axis=1)[:, -2:-1]
-    reach = anatomy.overreach(evidence.labelled)
+    reach, visible = anatomy.overreach(evidence.labelled), evidence.people.visibility == VISIBLE
     grounds = {
         "the model has it elsewhere": or_zero(evidence.proposal.for_straying()),
         "it is elsewhere in the neighbouring frames": or_zero(neighbours),
         "it is too far from the other joints": or_zero(np.interp(reach, [0, 0.08, 0.2, 0.5], [-0.5, 0.5, 4.5, 9])),
-        "it lies outside the box": np.interp(alone, [0.02, 0.2], [0, 3.5]),
+        "it lies outside the box": np.interp(alone, [0.02, 0.15], [0, 3.5]) * np.where(visible, 1, 0.6),
     }
     odds = sum(grounds.values(), np.array(_PRIOR))
     joint, rows = odds.argmax(axis=1), np.arange(len(odds))
@@ -83,8 +85,8 @@ def small_boxes(evidence: Evidence, excused: Mask) -> Iterator[Finding]:
         fix, row = evidence.locate(person)
         size, frame_size = evidence.labelled.sizes[person], evidence.frames.sizes[evidence.labelled.frames[person]]
         held = fix.joints[row, joints]
-        fix.boxes[row, :2] = np.minimum(fix.boxes[row, :2], (held.min(axis=0) - _BOX_MARGIN * size).clip(0))
-        fix.boxes[row, 2:] = np.maximum(fix.boxes[row, 2:], (held.max(axis=0) + _BOX_MARGIN * size).clip(0, frame_size))
+        fix.boxes[row, :2] = np.minimum(fix.boxes[row, :2], (held.min(axis=0) - _BOX_SLACK * size).clip(0))
+        fix.boxes[row, 2:] = np.maximum(fix.boxes[row, 2:], (held.max(axis=0) + _BOX_SLACK * size).clip(0, frame_size))
         what = f"the {_name(joints[0])}" if len(joints) == 1 else count(len(joints), "joint")
         reason = (
             f"The box leaves out {what}, by {'' if len(joints) == 1 else 'up to '}{beyond[person].max() * size:.0f} px."

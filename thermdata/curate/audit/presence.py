@@ -78,8 +78,8 @@ def _passing_through(evidence: Evidence) -> tuple[Bodies, Rows]:
     own = evidence.labelled
     pairs = pair_up(own, own, *evidence.adjacent).matched()
     pairs = pairs.take(evidence.timed.all(axis=0)[pairs.link] | (pairs.likeness >= STEADY))
-    boxes, points = ((values[pairs.first] + values[pairs.second]) / 2 for values in (own.boxes, own.points))
-    return Bodies(pairs.link, boxes, points), pairs.first
+    earlier, later = own.take(pairs.first), own.take(pairs.second)
+    return Bodies(pairs.link, (earlier.boxes + later.boxes) / 2, (earlier.points + later.points) / 2), pairs.first
 
 
 def _unlabelled(evidence: Evidence, candidates: Bodies, pairs: Pairs) -> Mask:

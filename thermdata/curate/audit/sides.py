@@ -32,7 +32,7 @@ _SWAPS = (
     _Swap("in the arms", (SHOULDERS, ELBOWS, WRISTS), -3, 0.003),
     _Swap("in the elbows and wrists", (ELBOWS, WRISTS), -2.5, 0.004),
     _Swap("in the legs", (HIPS, KNEES, ANKLES), -3, 0.006),
-    _Swap("in the knees and ankles", (KNEES, ANKLES), -2.5, 0.04),
+    _Swap("in the knees and ankles", (KNEES, ANKLES), -3, 0.05),
     _Swap("in the wrists", (WRISTS,), -4, 0.005),
     _Swap("in the ankles", (ANKLES,), -4, 0.01),
     _Swap("in the elbows", (ELBOWS,), -7, 0.001),

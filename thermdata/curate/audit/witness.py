@@ -9,7 +9,10 @@ from thermdata.pose.skeleton import JOINT_COUNT, LIMBS, MIRROR
 USUAL = np.array([0.02, *np.repeat([0.02, 0.024, 0.038, 0.042, 0.05, 0.05, 0.046, 0.052], 2)])
 """How far two good views of a joint lie apart along each axis, in sizes."""
 
+_LOST = np.array([0.002, *np.repeat([0.002, 0.002, 0.002, 0.015, 0.025, 0.002, 0.02, 0.025], 2)])
+"""How often a witness who is right about the rest has a joint far off itself."""
 _HIDDEN = 0.8
+"""The log odds from a joint that is in view while its counterpart isn't, where the witness has the opposite."""
 
 _JOINED = np.zeros((JOINT_COUNT, JOINT_COUNT))
 _JOINED[tuple(np.transpose(LIMBS))] = 1
@@ -42,9 +45,11 @@ class Witness:
         overall = (2 + misfit.sum(axis=1, keepdims=True) - misfit) / (1 + known.sum(axis=1, keepdims=True)).clip(1)
         nearby = (overall + misfit @ _JOINED) / (1 + known @ _JOINED)
         variance = USUAL**2 * (0.3 + 0.4 * overall + 0.4 * nearby)
+        # The densities of this distance if the label is right, and if it is a fifth of a size off or more.
         clean = np.exp(-_cost(self._apart / variance)) / (2 * np.pi * variance)
         stray = 0.6 / (1 + (0.2**2 / (self._apart + variance)) ** 3)
-        return np.asarray(self.trust * np.log((stray + 0.01 * clean) / (clean + 0.002 * stray)))
+        vouched = 1 - 0.7 ** (known.sum(axis=1, keepdims=True))
+        return np.asarray(vouched * self.trust * np.log((stray + 0.01 * clean) / (clean + _LOST * stray)))
 
 
 def hidden_side(own: Floats, other: Floats) -> Floats:
