@@ -135,7 +135,14 @@ def start_model(folder, weights):
 
 
 def pool(kept, seed, start):
-    """A project with the pool proposed and the test clips labelled, and each frame's true people and tilts."""
+    project, truth = simulate(kept, seed)
+    thermdata.propose_people(project, weights=start)
+    thermdata.measure_uncertainty(project)
+    return project, truth
+
+
+def simulate(kept, seed):
+    """A project with a pool and the labelled test clips, and each frame's true people and tilts."""
     folder = kept / f"pool-{seed}"
     if not (folder / "truth").exists():
         shutil.rmtree(folder, ignore_errors=True)
@@ -144,8 +151,6 @@ def pool(kept, seed, start):
         label(project, project.frames.find(), truth)
         clips = {1000 * (seed + 1) + number: EASY if number % HARD_ONE_IN else HARD for number in range(POOL_CLIPS)}
         truth |= add_clips(project, "train", clips, every=EVERY)
-        thermdata.propose_people(project, weights=start)
-        thermdata.measure_uncertainty(project)
         (folder / "truth").write_bytes(pickle.dumps(truth))
     return Project.open(folder), pickle.loads((folder / "truth").read_bytes())
 

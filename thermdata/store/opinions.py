@@ -44,7 +44,7 @@ class Found:
     @cached_property
     def starts(self) -> Rows:
         """(n,): each frame's first row in `people`."""
-        return self.counts.cumsum() - self.counts
+        return np.asarray(self.counts.cumsum() - self.counts)
 
     @cached_property
     def frames(self) -> Rows:

@@ -17,7 +17,7 @@ Names = list[list[str]]
 """The slices that each person of a frame seems to be in."""
 
 _ANY_PERSON = 0.1
-_LOST_PERSON = 1.0
+_LOST_PERSON = 1.25
 _CLEAR_AREA = 40**2
 """Under this, a person's joints are more and more guesswork for annotators too, so their label is worth less."""
 
