@@ -22,7 +22,7 @@ def trained_on(folder):
 
 def test_an_interrupted_run_is_resumed_and_can_be_scored_out_of_fold(labelled):
     def interrupt(activity, done, total):
-        if total and done == total and "poch" in activity:
+        if total and done and "poch" in activity.lower():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

@@ -10,7 +10,7 @@ _PERSON = np.dtype(
 _PREDICTION = np.dtype(
     [("boxes", "<f4", 4), ("joints", "<f4", (17, 2)), ("tracks", "<i8"), ("confidence", "<f4", 17), ("scores", "<f4")]
 )
-PERSON_BYTES = _PERSON.itemsize
+PERSON_BYTES, PREDICTION_BYTES = _PERSON.itemsize, _PREDICTION.itemsize
 
 
 def pack(bodies: People | Predictions) -> bytes:

@@ -21,6 +21,7 @@ from thermdata.store.queues import Queues
 from thermdata.store.recordings import Recordings
 from thermdata.store.runs import Runs
 from thermdata.store.scores import Scores
+from thermdata.store.surroundings import SurroundingsReader
 
 DATABASE = "project.sqlite"
 
@@ -38,6 +39,7 @@ class Project:
         self.proposals = Proposals(database)
         self.opinions = Opinions(database)
         self.labels = Labels(database)
+        self.surroundings = SurroundingsReader(database)
         self.scores = Scores(database)
         self.runs = Runs(database, folder / "runs")
         self.queues = Queues(database)

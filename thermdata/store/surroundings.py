@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from thermdata.pose import Floats, People, Predictions
 from thermdata.store import codec
-from thermdata.store.project import Project
+from thermdata.store.database import Database
 
 _STEP = "(SELECT id FROM frames WHERE recording_id = f.recording_id AND id {} f.id ORDER BY id {} LIMIT 1 OFFSET {})"
 _LABELLED = """
@@ -47,31 +47,35 @@ class Surroundings:
     proposed_counts: NDArray[np.intp]
 
 
-def read_surroundings(project: Project, frame_ids: Sequence[int], reach: int) -> Surroundings | None:
-    """These frames and those within `reach` of them in their recordings; None if none of them is labelled."""
-    steps = [_STEP.format(*way, skipped) for way in (("<", "DESC"), (">", "ASC")) for skipped in range(reach)]
-    query = f"SELECT id, {', '.join(f'coalesce({step}, 0)' for step in steps)} FROM frames f "
-    query += "WHERE id IN (SELECT value FROM json_each(?))"
-    around = np.array([*map(tuple, project._database.execute(query, [json.dumps(frame_ids)]))], np.int64)
-    rows = project._database.execute(_LABELLED, [json.dumps(np.unique(around).tolist())]).fetchall()
-    if not rows:
-        return None
-    ids, sources, indices, timestamps, widths, heights, blind, assisted, people, proposed = zip(*rows, strict=True)
-    places = np.where(np.isin(around, ids), np.searchsorted(ids, around), -1)
-    places = places[places[:, 0] >= 0]
-    neighbours = np.full((len(ids), 2, reach), -1)
-    neighbours[places[:, 0]] = places[:, 1:].reshape(-1, 2, reach)
-    return Surroundings(
-        ids=np.array(ids),
-        neighbours=neighbours,
-        sources=np.array(sources),
-        indices=np.array(indices),
-        timestamps=np.array(timestamps, np.float64),
-        sizes=np.column_stack([widths, heights]),
-        blind=np.array(blind, np.bool_),
-        assisted=np.array(assisted, np.bool_),
-        people=codec.unpack_people(b"".join(people)),
-        people_counts=np.array([*map(len, people)]) // codec.PERSON_BYTES,
-        proposed=codec.unpack_predictions(b"".join(proposed)),
-        proposed_counts=np.array([*map(len, proposed)]) // codec._PREDICTION.itemsize,
-    )
+class SurroundingsReader:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def read(self, frame_ids: Sequence[int], reach: int) -> Surroundings | None:
+        """These frames and those within `reach` of them in their recordings; None if none of them is labelled."""
+        steps = [_STEP.format(*way, skipped) for way in (("<", "DESC"), (">", "ASC")) for skipped in range(reach)]
+        query = f"SELECT id, {', '.join(f'coalesce({step}, 0)' for step in steps)} FROM frames f "
+        query += "WHERE id IN (SELECT value FROM json_each(?))"
+        around = np.array([*map(tuple, self._database.execute(query, [json.dumps(frame_ids)]))], np.int64)
+        rows = self._database.execute(_LABELLED, [json.dumps(np.unique(around).tolist())]).fetchall()
+        if not rows:
+            return None
+        ids, sources, indices, timestamps, widths, heights, blind, assisted, people, proposed = zip(*rows, strict=True)
+        places = np.where(np.isin(around, ids), np.searchsorted(ids, around), -1)
+        places = places[places[:, 0] >= 0]
+        neighbours = np.full((len(ids), 2, reach), -1)
+        neighbours[places[:, 0]] = places[:, 1:].reshape(-1, 2, reach)
+        return Surroundings(
+            ids=np.array(ids),
+            neighbours=neighbours,
+            sources=np.array(sources),
+            indices=np.array(indices),
+            timestamps=np.array(timestamps, np.float64),
+            sizes=np.column_stack([widths, heights]),
+            blind=np.array(blind, np.bool_),
+            assisted=np.array(assisted, np.bool_),
+            people=codec.unpack_people(b"".join(people)),
+            people_counts=np.array([*map(len, people)]) // codec.PERSON_BYTES,
+            proposed=codec.unpack_predictions(b"".join(proposed)),
+            proposed_counts=np.array([*map(len, proposed)]) // codec.PREDICTION_BYTES,
+        )

@@ -86,7 +86,7 @@ def _end_with(parent: int) -> None:
 
 def main(folder: str, job_id: str, parent: str) -> None:
     # The editor comes first when cores are short.
-    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
+    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     threading.Thread(target=_end_with, args=(int(parent),), daemon=True).start()
     project = Project.open(folder)

@@ -11,7 +11,6 @@ from thermdata.curate.audit.joints import small_boxes, weigh_strays
 from thermdata.curate.audit.presence import duplicates, missed
 from thermdata.curate.audit.sides import weigh_swaps
 from thermdata.store import Frame, Project
-from thermdata.store.surroundings import read_surroundings
 
 REACH = 2
 """A frame's findings depend on this many frames on each side of it in its recording, as `Frames.around` counts."""
@@ -28,7 +27,7 @@ def audit_frames(project: Project, frames: Sequence[Frame]) -> list[Finding]:
     findings: list[Finding] = []
     for start in range(0, len(ids), _BATCH):
         batch = ids[start : start + _BATCH]
-        if surroundings := read_surroundings(project, batch, REACH):
+        if surroundings := project.surroundings.read(batch, REACH):
             asked = set(batch)
             findings += (finding for finding in _check(Evidence(surroundings)) if finding.frame_id in asked)
     return sorted(findings, key=lambda finding: (-finding.suspicion, finding.frame_id))

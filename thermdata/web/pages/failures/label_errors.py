@@ -1,7 +1,36 @@
 """The audit's findings."""
 
-from thermdata.store import Project
+import streamlit as st
+
+from thermdata.store import LABELLED, Project
+from thermdata.web.gallery import Tile, gallery
+from thermdata.web.widgets import first_do, frame_table, go, go_button, notice, while_unchanged
+from thermdata.workflows.audit import audit
+
+_PICTURED = 8
+_LISTED = 500
 
 
 def show(project: Project) -> None:
-    pass
+    if not any(project.frames.find(states=LABELLED, limit=1)):
+        first_do("No frame is done yet, so there are no labels to check.", "Correct frames", "annotate")
+        return
+    audited = while_unchanged(project, audit)
+    notice(str(audited), "caution" if audited.findings else "good")
+    if not audited.findings:
+        return
+    with st.container(horizontal=True):
+        if st.button("Go through them in the editor", type="primary", help="One key fixes most of them."):
+            go("annotate", queue=audit(project, queue=True).queue or "all")
+        go_button("Browse them in FiftyOne", "browse", view="suspected-label-errors")
+    tiles = []
+    for finding in audited.findings[:_PICTURED]:
+        frame = project.frames[finding["frame"]]
+        tiles.append(Tile(frame, finding["reason"].split(":")[0], project.labels[frame.accepted_id or 0].people))
+    gallery(project, tiles)
+    frame_table(
+        [
+            {"Frame": one["frame"], "Suspicion": f"{one['suspicion']:.0%}", "Why": one["reason"]}
+            for one in audited.findings[:_LISTED]
+        ]
+    )

@@ -1,7 +1,52 @@
-"""The audit's findings."""
+"""The most uncertain unlabelled frames, and selecting a batch to label."""
 
-from thermdata.store import Project
+import heapq
+
+import streamlit as st
+
+from thermdata.curate.uncertainty import Uncertainty, uncertainties
+from thermdata.store import JobState, Project, State
+from thermdata.web import job_panel
+from thermdata.web.gallery import Tile, gallery
+from thermdata.web.widgets import first_do, go_button, while_unchanged
+
+_PICTURED = 12
 
 
 def show(project: Project) -> None:
-    pass
+    uncertain = while_unchanged(project, _most_uncertain)
+    if not uncertain:
+        first_do("No unlabelled frame of the train split has a proposal to choose by.", "Propose people", "propose")
+        return
+    st.text(
+        "Picks train frames that the model is unsure of, that show weak or rare poses, and that differ from each "
+        "other, with a random share. The test split is never mined."
+    )
+    busy = job_panel.is_running(project, "select", "uncertainty")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        count = st.number_input("Frames", 1, value=50, width=160)
+        selecting = st.button("Select and queue", type="primary", disabled=busy)
+        flipped = "Runs the model on each frame's mirror image. Where the two disagree, it is unsure."
+        measuring = st.button("Measure flip disagreement", help=flipped, disabled=busy)
+        go_button("Browse in FiftyOne", "browse", view="most-uncertain")
+    if selecting:
+        job_panel.start(project, "select", count=count)
+    if measuring:
+        job_panel.start(project, "uncertainty")
+    job = job_panel.show_last(project, "select", "uncertainty")
+    selections = [queue for queue in project.queues.all() if queue.stored_id and queue.name.startswith("Selection")]
+    if job and job.kind == "select" and job.state is JobState.DONE and selections:
+        go_button("Label them", "annotate", queue=selections[-1].id)
+    st.subheader("The most uncertain frames")
+    st.caption("Uncertainty runs from 0 to 1 and needs no label. It is not an OKS.")
+    tiles = []
+    for frame_id, doubt in uncertain:
+        frame = project.frames[frame_id]
+        predictions = project.proposals[frame.proposal_id or 0].predictions
+        tiles.append(Tile(frame, f"{doubt.value:.2f} · {doubt.reason}", predictions=predictions))
+    gallery(project, tiles)
+
+
+def _most_uncertain(project: Project) -> list[tuple[int, Uncertainty]]:
+    frames = list(project.frames.find(states=[State.UNLABELLED], split="train"))
+    return heapq.nlargest(_PICTURED, uncertainties(project, frames).items(), key=lambda pair: pair[1].value)

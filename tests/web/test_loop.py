@@ -1,0 +1,96 @@
+"""A real thermal clip through every step, by clicking."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.serving import Server
+from tests.web.editing import own_tab
+from thermdata import status
+
+SLOW = 300_000
+
+
+def go_to(page, title):
+    page.get_by_test_id("stTopNavLink").get_by_text(title, exact=True).click()
+
+
+def press(page, button):
+    page.get_by_role("button", name=button, exact=True).click()
+
+
+def type_choice(page, label, text):
+    page.get_by_role("combobox", name=label).fill(str(text))
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("listbox")).to_have_count(0)
+
+
+def type_number(page, label, number):
+    page.get_by_role("spinbutton", name=label).fill(str(number))
+    page.keyboard.press("Enter")
+
+
+def sees(page, text):
+    expect(page.get_by_text(text).first).to_be_visible(timeout=SLOW)
+
+
+def test_a_real_clip_goes_through_the_whole_loop_in_the_browser(project, shared, weights, browser):
+    with Server(project.folder) as server, own_tab(browser, server) as tab:
+        page = tab.page
+        page.goto(server.url)
+        press(page, "Add footage")
+        page.locator("input[type=file]").set_input_files(shared / "data/thermal-video/0118_1913.mp4")
+        expect(page.get_by_role("button", name="Remove 0118_1913.mp4")).to_be_visible()
+        press(page, "Add footage")
+        sees(page, "Added 59 frames from 1 file.")
+
+        press(page, "Next: propose people")
+        type_choice(page, "Model", weights)
+        press(page, "Propose")
+        page.reload()  # The job doesn't depend on the tab.
+        sees(page, "people in 59 frames.")
+
+        frame = next(
+            f for f in project.frames.find() if f.id > 15 and len(project.proposals[f.proposal_id].predictions)
+        )
+        knee = project.proposals[frame.proposal_id].predictions.joints[0, 13]
+        tab.open(frame=frame.id).drag(knee, knee + 30)
+        page.reload()
+        tab.shows(frame.id).drag(knee + 30, knee + 15)  # It can only be grabbed there if it is shown there.
+        for _ in range(8):
+            tab.go("Enter")
+        tab.saved()
+        assert status(project).labelled == 8
+        label = project.labels[project.frames[frame.id].accepted_id]
+        assert label.people.joints[0, 13] == pytest.approx(knee + 15, abs=1)
+        assert label.effort.touched.sum() == 1
+
+        go_to(page, "Train")
+        type_choice(page, "Start from", weights)
+        type_number(page, "Epochs", 1)
+        type_number(page, "Image size", 320)
+        press(page, "Train")
+        sees(page, "Trained run-1 from yolo11n-pose.pt with oks+l1 for 1 epoch.")
+        press(page, "Propose with this run")
+        sees(page, "run-1 proposed")
+
+        go_to(page, "Score")
+        press(page, "Score")
+        sees(page, "run-1 on 8 frames")
+        sees(page, "This model trained on 8 of the frames")
+        press(page, "See the failures")
+        expect(page.locator(".gallery img")).to_have_count(8)
+
+        press(page, "Browse them in FiftyOne")
+        fiftyone = page.frame_locator("iframe")
+        expect(fiftyone.locator("[data-cy=entry-counts]")).to_contain_text("8 samples", timeout=SLOW)
+        expect(fiftyone.locator("[data-cy=looker]").first).to_be_visible()
+        press(page, "Stop FiftyOne")
+        sees(page, "Start FiftyOne")
+
+        go_to(page, "Import and export")
+        press(page, "Export")
+        sees(page, "Exported 8 frames")
+    exported = json.loads((project.folder / "exports/coco/annotations/person_keypoints_train.json").read_text())
+    assert exported["annotations"][0]["keypoints"][39:41] == pytest.approx(knee + 15, abs=1)
