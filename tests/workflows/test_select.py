@@ -160,6 +160,13 @@ def test_somebody_whom_the_model_never_sees_is_offered_sparingly(project):
     assert "Nobody was found in store room." in str(result)
 
 
+def test_a_short_clip_of_an_unseen_person_is_found_among_thousands_of_empty_frames(project):
+    add_proposals(project, add_recording(project, "before", 2600, split="train"), Predictions.of())
+    lying = film(project, "bed", walk(2, lying=True), sees=upright)
+    add_proposals(project, add_recording(project, "after", 2500, split="train"), Predictions.of())
+    assert set(picked(select(project, 1))) < set(lying)
+
+
 def test_a_faint_person_where_the_picture_shows_nothing_is_an_empty_frame(project):
     ids = film(project, "a", [person(150), EMPTY])
     add_proposals(project, ids, predicted(person(150), score=0.3))

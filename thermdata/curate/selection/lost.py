@@ -17,23 +17,19 @@ _USUAL_LENGTH = 0.3
 def find_lost(reel: Reel, pool: Rows, vanished: Floats, pictures: Pictures, looks: int) -> tuple[Rows, Rows]:
     """The frames of `pool` that have lost a person, and the empty ones that only have a warm shape to suggest it.
 
-    The pixels of about `looks` frames are consulted: half where somebody has just vanished, half spread over the rest.
+    The pixels of up to `looks` frames are consulted.
     """
     found, settled = reel.proposed, signs.settled(reel)
     fuller = _nearest_fuller(reel, np.bincount(found.frames[settled], minlength=len(reel.ids)))
     mirrored = pool[signs.only_in_mirror(reel)[pool] >= _SEEN_IN_MIRROR]
     suspects = np.setdiff1d(pool[(fuller[pool] != _NONE) | (found.counts[pool] == 0)], mirrored)
-    just_now = _spread(suspects[vanished[suspects] > 0], looks // 2)
-    rest = np.setdiff1d(suspects, just_now)
-    empty = _spread(rest[found.counts[rest] == 0], (looks - len(just_now)) * 2 // 3)
-    others = _spread(np.setdiff1d(rest, empty), looks - len(just_now) - len(empty))
+    asked = _worth_a_look(reel, suspects, vanished, looks)
+    pictures.read_ahead({*asked, *fuller[asked]} - {_NONE})
 
     boxes = found.people.boxes
     lengths = ((boxes[:, 2:] - boxes[:, :2]).max(axis=1) / reel.sizes[found.frames, 0])[settled]
     length = float(np.median(lengths)) if len(lengths) else _USUAL_LENGTH
     lost, guessed = mirrored.tolist(), []
-    asked = np.concatenate([just_now, empty, others])
-    pictures.read_ahead({*asked, *fuller[asked]} - {_NONE})
     for frame in asked.tolist():
         if (seen_in := fuller[frame]) == _NONE:
             if pictures.has_warm_shape(frame, length):
@@ -60,5 +56,13 @@ def _nearest_fuller(reel: Reel, settled: Rows) -> Rows:
     return nearest
 
 
-def _spread(frames: Rows, most: int) -> Rows:
-    return frames[np.linspace(0, len(frames) - 1, min(most, len(frames))).astype(np.intp)]
+def _worth_a_look(reel: Reel, suspects: Rows, vanished: Floats, most: int) -> Rows:
+    """Each kind of suspect in turn gets a share of the looks that are left, spread evenly over the footage."""
+    empty = suspects[reel.proposed.counts[suspects] == 0]
+    _, firsts, counts = np.unique(reel.videos[empty], return_index=True, return_counts=True)
+    one_a_video, asked = empty[firsts + counts // 2], suspects[:0]
+    for kind, share in ((one_a_video, 0.3), (suspects[vanished[suspects] > 0], 0.5), (empty, 0.7), (suspects, 1)):
+        new = np.setdiff1d(kind, asked)
+        places = np.linspace(0, len(new) - 1, min(int(share * (most - len(asked))), len(new)))
+        asked = np.r_[asked, new[places.astype(np.intp)]]
+    return asked
