@@ -74,9 +74,8 @@ export function selectJoint(editor, person, joint) {
 
 /** Every doubtful joint of the frame, in order. @param {Editor} editor */
 export function doubts({ people, sheet }) {
-  if (!sheet || sheet.isFinished) return [];
   return people.flatMap(({ joints, crowd }, person) =>
-    joints.flatMap((own, joint) => (!crowd && sheet.isDoubtful(own) ? [{ person, joint }] : [])),
+    joints.flatMap((own, joint) => (!crowd && sheet?.isDoubtful(own) ? [{ person, joint }] : [])),
   );
 }
 

@@ -9,6 +9,7 @@ import { compare, hasMoved } from "../pose/proposal.js";
 import { ABSENT, OCCLUDED, sideOf, skeleton } from "../pose/skeleton.js";
 
 /** @typedef {CanvasRenderingContext2D} Pen */
+/** @typedef {"selected" | "hovered" | "other"} Standing */
 
 export const COLOURS = {
   left: "#2fd0ff",
@@ -23,21 +24,26 @@ export const FONT = '600 12px "Source Sans", system-ui, sans-serif';
 
 /**
  * @param {Pen} pen @param {View} view @param {Person} person
- * @param {{number: number, selected: boolean, isDoubtful: (joint: Joint) => boolean}} options
+ * @param {{number: number, standing: Standing, isDoubtful: (joint: Joint) => boolean}} options
  */
-export function drawPerson(pen, view, person, { number, selected, isDoubtful }) {
+export function drawPerson(pen, view, person, { number, standing, isDoubtful }) {
+  const selected = standing === "selected";
   const box = view.boxOnStage(person.box);
-  drawBox(pen, box, person, number, selected);
+  drawBox(pen, box, person, number, standing);
   if (person.crowd) return;
   const radius = markerRadius(view, person) * (selected ? 1 : 0.8);
   const markers = person.joints.map((joint) => view.markerOf(joint));
-  pen.globalAlpha = selected ? 0.95 : 0.7;
-  pen.lineWidth = clamp(radius / 2.4, 1, 1.8);
+  const width = clamp(radius / 2.2, 1, 2);
   for (const [a, b] of skeleton.limbs) {
     const least = Math.min(person.joints[a][2], person.joints[b][2]);
-    if (least !== ABSENT) line(pen, markers[a], markers[b], COLOURS[sideOf(a, b)], least === OCCLUDED ? [3, 4] : []);
+    if (least === ABSENT) continue;
+    const dash = least === OCCLUDED ? [3, 4] : [];
+    // Without a dark edge, a limb is lost on a white-hot body.
+    pen.lineWidth = width + 1.5;
+    if (radius > 2) line(pen, markers[a], markers[b], "#0b0d1070", dash);
+    pen.lineWidth = width;
+    line(pen, markers[a], markers[b], COLOURS[sideOf(a, b)], dash);
   }
-  pen.globalAlpha = 1;
   person.joints.forEach((joint, j) => {
     const size = skeleton.parts.head.includes(j) ? 0.7 * radius : radius;
     if (isDoubtful(joint)) drawDoubt(pen, markers[j], size + (selected && radius > 2.5 ? 2.25 : 1));
@@ -103,8 +109,9 @@ export function tag(pen, text, [x, y], plate, ink) {
   pen.fillText(text, Math.round(x) + 4, Math.round(y) + 12);
 }
 
-/** @param {Pen} pen @param {Box} box @param {Person} person @param {number} number @param {boolean} selected */
-function drawBox(pen, box, person, number, selected) {
+/** @param {Pen} pen @param {Box} box @param {Person} person @param {number} number @param {Standing} standing */
+function drawBox(pen, box, person, number, standing) {
+  const selected = standing === "selected";
   const [left, top, right, bottom] = box;
   if (person.crowd) {
     pen.fillStyle = "#9b8cff30";
@@ -112,7 +119,7 @@ function drawBox(pen, box, person, number, selected) {
   }
   pen.lineWidth = 1;
   outline(pen, [left - 1, top - 1, right + 1, bottom + 1], selected ? "#000000a0" : "#00000050", []);
-  outline(pen, box, selected ? COLOURS.light : "#ffffff70", person.crowd ? [6, 4] : []);
+  outline(pen, box, standing === "other" ? "#ffffff60" : COLOURS.light, person.crowd ? [6, 4] : []);
   const kind = person.crowd ? " · crowd" : labelled(person).length ? "" : " · box only";
   const [plate, ink] = selected ? [COLOURS.light, COLOURS.dark] : ["#0b0d10b0", COLOURS.light];
   tag(pen, `${number}${kind}`, [left - 1, top >= 17 ? top - 17 : top], plate, ink);

@@ -1,5 +1,5 @@
 /** @import {Editor} from "../state/editor.js" */
-/** @import {Pen} from "./figures.js" */
+/** @import {Pen, Standing} from "./figures.js" */
 import { whole } from "../pose/geometry.js";
 import { h, whenChanged } from "../ui/dom.js";
 import { drawAids } from "./aids.js";
@@ -8,16 +8,17 @@ import { cursorOf, listenToPointer } from "./pointer.js";
 import { Toner } from "./tone.js";
 
 /**
- * The canvas that shows the frame. The picture and the people who aren't selected are drawn to a backdrop, and only
- * when they change, so a drag costs one copy and one person however full the frame is.
+ * The canvas that shows the frame. While the scene (the picture and the people who aren't selected) stays the same, it
+ * is copied from a backdrop, so a drag costs one copy and one person however full the frame is.
  */
 export class Stage {
   canvas = h("canvas", { className: "picture", role: "img", ariaLabel: "The frame and its people" });
   #pen = penOf(this.canvas);
   #backdrop = penOf(h("canvas"));
   #toner = new Toner();
-  #whenBackdropChanged = whenChanged();
-  #whenFrontChanged = whenChanged();
+  #whenAnyChanged = whenChanged();
+  #whenSceneChanged = whenChanged();
+  #whenBackdropStale = whenChanged();
   #editor;
 
   /** @param {Editor} editor */
@@ -35,44 +36,61 @@ export class Stage {
 
   draw() {
     const editor = this.#editor;
-    const { view, sheet, people, person, playing, tone } = editor;
+    const { view, sheet, people, person, playing, tone, hover, guide, gesture } = editor;
     const source = (playing && editor.pictures.ready(playing.image)) ?? editor.picture;
     const picture = source && this.#toner.apply(source, tone);
     const overlaid = sheet !== null && !editor.overlayHidden && !playing?.offset;
-    const isDoubtful = (!sheet?.isFinished && sheet?.isDoubtful) || never;
-    /** @type {(pen: Pen, place: number) => void} */
-    const draw = (pen, place) =>
-      drawPerson(pen, view, people[place], { number: place + 1, selected: place === person, isDoubtful });
-
     const others = [...people.keys()].filter((place) => overlaid && place !== person);
-    const scene = [source, tone, view.scale, view.x, view.y, view.stage, devicePixelRatio, isDoubtful, person];
-    scene.push(.../** @type {any[]} */ (others.map((place) => people[place])));
-    this.#whenBackdropChanged(scene, () => {
-      const pen = this.#prepare(this.#backdrop);
-      pen.fillStyle = COLOURS.dark;
-      pen.fillRect(0, 0, view.stage.width + 1, view.stage.height + 1);
-      const [left, top, right, bottom] = view.boxOnStage(whole(view.frame));
-      if (picture) pen.drawImage(picture, left, top, right - left, bottom - top);
-      for (const place of others) draw(pen, place);
-    });
-
-    const { selected, joint, hover, guide, gesture, tool, showsChanges, preview } = editor;
+    const scene = [source, tone, view.scale, view.x, view.y, view.stage, devicePixelRatio, sheet?.isFinished, person];
+    const behind = [...scene, ...others.map((place) => people[place])];
     const pointer = guide || hover?.kind === "limb" ? editor.pointer : null;
-    const aids = [joint, JSON.stringify(hover), pointer, guide?.joint, gesture, gesture?.hasMoved, tool];
-    this.#whenFrontChanged([...scene, overlaid, selected, showsChanges, preview, ...aids], () => {
+    const aids = [editor.joint, JSON.stringify(hover), pointer, guide?.joint, gesture, gesture?.hasMoved, editor.tool];
+
+    this.#whenAnyChanged([...behind, overlaid, editor.selected, editor.showsChanges, editor.preview, ...aids], () => {
       const pen = this.#prepare(this.#pen);
-      pen.save();
-      pen.resetTransform();
-      pen.drawImage(this.#backdrop.canvas, 0, 0);
-      pen.restore();
+      const isNew = this.#whenSceneChanged(behind, () => this.#drawScene(pen, picture, others));
+      if (!isNew) {
+        this.#whenBackdropStale(behind, () => this.#drawScene(this.#prepare(this.#backdrop), picture, others));
+        pen.save();
+        pen.resetTransform();
+        pen.drawImage(this.#backdrop.canvas, 0, 0);
+        pen.restore();
+      }
+      if (overlaid && picture) this.#drawFront(pen, picture);
       this.canvas.dataset.view = `${view.scale} ${view.x} ${view.y}`;
-      if (!overlaid) return;
-      const before = preview ? sheet.people : showsChanges ? sheet.frame.proposal?.people : undefined;
-      if (before) drawChanges(pen, view, before, people);
-      if (selected) draw(pen, person);
-      if (picture && !preview) drawAids(pen, editor, picture);
     });
     this.canvas.style.cursor = cursorOf(editor);
+  }
+
+  /** @param {Pen} pen @param {CanvasImageSource | undefined} picture @param {number[]} others */
+  #drawScene(pen, picture, others) {
+    const { view } = this.#editor;
+    pen.fillStyle = COLOURS.dark;
+    pen.fillRect(0, 0, view.stage.width + 1, view.stage.height + 1);
+    const [left, top, right, bottom] = view.boxOnStage(whole(view.frame));
+    if (picture) pen.drawImage(picture, left, top, right - left, bottom - top);
+    for (const place of others) this.#drawPerson(pen, place, "other");
+  }
+
+  /** @param {Pen} pen @param {CanvasImageSource} picture */
+  #drawFront(pen, picture) {
+    const editor = this.#editor;
+    const { view, sheet, people, person, hover, preview } = editor;
+    const before = preview ? sheet?.people : editor.showsChanges ? sheet?.frame.proposal?.people : undefined;
+    if (before) drawChanges(pen, view, before, people);
+    if (hover && hover.person !== person && people[hover.person]) this.#drawPerson(pen, hover.person, "hovered");
+    if (editor.selected) this.#drawPerson(pen, person, "selected");
+    if (!preview) drawAids(pen, editor, picture);
+  }
+
+  /** @param {Pen} pen @param {number} place @param {Standing} standing */
+  #drawPerson(pen, place, standing) {
+    const { view, people, sheet } = this.#editor;
+    drawPerson(pen, view, people[place], {
+      number: place + 1,
+      standing,
+      isDoubtful: (joint) => sheet?.isDoubtful(joint) ?? false,
+    });
   }
 
   /** Size a canvas to the stage, and set its pen to CSS pixels. @param {Pen} pen */
@@ -84,10 +102,6 @@ export class Stage {
     pen.font = FONT;
     return pen;
   }
-}
-
-function never() {
-  return false;
 }
 
 /** @param {HTMLCanvasElement} canvas */

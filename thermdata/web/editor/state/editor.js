@@ -4,6 +4,7 @@
 /** @import {Guide} from "./guide.js" */
 /** @import {Gesture} from "../stage/gestures.js" */
 /** @import {Hit} from "../stage/hit.js" */
+import { compare } from "../pose/proposal.js";
 import { PLAIN } from "../stage/tone.js";
 import { View } from "../stage/view.js";
 import { outboxOf } from "../sync/outbox.js";
@@ -135,8 +136,11 @@ export class Editor {
   show(sheet) {
     this.settle();
     const sameRecording = sheet?.frame.recording_id === this.sheet?.frame.recording_id;
-    this.sheet = sheet;
-    [this.person, this.preview, this.overlayHidden] = [0, null, false];
+    const before = sameRecording ? this.selected : undefined;
+    [this.sheet, this.preview, this.overlayHidden] = [sheet, null, false];
+    // Proposals come in the order of their scores, so the same person is found by their place.
+    const same = before && compare([before], this.people).pairs.at(0)?.now;
+    this.person = same ? this.people.indexOf(same) : 0;
     this.resetTools();
     if (!sameRecording) this.anchor = null;
     if (sheet) this.view.follow(sheet.frame, sameRecording ? sheet.people : []);

@@ -51,6 +51,7 @@ export class Pulse {
     const { route } = editor;
     this.beatSoon(BEAT_MS);
     if (route.isMoving) return;
+    route.keepAddress();
     route.feed.away = performance.now() - this.#lastInput > AWAY_MS;
     try {
       await Promise.all([this.#sync(), route.timeline?.refresh(editor.link)]);
@@ -61,7 +62,6 @@ export class Pulse {
       if (statusOf(error) === 400) await this.#leaveLostQueue();
     }
     editor.update();
-    if (!route.isMoving) route.keepAddress();
   }
 
   async #sync() {

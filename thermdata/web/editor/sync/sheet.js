@@ -20,14 +20,13 @@ export class Sheet {
   past = [];
   /** @type {Person[][]} */
   future = [];
-  /** @type {(joint: Joint) => boolean} */
-  isDoubtful;
+  #doubts;
   #link;
 
   /** @param {Frame} frame @param {Link} link */
   constructor(frame, link) {
     this.frame = frame;
-    this.isDoubtful = doubtsOf(frame.proposal);
+    this.#doubts = doubtsOf(frame.proposal);
     this.#link = link;
   }
 
@@ -42,6 +41,11 @@ export class Sheet {
   /** Whether a finished frame has edits that won't count until it is accepted again. */
   get isAmended() {
     return this.isFinished && !samePeople(this.frame.people, this.frame.accepted ?? []);
+  }
+
+  /** Accepting a frame settles its doubts. @param {Joint} joint */
+  isDoubtful(joint) {
+    return !this.isFinished && this.#doubts(joint);
   }
 
   /** @param {Person[]} people */
@@ -94,7 +98,7 @@ export class Sheet {
     const sameLabel = frame.base === own.base && frame.proposal?.id === own.proposal?.id;
     if (!sameLabel) [this.past, this.future] = [[], []];
     this.frame = sameLabel ? { ...frame, people: own.people } : frame;
-    this.isDoubtful = doubtsOf(frame.proposal);
+    this.#doubts = doubtsOf(frame.proposal);
   }
 
   /** @param {Person[][]} from @param {Person[][]} to */

@@ -58,7 +58,7 @@ function marker(ui, joint, place) {
     () => {
       const { guide, selected, sheet, target } = editor;
       const own = guide?.person === null || selected?.crowd ? undefined : selected?.joints[joint];
-      const doubtful = own && !sheet?.isFinished && sheet?.isDoubtful(own);
+      const doubtful = own && sheet?.isDoubtful(own);
       const current = guide ? guide.joint === joint : target.person === editor.person && target.joint === joint;
       return [[side, FLAGS[own?.[2] ?? 0], doubtful && "doubtful", current && "current"].filter(Boolean).join(" ")];
     },

@@ -26,14 +26,15 @@ export function svg(tag, attributes, ...children) {
   return fill(element, ...children);
 }
 
-/** A function that does some work only if the work's inputs differ from the last time. */
+/** A function that does some work only if the work's inputs differ from the last time, and says if it did. */
 export function whenChanged() {
   /** @type {unknown[] | undefined} */
   let last;
   return (/** @type {unknown[]} */ inputs, /** @type {() => void} */ work) => {
-    if (last?.length === inputs.length && last.every((input, place) => Object.is(input, inputs[place]))) return;
+    if (last?.length === inputs.length && last.every((input, place) => Object.is(input, inputs[place]))) return false;
     last = inputs;
     work();
+    return true;
   };
 }
 

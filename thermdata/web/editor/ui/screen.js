@@ -37,6 +37,5 @@ export function buildScreen(editor, pulse) {
     editor.painted = sheet;
     if (sheet) root.dataset.frame = `${sheet.frame.id}`;
     else delete root.dataset.frame;
-    route.keepAddress();
   };
 }

@@ -6,8 +6,8 @@ import { clamp } from "../pose/geometry.js";
 import { STATE_NAMES } from "../words.js";
 import { h } from "./dom.js";
 
-/** Where many frames share a pixel, it takes the first of these that any of them has. */
-const URGENCY = ["sent_back", "draft", "unlabelled", "blind", "done", "approved", "excluded"];
+/** Where many frames share a pixel, it takes the last of these that any of them has. */
+const URGENCY = ["excluded", "approved", "done", "blind", "unlabelled", "draft", "sent_back"];
 const ACTIVITY_COLOURS = ["#c9a0ff", "#f2d388", "#7fd6d0", "#ff9db8", "#a5c4ff", "#d2e58a"];
 
 /** @param {Controls} ui */
@@ -41,7 +41,8 @@ function track(ui) {
 
   ui.watch(
     () => [route.timeline, route.timeline?.version, width, editor.session.activities],
-    (timeline) => paint(canvas, width, timeline?.rows ?? [], editor.session.activities),
+    // After the frame is painted, which a long recording would delay.
+    (timeline) => setTimeout(() => paint(canvas, width, timeline?.rows ?? [], editor.session.activities)),
   );
   ui.watch(
     () => [route.timeline, route.timeline?.rows.length, editor.sheet?.frame.id, editor.anchor],
@@ -102,25 +103,36 @@ function kindOf([, state, blind]) {
   return blind && state === "unlabelled" ? "blind" : state;
 }
 
-/** The canvas is a few pixels tall, and stretched: states above, activities below. @param {HTMLCanvasElement} canvas @param {number} width @param {Row[]} rows @param {string[]} activities */
+/**
+ * The canvas is a few pixels tall, and stretched: states above, activities below.
+ * @param {HTMLCanvasElement} canvas @param {number} width @param {Row[]} rows @param {string[]} activities
+ */
 function paint(canvas, width, rows, activities) {
   Object.assign(canvas, { width, height: 12 });
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const style = getComputedStyle(canvas);
-  const colours = URGENCY.map((kind) => style.getPropertyValue(`--${kind}`));
-  const ranks = Object.fromEntries(URGENCY.map((kind, rank) => [kind, rank]));
-  const cells = Math.min(rows.length, width);
-  const gap = width / cells >= 5 ? 1 : 0;
-  for (let cell = 0; cell < cells; cell++) {
-    const [first, end] = [cell, cell + 1].map((edge) => Math.floor((edge * rows.length) / cells));
-    const [left, right] = [cell, cell + 1].map((edge) => Math.round((edge * width) / cells));
-    let rank = URGENCY.length;
-    for (let place = first; place < end; place++) rank = Math.min(rank, ranks[kindOf(rows[place])]);
-    pen.fillStyle = colours[rank];
-    pen.fillRect(left, 0, right - left - gap, 9);
-    const activity = rows[first][3];
-    if (activity === null) continue;
-    pen.fillStyle = ACTIVITY_COLOURS.at(activities.indexOf(activity) % ACTIVITY_COLOURS.length) ?? "";
-    pen.fillRect(left, 10, right - left, 2);
+  const pixel = width / rows.length;
+  /** Neighbours that are alike make one block, so a long recording costs little. @type {(read: (row: Row) => string | null, draw: (value: string, left: number, width: number) => void) => void} */
+  const eachRun = (read, draw) => {
+    for (let first = 0, end = 1; first < rows.length; first = end++) {
+      const value = read(rows[first]);
+      while (end < rows.length && read(rows[end]) === value) end++;
+      const left = Math.min(Math.round(first * pixel), width - 1);
+      if (value !== null) draw(value, left, Math.max(Math.round(end * pixel) - left, 1));
+    }
+  };
+  const blocks = new Map(URGENCY.map((kind) => [kind, new Path2D()]));
+  eachRun(kindOf, (kind, left, length) => blocks.get(kind)?.rect(left, 0, length, 9));
+  for (const [kind, path] of blocks) {
+    pen.fillStyle = style.getPropertyValue(`--${kind}`);
+    pen.fill(path);
   }
+  for (let place = 1; pixel >= 5 && place < rows.length; place++) pen.clearRect(Math.round(place * pixel) - 1, 0, 1, 9);
+  eachRun(
+    (row) => row[3],
+    (activity, left, length) => {
+      pen.fillStyle = ACTIVITY_COLOURS.at(activities.indexOf(activity) % ACTIVITY_COLOURS.length) ?? "";
+      pen.fillRect(left, 10, length, 2);
+    },
+  );
 }
