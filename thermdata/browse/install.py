@@ -31,8 +31,9 @@ def mongod_program(progress: Progress) -> Path:
                 with ThreadPoolExecutor(1) as thread:  # This one may run an event loop already, as a notebook's does.
                     thread.submit(asyncio.run, _install(prefix)).result()
             except Exception as error:  # Rattler's errors have no common base.
+                cause = str(error).rpartition("Caused by:")[2].strip()
                 raise ThermdataError(
-                    f"FiftyOne needs MongoDB, which couldn't be installed from conda-forge ({error}). Connect to the "
+                    f"FiftyOne needs MongoDB, which couldn't be installed from conda-forge ({cause}). Connect to the "
                     "internet and try again, or set FIFTYONE_DATABASE_URI to a MongoDB server of your own."
                 ) from error
             complete.touch()
