@@ -11,7 +11,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.indexes import BACK, FALSE, GOOD, HIDDEN, MISSED, OFF, PROPOSED, fill, indexed
+from tests.indexes import BACK, FALSE, GOOD, HIDDEN, MISSED, OFF, PROPOSED, add_scores, fill, indexed
+from tests.projects import predicted
 from thermdata.store import Project, State
 from thermdata.workflows.index import VIEWS, browsing, view_url
 
@@ -36,7 +37,11 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    return fill(Project.create(tmp_path_factory.mktemp("app") / "project"))
+    project = fill(Project.create(tmp_path_factory.mktemp("app") / "project"))
+    labels = {frame_id: project.labels.history(frame_id)[-1].people for frame_id in (GOOD, OFF, BACK, MISSED)}
+    add_scores(project, "earlier", {frame_id: predicted(people) for frame_id, people in labels.items()})
+    add_scores(project, "model.pt", {})
+    return project
 
 
 @pytest.fixture(scope="module")
@@ -112,6 +117,10 @@ def test_frames_are_drawn_with_nothing_from_outside_and_no_pop_up(page, url):
     ("name", "frames"),
     [
         ("Worst OKS", [MISSED, OFF, BACK, HIDDEN, FALSE, GOOD]),
+        ("People", [MISSED, OFF, BACK, HIDDEN, FALSE, GOOD]),
+        ("Most uncertain", [PROPOSED]),
+        ("Suspected label errors", [BACK]),
+        ("Regressions", [MISSED, OFF, BACK]),
         ("Occluded", [HIDDEN]),
         ("Rotated", [BACK, PROPOSED]),
         ("Back-facing", [BACK, PROPOSED]),

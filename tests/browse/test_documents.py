@@ -49,7 +49,7 @@ def test_places_are_shares_of_the_frame_and_an_absent_joint_has_none(project):
     assert points[:16] == pytest.approx(standing(200).joints[0, :16])
     assert np.isnan(points[16]).all()
     assert people(document)[0]["bounding_box"] == pytest.approx([125 / 640, 100 / 512, 150 / 640, 300 / 512])
-    assert document["slices"] == ["front", "occluded", "standing", "upright"]
+    assert document["slices"] == ["front-facing", "occluded", "standing", "upright"]
 
 
 def test_a_proposal_stands_in_until_there_is_a_label(project):
@@ -68,6 +68,23 @@ def test_a_blind_frame_shows_nothing_until_it_is_labelled(project, action):
     if action:
         label(project, BLIND, standing(200), action=action)
     assert not made(project)[BLIND].keys() & {"proposal", "proposal_boxes", "prediction", "label", "slices", "people"}
+
+
+def test_a_change_of_oks_is_against_each_earlier_model(project):
+    add_scores(project, "second", {GOOD: predicted(standing(200), 4), OFF: predicted(standing(200))})
+    add_scores(project, "newest", {GOOD: predicted(standing(200), 9), HIDDEN: predicted(standing(200))})
+    found = made(project)
+    assert found[GOOD]["oks_change"] == found[GOOD]["oks"] - found[GOOD]["m2_second_oks"]
+    assert found[GOOD]["m1_model_oks_change"] == found[GOOD]["oks"] - 1
+    assert ("oks_change" in found[HIDDEN], "oks_change" in found[OFF]) == (False, False)
+
+
+def test_labels_have_the_audits_findings_and_proposals_an_uncertainty(project):
+    label(project, GOOD, standing(200, 201))
+    found = made(project)
+    assert (found[GOOD]["suspected"], "uncertainty" in found[GOOD]) == (["duplicate person"], False)
+    assert 0 <= found[PROPOSED]["uncertainty"] <= 1
+    assert "uncertainty" not in found[BLIND]
 
 
 def test_nobody_and_a_crowd_have_no_score(project):

@@ -12,12 +12,13 @@ from bson.raw_bson import RawBSONDocument
 
 from thermdata.browse.database import Document
 from thermdata.browse.schema import prefixes
+from thermdata.curate import audit, uncertainty
 from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import FrameScore
 from thermdata.curate.slices import Slices, slice_people
 from thermdata.pose import NO_TRACK, Floats, People, Predictions
 from thermdata.pose.skeleton import JOINTS
-from thermdata.store import LABELLED, Frame, Model, Project, Revision
+from thermdata.store import LABELLED, Frame, Model, Project, Revision, State
 
 
 def sample_id(frame_id: int) -> ObjectId:
@@ -31,7 +32,37 @@ def documents(project: Project, models: Sequence[Model], frames: Sequence[Frame]
     labels = [project.labels[f.accepted_id] if f.accepted_id and f.state in LABELLED else None for f in frames]
     shown = [label.people if label else _proposed(project, f) for f, label in zip(frames, labels, strict=True)]
     slices = slice_people(shown, [(frame.width, frame.height) for frame in frames])
-    return [_document(project, scorers, *parts) for parts in zip(frames, labels, shown, slices, strict=True)]
+    doubts = _doubts(project, frames)
+    return [
+        _document(project, scorers, frame, label, bodies, sliced) | doubts.get(frame.id, {})
+        for frame, label, bodies, sliced in zip(frames, labels, shown, slices, strict=True)
+    ]
+
+
+def with_neighbours(project: Project, frames: Sequence[Frame]) -> list[Frame]:
+    """All the frames whose documents a change to these can alter."""
+    known = {frame.id: frame for frame in frames}
+    near = {i for frame in frames for i, _ in project.frames.around(frame, max(audit.REACH, uncertainty.REACH))}
+    return [known.get(frame_id) or project.frames[frame_id] for frame_id in sorted(near)]
+
+
+def _doubts(project: Project, frames: Sequence[Frame]) -> dict[int, Document]:
+    """The audit's findings on labelled frames, and the uncertainty of the others, by frame."""
+    doubts: dict[int, Document] = {}
+    for finding in audit.audit_frames(project, frames):
+        worst = {"suspicion": finding.suspicion, "suspected_because": finding.reason, "suspected": []}
+        doubts.setdefault(finding.frame_id, worst)["suspected"].append(finding.kind.replace("_", " "))
+    shown = [frame for frame in frames if not frame.blind and frame.state is not State.EXCLUDED]
+    for frame_id, doubt in uncertainty.uncertainties(project, shown).items():
+        doubts[frame_id] = {
+            "uncertainty": doubt.value,
+            "uncertain_because": doubt.reason,
+            **({} if doubt.flip is None else {"flip_doubt": doubt.flip}),
+            "jump_doubt": doubt.jump,
+            "limb_doubt": doubt.limbs,
+            "vanished_doubt": doubt.vanished,
+        }
+    return doubts
 
 
 def _proposed(project: Project, frame: Frame) -> Predictions:
@@ -72,9 +103,14 @@ def _document(
                 document |= _bodies(f"{prefix}prediction", frame, score.predictions, _rows(false=score.false.tolist()))
                 for person, scores in zip(people, of_people, strict=True):
                     person |= {prefix + name: value for name, value in scores.items()}
+        document |= _changes(document, list(scorers))
     if label or people:
         document |= _bodies("label" if label else "proposal", frame, shown, people)
-        document |= {"people": len(people), "slices": _slice_names(slices), "estimated": not label}
+        document |= {
+            "people": len(people),
+            "slices": sorted({name for person in slices for name in person.names()}),
+            "estimated": not label,
+        }
     return {name: value for name, value in document.items() if value is not None}
 
 
@@ -99,10 +135,14 @@ def _scores(score: FrameScore, basis: str) -> tuple[Document, list[Document]]:
     return of_frame, of_people
 
 
-def _slice_names(slices: list[Slices]) -> list[str]:
-    names = {name for person in slices for name, value in person._asdict().items() if value is True} - {"estimated"}
-    names |= {value for person in slices for value in person if isinstance(value, str)}
-    return sorted(name.replace("_", " ") for name in names)
+def _changes(document: Document, prefixes: list[str]) -> Document:
+    """The newest model's OKS less each earlier one's. Under the plain name, less that of the one just before it."""
+    newest, earlier = (
+        document.get("oks"),
+        [prefix for prefix in prefixes[1:] if document.get(prefix + "oks") is not None],
+    )
+    changes = {} if newest is None else {p + "oks_change": newest - document[p + "oks"] for p in earlier}
+    return changes and changes | {"oks_change": changes.get(prefixes[1] + "oks_change")}
 
 
 def _bodies(field: str, frame: Frame, bodies: People | Predictions, per_person: list[Document]) -> Document:

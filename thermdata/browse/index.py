@@ -15,7 +15,7 @@ from pymongo.collection import Collection
 from thermdata.browse import schema
 from thermdata.browse.child import in_fiftyone
 from thermdata.browse.database import Database, Document
-from thermdata.browse.documents import documents, sample_id
+from thermdata.browse.documents import documents, sample_id, with_neighbours
 from thermdata.browse.tags import KEPT, keep_tags, show_tags
 from thermdata.browse.views import VIEWS
 from thermdata.progress import Progress, silent
@@ -66,7 +66,8 @@ class Index:
 
             if whole:
                 self._datasets.update_one({"name": self.name}, {"$set": {f"{_STATE}.token": "unfinished"}})
-            self._write(list(frames.values()), models, progress, lay_out=layout != state.get("layout"))
+            altered = list(frames.values()) if whole else with_neighbours(project, list(frames.values()))
+            self._write(altered, models, progress, lay_out=layout != state.get("layout"))
             if whole:
                 ours = [sample_id(frame_id) for frame_id in frames]
                 self._samples().delete_many({"_id": {"$nin": ours}, KEPT: {"$exists": True}})

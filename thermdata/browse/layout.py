@@ -65,11 +65,18 @@ def _app_config(groups: list[Group]) -> fo.DatasetAppConfig:
 
 
 def _view(dataset: fo.Dataset, view: View) -> fo.DatasetView:
+    if view.patches:
+        # `to_patches` would make the patches now, and the saved view would keep showing those.
+        people = fo.ToPatches("label_boxes", other_fields=["frame", "recording", "split", "label", "prediction"])
+        return fo.DatasetView(dataset, _stages=[people, fo.SortBy(F(f"label_boxes.{view.by}").if_null(float("inf")))])
     if not view.where:
-        return dataset.exists(view.lowest).sort_by(view.lowest)
+        frames = (
+            dataset.exists(view.by) if view.below is None else dataset.exists(view.by).match(F(view.by) < view.below)
+        )
+        return frames.sort_by(view.by, reverse=view.highest_first)
     wanted = F.all([F(name) == value for name, value in view.where.items()])
     anybody = reduce(or_, [F(f"{field}.detections").filter(wanted).length() > 0 for field in view.among])
     frames = dataset.match((F("state") != "excluded") & anybody)
     for field in view.among:
         frames = frames.filter_labels(field, wanted, only_matches=False)
-    return frames.sort_by(F(view.lowest).if_null(float("inf")))
+    return frames.sort_by(F(view.by).if_null(float("inf")))

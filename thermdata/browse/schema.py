@@ -24,6 +24,11 @@ _SLICES = {
     "hidden_joints": "int",
 }
 _SCORES = {"oks": "float", "body_oks": "float", "worst_joint": "str", "worst_joint_ks": "float", "basis": "str"}
+_AUDIT = {"suspicion": "float", "suspected": "strings", "suspected_because": "str"}
+_UNCERTAINTY = {
+    **dict.fromkeys(("uncertainty", "flip_doubt", "jump_doubt", "limb_doubt", "vanished_doubt"), "float"),
+    "uncertain_because": "str",
+}
 
 OURS = {"thermdata": True}
 """The `info` of our fields, which tells them from the user's."""
@@ -59,6 +64,8 @@ def groups(models: Sequence[Model]) -> list[Group]:
         scores[0],
         Group("Proposal", _bodies("proposal", _SLICES), BLUE),
         Group("Slices", {"slices": "strings", "estimated": "bool"}),
+        Group("Suspected label errors", _AUDIT, shown=False),
+        Group("Uncertainty", _UNCERTAINTY, shown=False),
         Group("Frame", _FRAME),
         *scores[1:],
     ]
@@ -66,6 +73,7 @@ def groups(models: Sequence[Model]) -> list[Group]:
 
 def _scores(title: str, prefix: str) -> Group:
     fields = _bodies("prediction", {"false": "bool"}) | _SCORES | {"missed_people": "int", "false_people": "int"}
+    fields["oks_change"] = "float"
     return Group(title, {prefix + path: kind for path, kind in fields.items()}, BLUE, shown=not prefix)
 
 

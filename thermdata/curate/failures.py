@@ -16,7 +16,6 @@ from thermdata.store import LABELLED, Frame, Project, State
 
 EVERYONE = "everyone"
 
-_NAMES = {"front": "front-facing", "side": "side-on", "back": "back-facing"}
 _WEAK_BY = 0.05
 _RARE_BELOW = 0.15
 _FEWEST_TO_JUDGE = 5
@@ -41,9 +40,7 @@ class SliceFigures(Summary):
 
 
 def slice_names(person: Slices, activity: str | None) -> list[str]:
-    flags = {"occluded": person.occluded, "rotated": person.rotated, "cut off": person.cut_off, "small": person.small}
-    kinds = (_NAMES.get(person.facing or ""), person.tilt, person.posture, activity and f"activity: {activity}")
-    return [EVERYONE, *(name for name, holds in flags.items() if holds), *(kind for kind in kinds if kind)]
+    return [EVERYONE, *person.names(), *([f"activity: {activity}"] if activity else [])]
 
 
 def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:

@@ -13,6 +13,8 @@ from thermdata.pose.skeleton import BODY, OCCLUDED
 SIDE_FROM, BACK_FROM = 60, 120
 LEANING_FROM, LYING_FROM = 30, 60
 
+_FACING = {"front": "front-facing", "side": "side-on", "back": "back-facing"}
+_HEAVILY_HIDDEN = 6
 _COVERED_SHARE = 0.25
 _EDGE_PIXELS = 2
 _SMALL_AREA = 32**2
@@ -38,6 +40,13 @@ class Slices(NamedTuple):
     """Turned or tilted."""
     estimated: bool
     """Taken from a model's proposal, not from a label."""
+
+    def names(self) -> list[str]:
+        """The slices that this person is in."""
+        flags = {"occluded": self.occluded, "rotated": self.rotated, "cut off": self.cut_off, "small": self.small}
+        flags["heavily occluded"] = (self.hidden_joints or 0) >= _HEAVILY_HIDDEN
+        kinds = (_FACING.get(self.facing or ""), self.tilt, self.posture)
+        return [*(name for name, holds in flags.items() if holds), *(kind for kind in kinds if kind)]
 
 
 def slice_people(frames: Sequence[People | Predictions], sizes: Sequence[tuple[int, int]]) -> list[list[Slices]]:

@@ -16,6 +16,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from thermdata.browse.guard import from_elsewhere
 from thermdata.store import Member
 from thermdata.web.served import own_project
 from thermdata.workflows.sharing import is_loopback
@@ -76,8 +77,7 @@ def _answer(request: HTTPConnection) -> Response | None:
 
 def _embedded_elsewhere(request: HTTPConnection) -> bool:
     """Images and frames carry no Origin. Another site may link to a page, but not show a part of it."""
-    foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-    return foreign and request.headers.get("sec-fetch-dest") != "document"
+    return from_elsewhere(request) and request.headers.get("sec-fetch-dest") != "document"
 
 
 def _join(token: str) -> Response:

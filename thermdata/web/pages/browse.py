@@ -39,8 +39,13 @@ def show() -> None:
             views = {view.slug: view for view in VIEWS}
             if (wanted := st.session_state.pop("wanted view", None)) in views:
                 st.session_state["view"] = wanted
-            chosen = st.pills(
-                "Saved view", views, format_func=lambda slug: views[slug].name, key="view", width="stretch"
+            chosen = st.selectbox(
+                "Saved view",
+                views,
+                format_func=lambda slug: views[slug].name,
+                index=None,
+                key="view",
+                placeholder="All frames",
             )
             url = view_url(job.url, views[chosen]) if chosen else job.url
             st.link_button("Open in its own tab", url)

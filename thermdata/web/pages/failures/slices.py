@@ -48,7 +48,7 @@ def _overview(project: Project, model: Model, found: Failures) -> None:
         go_button(
             "Browse them in FiftyOne",
             "browse",
-            view=next((v for v in VIEWS if v.name.lower() == chosen.name), VIEWS[0]).slug,
+            view=next((v for v in VIEWS if chosen.name.endswith(v.name.lower())), VIEWS[0]).slug,
         )
         if chosen.name != EVERYONE and st.button("Label more like these", disabled=chosen.name not in found.unlabelled):
             go("annotate", queue=queue_slice(project, chosen.name).id)
