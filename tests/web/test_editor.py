@@ -4,6 +4,8 @@ import io
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -13,6 +15,7 @@ from tests.web.editing import eventually, head, own_tab, recording_queue
 from thermdata.pose import People, Predictions
 from thermdata.pose.skeleton import ABSENT, JOINTS, MIRROR, OCCLUDED, PARTS, VISIBLE
 from thermdata.store import Action, Project, State
+from thermdata.web.messages import people_json
 
 TWO = standing(200, 450)
 FIRST, SECOND = TWO.joints
@@ -191,6 +194,31 @@ def test_moving_scaling_and_rotating_a_whole_person(tab, start, stored):
     close(stored().joints[0], middle + (FIRST - middle) / 2)
     tab.drag((200, 175 - 26 / tab.view[0]), (300, 250))
     close(stored().joints[0], middle + (FIRST - middle)[:, ::-1] * (-0.5, 0.5), within=0.05)
+
+
+@given(st.floats(-3.2, 3.2), st.floats(0.3, 1.1), st.floats(-30, 30), st.floats(-30, 30))
+def test_a_whole_person_keeps_their_shape_however_they_are_moved(tab, angle, scale, dx, dy):
+    moved = tab.page.evaluate(
+        """async ([person, change]) =>
+            (await import("/editor/pose/person.js")).transform(person, change, {width: 640, height: 512})""",
+        [people_json(TWO)[0], {"angle": angle, "scale": scale, "shift": [dx, dy]}],
+    )
+    middle = 200 + 250j
+    expected = middle + (FIRST @ (1, 1j) - middle) * scale * np.exp(1j * angle) + complex(dx, dy)
+    joints = np.array(moved["joints"])
+    close(joints[:, :2] @ (1, 1j), expected)
+    assert ((joints[:, :2] >= moved["box"][:2]) & (joints[:, :2] <= moved["box"][2:])).all()
+
+
+def test_the_selection_stays_with_its_person_from_frame_to_frame(tab, project, start, stored):
+    ids = start()
+    add_proposals(project, ids[2:], predicted(TWO[::-1], shift=5))
+    tab.press("Tab")
+    tab.go(".")
+    tab.go(".")
+    expect(tab.page.get_by_label("Person 1")).to_have_attribute("aria-pressed", "true")
+    tab.press("Delete")
+    close(stored().joints, [FIRST + 5])
 
 
 def test_the_guide_places_a_new_person_joint_by_joint(tab, project, start, stored):
@@ -400,7 +428,7 @@ def test_history_restores_any_revision_as_a_new_one(tab, project, start, stored)
     first, *_ = start()
     tab.press("x", "Delete", "y")
     versions = tab.page.locator(".versions li")
-    expect(versions).to_contain_text(["1 person removed", "16 joints moved", "Proposed by the model"])
+    expect(versions).to_contain_text(["1 person removed", "1 swap of sides", "Proposed by the model"])
     versions.nth(1).get_by_text("Restore").click()
     close(stored().joints, [FIRST[list(MIRROR)], SECOND])
     assert len(project.labels.history(first)) == 3
@@ -449,12 +477,12 @@ def test_help_lists_the_keys_and_keeps_them_from_the_frame(tab, project, start):
     assert not project.labels.history(first)
 
 
-@pytest.mark.parametrize("size", [(1920, 1080), (1366, 768)])
+@pytest.mark.parametrize("size", [(1920, 1080), (1366, 650), (1366, 768)])
 def test_the_editor_fills_the_window_with_no_scrolling(tab, start, size):
     start()
     tab.page.set_viewport_size({"width": size[0], "height": size[1]})
     tab.painted()
     box = tab.root.bounding_box()
     assert (box["width"], box["y"] + box["height"]) == size
-    assert 512 * tab.view[0] > 0.75 * size[1]
+    assert 512 * tab.view[0] > 0.7 * size[1]
     assert tab.page.locator(".scrolls").evaluate_all("all => all.every(e => e.scrollHeight <= e.clientHeight)")

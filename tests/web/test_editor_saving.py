@@ -101,11 +101,12 @@ def test_work_goes_on_through_a_dropped_connection_and_a_killed_server(tab, serv
     tab.page.context.set_offline(False)
     tab.saved()
 
+    tab.page.evaluate("""() => new MutationObserver(() => {
+        window.streamlitComplained ||= !!document.querySelector("[role=dialog]");
+    }).observe(document.body, {childList: true, subtree: true})""")
     server.kill()
     try:
-        tab.page.wait_for_function("document.querySelector('[data-test-connection-state=PINGING_SERVER]')")
-        # Streamlit puts up a dialog of its own after a few attempts to reconnect.
-        tab.page.wait_for_timeout(4000)
+        tab.page.wait_for_function("window.streamlitComplained && !document.querySelector('[role=dialog]')")
         tab.drag(WRIST, MOVED)
         tab.press("1")
         assert tab.go("Enter") == ids[2]

@@ -44,6 +44,7 @@ export async function run(editor, command, shift = false) {
   if (!isEnabled(editor, command) || (command.needs !== "nothing" && !editor.isReady)) return;
   // A held key goes on with its own edit, and Escape drops the drag. All else ends it first.
   if (command !== GENERAL.cancel && (!command.release || editor.gesture)) editor.settle();
+  editor.say("");
   // No edit is made unseen.
   if (!command.needs) editor.overlayHidden = false;
   try {

@@ -26,6 +26,7 @@ export function listenToKeys(editor, root) {
     event.stopPropagation();
     if (dialog) return command === COMMANDS.help && dialog.matches(".help") ? dialog.close() : undefined;
     event.preventDefault();
+    root.focus();
     if (event.repeat && !command.repeats) return;
     held.set(event.code, command);
     void run(editor, command, event.shiftKey);

@@ -3,7 +3,8 @@
 /** @import {Joint, Person, Proposal} from "../types.js" */
 import { count } from "../words.js";
 import { distance, overlap } from "./geometry.js";
-import { ABSENT } from "./skeleton.js";
+import { swapSides } from "./person.js";
+import { ABSENT, skeleton } from "./skeleton.js";
 
 const DOUBTFUL_BELOW = 0.5;
 const SAME_PERSON_FROM = 0.2;
@@ -36,6 +37,20 @@ export function compare(before, after) {
   return { pairs, added: [...added], removed: [...removed] };
 }
 
+/**
+ * Swap the earlier self's sides wherever the later one's were swapped, so that a swap isn't taken for 16 moves.
+ * @param {{was: Person, now: Person}} pair
+ */
+export function alignSides({ was, now }) {
+  const inPlace = (/** @type {Person} */ { joints }) =>
+    joints.filter((joint, j) => !distance(joint, now.joints[j])).length;
+  const aligned = Object.keys(skeleton.parts).reduce((best, part) => {
+    const other = swapSides(best, part);
+    return inPlace(other) > inPlace(best) ? other : best;
+  }, was);
+  return { was: aligned, now, swapped: aligned !== was };
+}
+
 /** @param {Joint} was @param {Joint} now */
 export function hasMoved(was, now) {
   return now[2] !== ABSENT && distance(was, now) > 0.01;
@@ -44,9 +59,11 @@ export function hasMoved(was, now) {
 /** Such as "3 joints moved, 1 person added". @param {Person[]} before @param {Person[]} after */
 export function describeChanges(before, after) {
   const { pairs, added, removed } = compare(before, after);
-  const joints = pairs.flatMap(({ was, now }) => now.joints.map((joint, j) => [was.joints[j], joint]));
+  const aligned = pairs.map(alignSides);
+  const joints = aligned.flatMap(({ was, now }) => now.joints.map((joint, j) => [was.joints[j], joint]));
   const boxes = pairs.filter(({ was, now }) => String([was.box, was.crowd]) !== String([now.box, now.crowd]));
   const changes = [
+    `${count(aligned.filter(({ swapped }) => swapped).length, "swap")} of sides`,
     `${count(joints.filter(([was, now]) => hasMoved(was, now)).length, "joint")} moved`,
     `${count(joints.filter(([was, now]) => was[2] !== now[2]).length, "flag")} changed`,
     `${count(boxes.length, "box", "boxes")} changed`,

@@ -75,10 +75,12 @@ function drawLoupe(pen, { view, selected }, picture, point, joint) {
   pen.drawImage(picture, x - frameX * scale, y - frameY * scale, view.frame.width * scale, view.frame.height * scale);
   pen.restore();
   const colour = COLOURS[sideOf(joint)];
-  pen.lineWidth = 1.5;
-  for (const sign of [-1, 1]) {
-    line(pen, [x + 4 * sign, y], [x + 14 * sign, y], colour, []);
-    line(pen, [x, y + 4 * sign], [x, y + 14 * sign], colour, []);
+  for (const ink of [COLOURS.dark, colour]) {
+    pen.lineWidth = ink === colour ? 1.5 : 3;
+    for (const sign of [-1, 1]) {
+      line(pen, [x + 4 * sign, y], [x + 14 * sign, y], ink, []);
+      line(pen, [x, y + 4 * sign], [x, y + 14 * sign], ink, []);
+    }
   }
   ring(pen, [x, y], LOUPE_RADIUS, colour, 2);
   const name = capital(jointName(joint));

@@ -5,11 +5,11 @@
 /** @import {View} from "./view.js" */
 import { centre, clamp, longSide } from "../pose/geometry.js";
 import { isPlaced, labelled } from "../pose/person.js";
-import { compare, hasMoved } from "../pose/proposal.js";
+import { alignSides, compare, hasMoved } from "../pose/proposal.js";
 import { ABSENT, OCCLUDED, sideOf, skeleton } from "../pose/skeleton.js";
 
 /** @typedef {CanvasRenderingContext2D} Pen */
-/** @typedef {"selected" | "hovered" | "other"} Standing */
+/** @typedef {"selected" | "growing" | "hovered" | "other"} Standing */
 
 export const COLOURS = {
   left: "#2fd0ff",
@@ -27,11 +27,12 @@ export const FONT = '600 12px "Source Sans", system-ui, sans-serif';
  * @param {{number: number, standing: Standing, isDoubtful: (joint: Joint) => boolean}} options
  */
 export function drawPerson(pen, view, person, { number, standing, isDoubtful }) {
-  const selected = standing === "selected";
+  const selected = standing === "selected" || standing === "growing";
   const box = view.boxOnStage(person.box);
-  drawBox(pen, box, person, number, standing);
+  // While a new person's joints are placed, the box says nothing of their size and would be in the way.
+  if (standing !== "growing") drawBox(pen, box, person, number, standing);
   if (person.crowd) return;
-  const radius = markerRadius(view, person) * (selected ? 1 : 0.8);
+  const radius = Math.max(markerRadius(view, person), standing === "growing" ? 2.5 : 0) * (selected ? 1 : 0.8);
   const markers = person.joints.map((joint) => view.markerOf(joint));
   const width = clamp(radius / 2.2, 1, 2);
   for (const [a, b] of skeleton.limbs) {
@@ -62,19 +63,23 @@ export function markerRadius(view, person) {
 export function drawChanges(pen, view, before, after) {
   const { pairs, removed, added } = compare(before, after);
   pen.lineWidth = 1.5;
-  for (const { was, now } of pairs) {
+  for (const { was, now, swapped } of pairs.map(alignSides)) {
+    const [left, , , bottom] = view.boxOnStage(now.box);
+    if (swapped) tag(pen, "sides swapped", [left, bottom + 4], COLOURS.change, COLOURS.dark);
     if (String(was.box) !== String(now.box)) outline(pen, view.boxOnStage(was.box), COLOURS.change, [2, 4]);
     was.joints.forEach((joint, j) => {
       const [from, to] = [view.markerOf(joint), view.markerOf(now.joints[j])];
-      if (hasMoved(joint, now.joints[j])) line(pen, from, to, COLOURS.change, []);
-      if (hasMoved(joint, now.joints[j])) ring(pen, from, 2, COLOURS.change, 1.5);
-      if (joint[2] !== now.joints[j][2]) ring(pen, now.joints[j][2] ? to : from, 8, COLOURS.change, 1.5);
+      if (hasMoved(joint, now.joints[j])) {
+        line(pen, from, to, COLOURS.change, []);
+        ring(pen, from, 2, COLOURS.change, 1.5);
+      }
+      if (joint[2] !== now.joints[j][2]) ring(pen, now.joints[j][2] ? to : from, 6, COLOURS.change, 1.5);
     });
   }
   for (const person of [...removed, ...added]) {
     const box = view.boxOnStage(person.box);
     if (removed.includes(person)) outline(pen, box, COLOURS.change, [2, 4]);
-    tag(pen, removed.includes(person) ? "removed" : "added", [box[0], box[3] - 16], COLOURS.change, COLOURS.dark);
+    tag(pen, removed.includes(person) ? "removed" : "added", [box[0], box[3] + 4], COLOURS.change, COLOURS.dark);
   }
 }
 

@@ -31,6 +31,7 @@ export function listenToPointer(editor, stage) {
   stage.onpointerdown = (event) => {
     if (!editor.sheet || !editor.canEdit) return;
     editor.settle();
+    editor.say("");
     pressedAt = locate(event);
     if (event.button === 2 && !editor.guide) {
       editor.hover = hitAt(editor, pressedAt);
@@ -46,6 +47,8 @@ export function listenToPointer(editor, stage) {
     editor.settle();
     track(event);
   };
+  // A picker that kept the focus would take the keys.
+  stage.onpointerenter = () => editor.root.focus();
   stage.onpointerleave = () => {
     [editor.pointer, editor.hover] = [null, null];
     editor.update();

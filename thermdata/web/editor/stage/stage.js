@@ -79,7 +79,7 @@ export class Stage {
     const before = preview ? sheet?.people : editor.showsChanges ? sheet?.frame.proposal?.people : undefined;
     if (before) drawChanges(pen, view, before, people);
     if (hover && hover.person !== person && people[hover.person]) this.#drawPerson(pen, hover.person, "hovered");
-    if (editor.selected) this.#drawPerson(pen, person, "selected");
+    if (editor.selected) this.#drawPerson(pen, person, editor.guide?.isNew ? "growing" : "selected");
     if (!preview) drawAids(pen, editor, picture);
   }
 

@@ -6,13 +6,12 @@ import { fitBox, moveJoint, newPerson } from "../pose/person.js";
 export class Guide {
   /** For each joint so far, whether it made an edit; a skipped one doesn't. @type {boolean[]} */
   #steps = [];
-  #isNew;
   #editor;
 
   /** @param {Editor} editor @param {number | null} person Null for a new one. @param {number[]} joints */
   constructor(editor, person, joints) {
     this.#editor = editor;
-    this.#isNew = person === null;
+    this.isNew = person === null;
     this.person = person;
     this.joints = joints;
   }
@@ -32,7 +31,7 @@ export class Guide {
     const { people } = sheet.frame;
     const place = (this.person ??= people.length);
     const person = moveJoint(people[place] ?? newPerson([0, 0, 0, 0]), this.joint, point, sheet.frame, visibility);
-    sheet.draft = people.toSpliced(place, 1, this.#isNew ? fitBox(person, sheet.frame) : person);
+    sheet.draft = people.toSpliced(place, 1, this.isNew ? fitBox(person, sheet.frame) : person);
     this.#editor.select(place, this.joint);
   }
 
@@ -50,7 +49,7 @@ export class Guide {
   back() {
     if (!this.done) this.#editor.guide = null;
     if (this.#steps.pop()) this.#editor.sheet?.undo();
-    if (this.#isNew && !this.#steps.includes(true)) this.person = null;
+    if (this.isNew && !this.#steps.includes(true)) this.person = null;
     this.#editor.select(this.person ?? 0);
   }
 

@@ -4,6 +4,7 @@ import { statusOf } from "../sync/api.js";
 import { release } from "../sync/holder.js";
 
 const BEAT_MS = 2500;
+const AFTER_MOVE_MS = 100;
 /** A longer pause is a break, not time spent on the frame. */
 const IDLE_MS = 20_000;
 /** After this long with no input, the tab's frames return to the queue. */
@@ -50,7 +51,7 @@ export class Pulse {
     const editor = this.#editor;
     const { route } = editor;
     this.beatSoon(BEAT_MS);
-    if (route.isMoving) return;
+    if (route.isMoving) return this.beatSoon(AFTER_MOVE_MS);
     route.keepAddress();
     route.feed.away = performance.now() - this.#lastInput > AWAY_MS;
     try {

@@ -94,7 +94,9 @@ export class Route {
   /** Fetch the queues' counts and the activities again. */
   async refreshSession() {
     const { project, annotator } = this.#editor.link;
-    this.#editor.session = await get("session", { project, annotator });
+    const session = await get("session", { project, annotator });
+    // A new object would rebuild the lists that show it, under the pointer.
+    if (JSON.stringify(session) !== JSON.stringify(this.#editor.session)) this.#editor.session = session;
     this.#editor.update();
   }
 

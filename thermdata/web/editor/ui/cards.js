@@ -29,7 +29,7 @@ export function cards(ui, pulse) {
       if (editor.sheet) shown = editor.picture ? null : "missing";
       else if (statusOf(pulse.failure) === UNREACHABLE) shown = "offline";
       else if (!route.isMoving) shown = editor.session.frames ? "finished" : "empty";
-      return [shown, route.feed.queue.id, shown === "finished" && JSON.stringify(editor.session.queues)];
+      return [shown, route.feed.queue.id, editor.session];
     },
     (name) => [name && CARDS[name](editor)],
   );

@@ -15,6 +15,7 @@ import { showConflict } from "./versions.js";
 const WHY_BLIND = "Labels that begin from a model flatter it. These begin from nothing, so they score it fairly.";
 const WHY_CALIBRATE = "Everyone labels these frames unaided. How well you agree is the ceiling for any model.";
 const MOST_ALERTS = 3;
+const HINT_ROOM = 90;
 
 /** A line above the stage. It changes only with the frame, so the picture never shifts under a drag. @param {Controls} ui */
 export function briefing(ui) {
@@ -59,10 +60,15 @@ export function alerts(ui, pulse) {
   );
 }
 
-/** What to do next, over the bottom of the stage. @param {Controls} ui */
+/** What to do next, over the bottom of the stage unless the pointer is there. @param {Controls} ui */
 export function hint(ui) {
   const { editor } = ui;
-  return ui.text(h("div", { className: "hint", role: "status" }), () => editor.message || standingHint(editor));
+  const element = h("div", { className: "hint", role: "status" });
+  ui.watch(
+    () => [editor.pointer !== null && editor.pointer[1] > editor.view.stage.height - HINT_ROOM],
+    (inTheWay) => element.classList.toggle("aside", inTheWay),
+  );
+  return ui.text(element, () => editor.message || standingHint(editor));
 }
 
 /** @param {Editor} editor */

@@ -85,7 +85,7 @@ export async function showConflict(editor, entry) {
   offer(editor, "Two versions", "Point at a version to see it. The other stays in the frame's history.", [
     {
       title: `${theirs.author}'s version`,
-      detail: `Saved first. Beside yours: ${describeChanges(mine.people, theirs.people)}.`,
+      detail: `Saved first. Compared with yours: ${describeChanges(mine.people, theirs.people)}.`,
       verb: "Keep theirs",
       ...keeping(theirs.people, "edit"),
     },
