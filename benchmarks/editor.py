@@ -9,6 +9,7 @@ project repeats them, but no image is shown twice within a measurement.
 """
 
 import argparse
+import json
 import math
 import os
 import re
@@ -22,9 +23,11 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
+import httpx
 import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
+from websockets.sync.client import connect
 
 import thermdata
 from thermdata.media import Tone
@@ -34,16 +37,17 @@ from thermdata.workflows import jobs
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.projects import add_proposals, label, predicted, standing
 from tests.serving import Server
-from tests.web.editing import Tab, new_context
+from tests.web.editing import Tab, eventually, new_context
 
 PARTS = ("small", "large", "training", "drag", "memory", "peer")
 CLIPS = ("0111_1803", "0112_1732", "0118_1904")
 WINDOW, WARM_UP, LARGE, MEMORY_FRAMES, CROWD = (1440, 900), 3, 50_000, 2000, 20
 ONE = standing(320, top=80)
+OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
+ROOT = "document.querySelector('[data-testid=stBidiComponentIsolated]')?.shadowRoot?.querySelector('.editor')"
 PROBE = """
-() => {
-  const root = document.querySelector('[data-testid=stBidiComponentIsolated]').shadowRoot.querySelector('.editor');
+root => {
   const rendered = () => new Promise(resolve => requestAnimationFrame(() => {
     const channel = new MessageChannel();  // its message runs once this frame is rendered
     channel.port1.onmessage = () => { channel.port1.close(); resolve(performance.now()); };
@@ -115,8 +119,10 @@ def measure(options, data, scratch):
         with editing(build(scratch / "drag", footage, 1, crowd())) as tab:
             time_drag(tab)
     if "memory" in options.only:
-        with editing(build(scratch / "memory", footage, MEMORY_FRAMES + 100)) as tab:
-            watch_memory(tab)
+        project = build(scratch / "memory", footage, MEMORY_FRAMES + 100)
+        with Server(project.folder) as server, bare_browser(scratch / "profile") as (browser, send):
+            send("Page.navigate", url=f"{server.url}/annotate")
+            watch_memory(browser, send)
     return medians
 
 
@@ -145,9 +151,9 @@ def crowd():
 @contextmanager
 def editing(project):
     with Server(project.folder) as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[OFFLINE])
         tab = Tab(new_context(browser, size=WINDOW).new_page(), server.url).open()
-        tab.page.evaluate(PROBE)
+        tab.root.evaluate(PROBE)
         yield tab
         assert not tab.errors, tab.errors
 
@@ -190,16 +196,47 @@ def time_drag(tab):
     say(f"dragging among {CROWD} people: {1000 * len(gaps) / sum(gaps):.1f} fps, p95 {p95(gaps):.1f} ms a frame")
 
 
-def watch_memory(tab):
-    page, browser = tab.page.context.new_cdp_session(tab.page), tab.page.context.browser.new_browser_cdp_session()
+@contextmanager
+def bare_browser(profile):
+    """Chromium, and a function that sends its page a DevTools command. Playwright would keep every response in it."""
+    flags = ["--headless", "--no-sandbox", "--remote-debugging-port=0", "--disable-background-networking"]
+    flags += [f"--user-data-dir={profile}", "--window-size={},{}".format(*WINDOW), OFFLINE, "about:blank"]
+    browser = psutil.Popen([shutil.which("chromium"), *flags], stderr=subprocess.DEVNULL)
+    try:
+        address = profile / "DevToolsActivePort"
+        port = eventually(lambda: address.exists() and address.read_text().split())[0]
+        listing = f"http://127.0.0.1:{port}/json"
+        pages = eventually(lambda: [t for t in httpx.get(listing, trust_env=False).json() if t["type"] == "page"])
+        with connect(pages[0]["webSocketDebuggerUrl"], proxy=None, ping_interval=None) as socket:
+
+            def send(method, **params):
+                socket.send(json.dumps({"id": 1, "method": method, "params": params}))
+                return json.loads(socket.recv())["result"]
+
+            yield browser, send
+    finally:
+        processes = [browser, *browser.children(recursive=True)]
+        browser.terminate()
+        psutil.wait_procs(processes, 30)
+
+
+def watch_memory(browser, send):
+    def evaluate(expression):
+        return send("Runtime.evaluate", expression=expression, awaitPromise=True)["result"].get("value")
+
+    eventually(lambda: evaluate(f"{ROOT}?.dataset.frame"))
+    evaluate(f"({PROBE})({ROOT})")
     for done in range(1, MEMORY_FRAMES + 1):
-        step(tab, 0)
+        evaluate("arm()")
+        for kind in ("keyDown", "keyUp"):
+            send("Input.dispatchKeyEvent", type=kind, key="Enter", code="Enter")
+        assert evaluate("step") > 0
         if done == 100 or done % 500 == 0:
-            tab.saved()
-            page.send("HeapProfiler.collectGarbage")
-            heap, nodes = page.send("Runtime.getHeapUsage")["usedSize"], page.send("Memory.getDOMCounters")["nodes"]
-            processes = browser.send("SystemInfo.getProcessInfo")["processInfo"]
-            rss = max(psutil.Process(p["id"]).memory_info().rss for p in processes if p["type"] == "renderer")
+            eventually(lambda: evaluate(f"{ROOT}.dataset.saving") == "saved")
+            send("HeapProfiler.collectGarbage")
+            heap, nodes = send("Runtime.getHeapUsage")["usedSize"], send("Memory.getDOMCounters")["nodes"]
+            renderers = [p for p in browser.children(recursive=True) if "--type=renderer" in " ".join(p.cmdline())]
+            rss = max(renderers, key=lambda p: p.cpu_times().user).memory_info().rss
             say(f"after {done:,} frames: JS heap {heap / 1e6:.1f} MB, {nodes} DOM nodes, renderer {rss / 1e6:.0f} MB")
 
 
