@@ -1,5 +1,6 @@
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -18,14 +19,13 @@ def lacking(reason):
     pytest.skip(reason)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def own_environment(tmp_path_factory):
-    """Keep the tests away from the user's projects, weights and database."""
-    with pytest.MonkeyPatch.context() as patch:
-        for name in ("THERMDATA_PROJECT", "THERMDATA_WEIGHTS", "FIFTYONE_DATABASE_URI"):
-            patch.delenv(name, raising=False)
-        patch.setenv("THERMDATA_HOME", str(tmp_path_factory.mktemp("home")))
-        yield
+def pytest_configure(config):
+    """Keep the tests away from the user's projects, weights and database, from before any test is imported."""
+    for name in ("THERMDATA_PROJECT", "THERMDATA_WEIGHTS", "THERMDATA_PUBLIC_URL", "FIFTYONE_DATABASE_URI"):
+        os.environ.pop(name, None)
+    home = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    os.environ["THERMDATA_HOME"] = home.name
+    config.add_cleanup(home.cleanup)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import math
 
 import pytest
 import torch
+from ultralytics.cfg import get_cfg
 
 from thermdata.train import Loss, models
 from thermdata.train.losses import CROWD, PoseLoss
@@ -16,7 +17,9 @@ OKS = 1 - ((math.exp(-25 / 800 / 0.214**2) + math.exp(-4 / 800 / 0.052**2)) / 2 
 
 @pytest.fixture(scope="module")
 def model():
-    return models.starting_model("yolov8n-pose.yaml")
+    model = models.starting_model("yolov8n-pose.yaml")
+    model.args = get_cfg()
+    return model
 
 
 @pytest.mark.parametrize(

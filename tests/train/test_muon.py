@@ -1,11 +1,16 @@
 import torch
+from torch import nn
+from ultralytics.nn.modules import Conv
 
-from thermdata.train.muon import Muon
+from thermdata.train.muon import MuonAdamW
 
 
-def test_steps_about_as_far_along_a_weak_direction_as_along_a_strong_one():
-    filters = torch.nn.Parameter(torch.zeros(2, 3, 3, 3))
-    filters.grad = torch.zeros_like(filters)
-    filters.grad[0, 1, 0, 2], filters.grad[1, 2, 1, 0] = 20, -1
-    Muon([filters], lr=0.1, precision=torch.float32).step()
-    torch.testing.assert_close(filters.detach(), -0.1 * filters.grad.sign(), rtol=0.35, atol=0)
+def test_a_hidden_filter_steps_as_far_in_a_rare_direction_as_in_a_common_one():
+    model = nn.Sequential(Conv(3, 2), Conv(2, 2))
+    first, hidden = (layer.conv.weight for layer in model)
+    before = first.detach().clone(), hidden.detach().clone()
+    first.grad, hidden.grad = torch.ones_like(first), torch.diag(torch.tensor([10.0, 1.0]))[..., None, None]
+    MuonAdamW(model, 0.01, torch.float32).step()
+    assert torch.allclose(before[0] - first, torch.tensor(0.01), atol=1e-3)
+    steps = (before[1] - hidden).squeeze().diag() / 0.02
+    assert ((steps > 0.6) & (steps < 1.3)).all()

@@ -44,7 +44,7 @@ def test_a_run_is_quiet_reports_each_batch_and_keeps_to_its_folder(run, tmp_path
     assert details["loss_unit"] == "grid cells"
     assert [row["epoch"] for row in details["history"]] == [1, 2, 3]
     assert all(0 <= row["val_oks"] <= 1 for row in details["history"])
-    assert '"epoch": 3' in (run / "training.log").read_text()
+    assert len((run / "results.csv").read_text().splitlines()) == 1 + 3
     assert fit(run, start=SCRATCH, settings=TINY, progress=pytest.fail) == trained
 
 
@@ -115,7 +115,7 @@ def test_resumes_after_a_kill_and_a_move_as_if_never_stopped(run, tmp_path, imag
         finally:
             process.kill()
     moved = run.rename(tmp_path / "Ada's [moved] rün")
-    half_written = moved / ".0123abcd.resume.pt"
+    half_written = moved / "weights/.0123abcd.resume.pt"
     half_written.write_bytes(b"PK")
 
     with pytest.raises(ThermdataError, match="began with loss l1"):
@@ -167,10 +167,13 @@ def test_the_weights_load_in_plain_ultralytics_with_and_without_restricted_unpic
     assert str(run).encode() not in trained.weights.read_bytes()
 
 
-def test_divergence_is_a_readable_failure(run):
+def test_divergence_is_a_readable_failure(run, tmp_path):
+    model = models.starting_model(SCRATCH)
+    model.model[0].conv.weight.data *= 1e38
+    models.save(tmp_path / "huge.pt", model.yaml, model.state_dict(), TINY)
     with pytest.raises(ThermdataError, match="Training diverged in epoch"):
-        fit(run, start=SCRATCH, settings=replace(TINY, learning_rate=1e30))
-    assert not (run / "weights.pt").exists()
+        fit(run, start=tmp_path / "huge.pt", settings=TINY)
+    assert not (run / "weights/best.pt").exists()
 
 
 @pytest.mark.parametrize(

@@ -30,14 +30,14 @@ def test_an_interrupted_run_is_resumed_and_can_be_scored_out_of_fold(labelled):
     assert status(labelled).runs == {"run-1": "unfinished"}
     run = retrain(labelled, **TINY)
     assert (status(labelled).runs, run.scores.split) == ({"run-1": "finished"}, "test")
-    assert trained_on(run.weights.parent) == {200, 201}
+    assert trained_on(run.weights.parents[1]) == {200, 201}
 
     fair = score_out_of_fold(labelled, "run-1")
     assert (fair.model, {basis: row["frames"] for basis, row in fair.by_basis.items()}) == (
         "run-1 out of fold",
         {"blind": 6},
     )
-    assert [trained_on(fold) for fold in sorted(run.weights.parent.glob("folds/*"))] == [{201}, {200}]
+    assert [trained_on(fold) for fold in sorted(run.weights.parents[1].glob("folds/*"))] == [{201}, {200}]
 
 
 @pytest.mark.parametrize("name", ["../elsewhere", "weights.pt", ""])

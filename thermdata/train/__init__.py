@@ -15,6 +15,6 @@ def fit(folder: Path, *, start: Path | str, settings: Settings, progress: Progre
     `start` is a checkpoint, or an architecture such as "yolov8n-pose.yaml" to train from scratch.
     """
     import thermdata.propose.ultralytics_setup  # noqa: F401
-    from thermdata.train.trainer import train
+    from thermdata.train.run import train
 
     return train(folder, start, settings, progress)

@@ -5,7 +5,6 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
-from ultralytics.cfg import get_cfg
 from ultralytics.utils.loss import v8PoseLoss
 from ultralytics.utils.ops import xywh2xyxy
 from ultralytics.utils.tal import make_anchors
@@ -23,7 +22,6 @@ class PoseLoss(v8PoseLoss):  # type: ignore[misc]
     """Equal to Ultralytics' own for `oks` where every person has joints."""
 
     def __init__(self, model: Any, weights: Loss) -> None:
-        model.args = get_cfg()  # The stock gains of box, class and joint terms.
         super().__init__(model)
         self.weights = weights
         self.oks_loss, self.keypoint_loss = self.keypoint_loss, self.position_loss  # type: ignore[has-type]
@@ -43,7 +41,11 @@ class PoseLoss(v8PoseLoss):  # type: ignore[misc]
     def loss(self, preds: dict[str, Any], batch: dict[str, Any]) -> Any:
         crowd = batch["cls"].view(-1) == CROWD
         self._in_crowd = self._cells_inside(batch["bboxes"][crowd], batch["batch_idx"][crowd], preds["feats"])
-        return super().loss(preds, {key: batch[key][~crowd] for key in ("cls", "bboxes", "keypoints", "batch_idx")})
+        labels = {key: batch[key][~crowd] for key in ("cls", "bboxes", "keypoints", "batch_idx")}
+        # Decoded in 16 bits, joints would be rounded by up to 2 px.
+        exact = {key: preds[key].float() for key in ("boxes", "scores", "kpts")}
+        with torch.autocast(self.device.type, enabled=False):
+            return super().loss(exact | {"feats": [grid[:, :1].float() for grid in preds["feats"]]}, labels)
 
     def calculate_keypoints_loss(self, cells: Tensor, assigned: Tensor, keypoints: Tensor, *rest: Tensor) -> Any:
         """Skip the cells assigned to a box without joints, which would learn that all 17 are absent."""

@@ -7,31 +7,40 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from ultralytics.nn.modules import Conv
 
 _MOMENTUM = 0.9
 _POLYNOMIAL = 3.4445, -4.775, 2.0315
 _ITERATIONS = 3
 
 
-class Muon(torch.optim.Optimizer):
-    """Momentum whose singular values are all pushed towards 1, so that rare directions are learnt too."""
+class MuonAdamW(torch.optim.AdamW):
+    """For hidden convolutions, momentum whose singular values are pushed towards 1; AdamW for the rest."""
 
-    def __init__(self, filters: list[torch.nn.Parameter], lr: float, precision: torch.dtype) -> None:
-        super().__init__(filters, {"lr": lr})
+    def __init__(self, model: Any, lr: float, precision: torch.dtype) -> None:
+        # Neither the first layer nor the outputs, which are plain `nn.Conv2d`, are hidden.
+        filters = [layer.conv.weight for layer in model.modules() if isinstance(layer, Conv)][1:]
+        hidden = set(filters)
+        rest = [parameter for parameter in model.parameters() if parameter.requires_grad and parameter not in hidden]
+        # Fused, it would be left to skip a float16 step that overflowed, which Muon's part doesn't do.
+        fused = precision != torch.float16
+        super().__init__([{"params": rest}, {"params": filters, "lr": 2 * lr}], lr, (0.9, 0.99), fused=fused)
         self._precision = precision
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        [group] = self.param_groups
+        group = self.param_groups[1]
         for filters in group["params"]:
             if filters.grad is None:
                 continue
             if not (state := self.state[filters]):
-                state["momentum"] = torch.zeros_like(filters)
+                state.update(momentum=torch.zeros_like(filters), step=torch.zeros(()))  # AdamW expects a step.
             direction = filters.grad.lerp(state["momentum"].lerp_(filters.grad, 1 - _MOMENTUM), _MOMENTUM)
             direction = direction.permute(0, 2, 3, 1)  # As it lies in memory, so nothing is copied.
             step = self._orthogonal(direction.flatten(1)).view(direction.shape)
             filters.permute(0, 2, 3, 1).sub_(step, alpha=group["lr"])
+            filters.grad = None  # So AdamW passes over it.
+        return super().step(closure)  # type: ignore[no-untyped-call]
 
     def _orthogonal(self, matrix: Tensor) -> Tensor:
         """Newton-Schulz iteration."""

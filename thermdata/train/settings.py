@@ -1,6 +1,5 @@
 """What a run is asked to do, and what it gives back."""
 
-import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,11 +60,17 @@ class Settings:
             value = getattr(self, name)
             if not isinstance(value, int) or value < least:
                 raise ThermdataError(f"{name} can't be {value!r}. Give a whole number, {least} or more.")
-        if self.learning_rate is not None and not 0 < self.learning_rate < math.inf:
-            raise ThermdataError(f"learning_rate can't be {self.learning_rate}. Give a number above 0, such as 0.0001.")
+        if self.learning_rate is not None and not 0 < self.learning_rate <= 1:
+            raise ThermdataError(
+                f"learning_rate can't be {self.learning_rate}. Give a number from 0 to 1, such as 0.0001."
+            )
         if self.imgsz % STRIDE:
             below = self.imgsz // STRIDE * STRIDE
             raise ThermdataError(f"imgsz must be a multiple of {STRIDE}. Use {below} or {below + STRIDE}.")
+
+    def check_same_as(self, begun: dict[str, Any]) -> None:
+        if changed := [f"{name} {value}" for name, value in begun.items() if value != getattr(self, name)]:
+            raise ThermdataError(f"This run began with {', '.join(changed)}. Start a new run to change that.")
 
 
 @dataclass(frozen=True)

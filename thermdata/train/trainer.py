@@ -1,178 +1,178 @@
-"""A run from its first epoch to its last, able to go on after a kill at any moment.
+"""Ultralytics' pose trainer, with the chosen loss, nothing left for it to decide, and state that survives a kill."""
 
-The network, its loss and the augmentations are Ultralytics'. The loop is not, since theirs changes a run by itself
-(optimiser, batch size, early stop), takes few steps on small data, and resumes inexactly from a file that a kill can
-leave half written.
-"""
-
-import json
-import logging
-import math
-import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 import torch
-import ultralytics
-from filelock import FileLock, Timeout
-from ultralytics.utils import LOGGER
+from torch import nn
+from ultralytics.models.yolo.pose import PoseTrainer
 from ultralytics.utils.torch_utils import init_seeds
 
 from thermdata.errors import ThermdataError
 from thermdata.files import replacing
 from thermdata.progress import Progress
-from thermdata.train import losses, models
-from thermdata.train.images import Images
-from thermdata.train.learner import Learner
-from thermdata.train.settings import Loss, Settings, Trained
-from thermdata.train.snapshot import SPLITS, has_snapshot, read_snapshot
+from thermdata.train import models
+from thermdata.train.dataset import DESCRIPTION, Dataset
+from thermdata.train.losses import PoseLoss
+from thermdata.train.muon import MuonAdamW
+from thermdata.train.settings import Loss, Settings
+from thermdata.train.snapshot import SPLITS, read_snapshot
 from thermdata.train.validation import validate
 
-WEIGHTS, DETAILS, STATE, LOG = "weights.pt", "training.json", "resume.pt", "training.log"
+WEIGHTS, STATE = "weights/best.pt", "weights/resume.pt"
+
+FINE_TUNING_RATE = 3e-5
+"""Ultralytics' would be 2e-3. Already at 1e-4, a few dozen frames make a model forget half of what it knew."""
+FROM_SCRATCH_RATE = 1e-2
+
+WARM_UP = 0.05
+"""The share of a run over which the learning rate rises. It then falls in a straight line to nothing."""
+
+_AUGMENTATION = {"mosaic": 0.0, "close_mosaic": 0, "scale": 0.25, "hsv_v": 0.3, "augmentations": []}
+_PINNED = {"patience": 0, "warmup_epochs": 0, "optimizer": "AdamW", "momentum": 0.9, "weight_decay": 0}
 
 
-def train(folder: Path, start: Path | str, settings: Settings, progress: Progress) -> Trained:
-    if not has_snapshot(folder):
-        raise ThermdataError(f"{folder} holds no data to train on. Start a new run.")
-    with _alone_in(folder), _logging_to(folder / LOG):
-        if not (folder / DETAILS).exists():
-            try:
-                _Run(folder, start, settings, progress).finish()
-            except torch.OutOfMemoryError as error:
-                raise ThermdataError(
-                    f"The GPU has too little free memory for batch {settings.batch} at imgsz {settings.imgsz}. "
-                    "Start a new run with less of either."
-                ) from error
-        (folder / STATE).unlink(missing_ok=True)
-        details = json.loads((folder / DETAILS).read_bytes())
-    _check_unchanged(details["settings"], settings)
-    return Trained(folder / WEIGHTS, details)
-
-
-class _Run:
+class Trainer(PoseTrainer):  # type: ignore[misc]
     def __init__(self, folder: Path, start: Path | str, settings: Settings, progress: Progress) -> None:
-        self.folder, self.settings, self.progress = folder, settings, progress
-        self.state: dict[str, Any] = {
-            "settings": asdict(settings),
-            "from_scratch": models.is_architecture(start),
-            "history": [],
-        }
+        self._folder, self._start, self._settings, self._progress = folder, start, settings, progress
+        self._examples = {split: read_snapshot(folder, split) for split in SPLITS}
+        self._state = {"settings": asdict(settings), "from_scratch": models.is_architecture(start), "history": []}
         if (folder / STATE).exists():
-            self.state = torch.load(folder / STATE, "cpu", weights_only=True)
-            _check_unchanged(self.state["settings"], settings)
-        self._seed(0)
-        model = models.build(self.state["architecture"]) if self.state["history"] else models.starting_model(start)
-        self.state["architecture"] = model.yaml
-        self.learner = Learner(model, settings, from_scratch=self.state["from_scratch"])
-        if self.state["history"]:
-            self.learner.load_state_dict(self.state.pop("learner"))
-        stride = int(model.stride.max())
-        self.images = {
-            split: Images(read_snapshot(folder, split), settings.imgsz, stride, progress) for split in SPLITS
+            self._state = torch.load(folder / STATE, "cpu", weights_only=True)
+            settings.check_same_as(self._state["settings"])
+        self.history: list[dict[str, Any]] = self._state["history"]
+        rate = settings.learning_rate or (FROM_SCRATCH_RATE if self._state["from_scratch"] else FINE_TUNING_RATE)
+        device, self.precision = _hardware()
+        arguments = {
+            **{name: getattr(settings, name) for name in ("epochs", "imgsz", "batch", "seed")},
+            "model": str(start), "save_dir": str(folder), "lr0": rate, "plots": False,
+            "nbs": settings.batch,  # Every batch is a step; on small data, accumulating to 64 leaves hardly any.
+            "device": device,
+            "amp": {torch.bfloat16: "bf16", torch.float16: True}.get(self.precision, False) if device == "0" else False,
+            "deterministic": False,
         }
+        super().__init__(overrides=arguments | _AUGMENTATION | _PINNED)
+        self.add_callback("on_train_epoch_start", Trainer._begin_epoch)
+        self.add_callback("on_train_batch_start", Trainer._begin_step)
+        self.add_callback("on_train_batch_end", Trainer._check_loss)
 
-    def finish(self) -> None:
-        history = self.state["history"]
-        for epoch in range(len(history) + 1, self.settings.epochs + 1):
-            history.append(self._epoch(epoch))
-            LOGGER.info(json.dumps(history[-1]))
-            if _best(history) == epoch:
-                self.state["best"] = {name: value.clone() for name, value in self.learner.model.state_dict().items()}
-            with replacing(self.folder / STATE) as partial:
-                torch.save(self.state | {"learner": self.learner.state_dict()}, partial)
-        models.save(self.folder / WEIGHTS, self.state["architecture"], self.state["best"], self.settings)
-        with replacing(self.folder / DETAILS) as partial:
-            partial.write_text(json.dumps(self._details(), indent=1), "utf-8")
+    @property
+    def best_epoch(self) -> int:
+        """The latest epoch with the highest score, and so the last where there is no val split."""
+        return int(max(reversed(self.history), key=lambda row: row["val_score"] or 0)["epoch"])
 
-    def _epoch(self, epoch: int) -> dict[str, Any]:
-        self._seed(epoch)
-        settings, train, val = self.settings, self.images["train"], self.images["val"]
-        steps = math.ceil(len(train) / settings.batch)
-        activity = f"Training, epoch {epoch} of {settings.epochs}"
-        done, total = (epoch - 1) * steps, settings.epochs * steps
-        rows = []
-        for batch in train.batches(settings.batch):
-            self.progress(activity, done, total)
-            rows.append(self.learner.step(batch, (done + 0.5) / total))
-            done += 1
-            if not math.isfinite(rows[-1]["loss"]):
-                break
-        if not (math.isfinite(rows[-1]["loss"]) and all(p.isfinite().all() for p in self.learner.model.parameters())):
+    # Data
+
+    def get_dataset(self) -> dict[str, Any]:
+        # Ultralytics needs a val loader. Where there is nothing to validate on, it gets one that is never read.
+        train, val = self._examples["train"], self._examples["val"]
+        return DESCRIPTION | {"train": train, "val": val or train[:1]}
+
+    def build_dataset(self, img_path: Any, mode: str = "train", batch: int | None = None) -> Dataset:
+        self._progress("Loading images", 0, 0)
+        return Dataset(img_path, self.args, self.stride, augment=mode == "train")
+
+    def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
+        batch = super().preprocess_batch(batch)
+        if self.device.type == "cpu":
+            # Ultralytics offers these two on CUDA only. This runs inside its autocast block, which undoes the first.
+            torch.set_autocast_enabled("cpu", self.precision == torch.bfloat16)
+            batch["img"] = batch["img"].contiguous(memory_format=torch.channels_last)
+        return batch
+
+    # The model and how it learns
+
+    def setup_model(self) -> None:
+        self.model = models.build(self._state["architecture"]) if self.history else models.starting_model(self._start)
+        self._state["architecture"] = self.model.yaml
+        if self.device.type == "cpu":
+            self.model.to(memory_format=torch.channels_last)
+
+    def set_model_attributes(self) -> None:
+        super().set_model_attributes()
+        self.model.criterion = PoseLoss(self.model, Loss.parse(self._settings.loss))
+
+    def build_optimizer(self, model: Any, **options: Any) -> Any:
+        if self._state["from_scratch"]:
+            return MuonAdamW(model, self.args.lr0, self.precision)
+        return super().build_optimizer(model, **options)
+
+    def _model_train(self) -> None:
+        super()._model_train()
+        for layer in self.model.modules():
+            if isinstance(layer, nn.BatchNorm2d) and not self._state["from_scratch"]:
+                layer.eval()  # The statistics of a few similar frames would undo the pretraining.
+
+    def _begin_epoch(self) -> None:
+        # Each epoch has its own seed, so that a resumed run draws what an unbroken one would.
+        seed = int(np.random.SeedSequence([self._settings.seed, self.epoch]).generate_state(1)[0])
+        init_seeds(seed)
+        self.train_loader.generator.manual_seed(seed)
+        if not self.train_loader.num_workers:
+            self.train_loader.reset()
+        self._step = self.epoch * len(self.train_loader)
+        self._oom_retries = 3  # As if it had tried already: short of memory, Ultralytics would halve the batch.
+
+    def _begin_step(self) -> None:
+        self._report()
+        position = (self._step + 0.5) / (self.epochs * len(self.train_loader))
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["initial_lr"] * min(position / WARM_UP, (1 - position) / (1 - WARM_UP))
+        self._step += 1
+
+    def _check_loss(self, *more: torch.Tensor) -> None:
+        if not all(values.isfinite().all() for values in (self.loss, *more)):
             raise ThermdataError(
-                f"Training diverged in epoch {epoch}: the loss or the weights are no longer finite. "
-                f"Start a new run with a lower learning rate, or a loss other than {settings.loss}."
+                f"Training diverged in epoch {self.epoch + 1}: the loss or the weights are no longer finite. "
+                f"Start a new run with a lower learning rate, or a loss other than {self._settings.loss}."
             )
-        row = {"epoch": epoch, "val_oks": None, "val_score": None} | {k: fmean(r[k] for r in rows) for k in rows[0]}
-        if any(people.posed.any() for people in val.people):
-            row |= validate(self.learner.model, val, settings.batch, lambda *_: self.progress(activity, done, total))
-        return row
 
-    def _seed(self, epoch: int) -> None:
-        """Each epoch has its own seed, so a resumed run draws what an unbroken one would."""
-        init_seeds(int(np.random.SeedSequence([self.settings.seed, epoch]).generate_state(1)[0]))
+    def _report(self) -> None:
+        activity = f"Training, epoch {self.epoch + 1} of {self.epochs}"
+        self._progress(activity, self._step, self.epochs * len(self.train_loader))
 
-    def _details(self) -> dict[str, Any]:
-        return {
-            "settings": self.state["settings"],
-            "loss_weights": asdict(Loss.parse(self.settings.loss)),
-            "learning_rate": self.learner.rate,
-            "loss_unit": losses.UNIT,
-            "versions": {
-                "python": platform.python_version(),
-                "torch": str(torch.__version__),
-                "ultralytics": ultralytics.__version__,
-            },
-            "device": self.learner.device.type,
-            "precision": str(self.learner.precision).removeprefix("torch."),
-            "images": {split: len(images) for split, images in self.images.items()},
-            "people": {
-                split: sum(int((~people.crowd).sum()) for people in images.people)
-                for split, images in self.images.items()
-            },
-            "best_epoch": _best(self.state["history"]),
-            "history": self.state["history"],
-        }
+    # After each epoch
 
+    def validate(self) -> tuple[dict[str, Any], None]:
+        """By OKS, where Ultralytics goes by mAP."""
+        self._check_loss(*self.model.parameters())
+        self._report()
+        row = {"epoch": self.epoch + 1, "loss": float(sum(self.tloss.values())), "val_oks": None, "val_score": None}
+        row["pose_loss"] = float(self.tloss["pose_loss"])
+        if any(example.people.posed.any() for example in self._examples["val"]):
+            row |= validate(self.ema.ema, self.test_loader)
+        self.history.append(row)
+        return {name: row[name] or 0 for name in ("val_oks", "val_score")}, None
 
-def _best(history: list[dict[str, Any]]) -> int:
-    """The latest epoch with the highest score, and so the last where there is no val split."""
-    return int(max(reversed(history), key=lambda row: row["val_score"] or 0)["epoch"])
+    def save_model(self) -> bool:
+        """In full precision and all at once, which last.pt isn't."""
+        if self.best_epoch == self.epoch + 1:
+            self._state["best"] = {name: value.clone() for name, value in self.ema.ema.state_dict().items()}
+        parts = {name: part.state_dict() for name, part in self._parts().items()}
+        with replacing(self._folder / STATE) as partial:
+            torch.save(self._state | {"parts": parts, "updates": self.ema.updates}, partial)
+        return True
 
+    def resume_training(self, ckpt: None) -> None:
+        if self.history:
+            for name, part in self._parts().items():
+                part.load_state_dict(self._state["parts"][name])
+            self.ema.updates, self.start_epoch = self._state["updates"], len(self.history)
 
-def _check_unchanged(begun: dict[str, Any], settings: Settings) -> None:
-    if changed := [f"{name} {value}" for name, value in begun.items() if value != getattr(settings, name)]:
-        raise ThermdataError(f"This run began with {', '.join(changed)}. Start a new run to change that.")
+    def _parts(self) -> dict[str, Any]:
+        return {"model": self.model, "ema": self.ema.ema, "optimizer": self.optimizer, "scaler": self.scaler}
 
-
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / "training.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout as error:
-        raise ThermdataError("This run is being trained already. Wait for it to finish, or cancel it.") from error
-    try:
-        for half_written in folder.glob(".*.pt"):
-            half_written.unlink()
-        yield
-    finally:
-        lock.release()
+    def final_eval(self) -> None:
+        """Write the best epoch; it has been validated already."""
+        models.save(self._folder / WEIGHTS, self._state["architecture"], self._state["best"], self._settings)
 
 
-@contextmanager
-def _logging_to(path: Path) -> Iterator[None]:
-    handlers, level = LOGGER.handlers, LOGGER.level
-    file = logging.FileHandler(path, encoding="utf-8")
-    LOGGER.handlers = [file]
-    LOGGER.setLevel(logging.INFO)
-    try:
-        yield
-    finally:
-        LOGGER.handlers = handlers
-        LOGGER.setLevel(level)
-        file.close()
+def _hardware() -> tuple[str, torch.dtype]:
+    """The device as Ultralytics names it, and the narrowest floats that it computes natively."""
+    if torch.cuda.is_available():
+        return "0", torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    if torch.backends.mps.is_available():
+        return "mps", torch.float32
+    return "cpu", torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32

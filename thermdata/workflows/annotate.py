@@ -21,7 +21,7 @@ class Sheet:
 
     @property
     def proposed(self) -> People | None:
-        return self.proposal and self.proposal.predictions.as_draft(self.frame.width, self.frame.height)
+        return self.proposal.predictions.as_draft(self.frame.width, self.frame.height) if self.proposal else None
 
     @property
     def people(self) -> People:

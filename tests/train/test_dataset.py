@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from ultralytics.cfg import get_cfg
 from ultralytics.utils.torch_utils import init_seeds
 
 from thermdata.errors import ThermdataError
 from thermdata.formats import LabelledImage
 from thermdata.pose import People
-from thermdata.progress import silent
 from thermdata.train import Settings, fit, write_snapshot
-from thermdata.train.images import Images
+from thermdata.train.dataset import Dataset
 from thermdata.train.losses import CROWD
 from thermdata.train.snapshot import read_snapshot
 
@@ -21,7 +21,12 @@ LEFT_WRIST, RIGHT_WRIST = 9, 10
 
 def load(folder, images, imgsz):
     write_snapshot(folder, images)
-    return Images(read_snapshot(folder, "train"), imgsz, 32, silent)
+    options = get_cfg(overrides={"imgsz": imgsz, "mosaic": 0.0, "scale": 0.25})
+    return Dataset(read_snapshot(folder, "train"), options, 32, augment=True)
+
+
+def whole(dataset):
+    return dataset.collate_fn([dataset[index] for index in range(len(dataset))])
 
 
 @given(width=st.integers(100, 300), height=st.integers(100, 300), seed=st.integers(0, 99))
@@ -35,7 +40,7 @@ def test_a_joint_stays_on_its_spot_and_changes_side_in_a_mirror(tmp_path_factory
     images = load(folder, [LabelledImage(folder / "spot.png", width, height, person, split="train")], 128)
 
     init_seeds(seed)
-    [batch] = images.batches(1)
+    batch = whole(images)
     picture, [keypoints] = batch["img"][0, 0].numpy(), batch["keypoints"].numpy()
     spot = np.argwhere(picture > 0.8 * picture.max()).mean(axis=0)[::-1] + 0.5
     wrist = LEFT_WRIST if spot[0] < picture.shape[1] / 2 else RIGHT_WRIST
@@ -49,7 +54,7 @@ def test_labels_that_ultralytics_would_drop_are_trained_on(tmp_path, images):
     visibility = [[2, 0, *[1] * 15], [0] * 17, [0] * 17]
     people = People.of([[-30, 10, 70, 200], [40, 10, 90, 90], [60, 20, 110, 80]], joints, visibility, crowd=[0, 0, 1])
     loaded = load(tmp_path / "run", [replace(images[0], people=people), replace(images[1], people=People.of())], 128)
-    [batch] = loaded.batches(16)
+    batch = whole(loaded)
     assert batch["img"].shape == (2, 3, 96, 128)
     assert batch["cls"].view(-1).tolist() == [0, 0, CROWD]
     assert batch["keypoints"][..., 2].count_nonzero(1).tolist() == [15, 0, 0]

@@ -1,0 +1,87 @@
+"""A snapshot as an Ultralytics data set, without the text files that cost a whole image for one stray joint."""
+
+from typing import Any
+
+import numpy as np
+from ultralytics.data.augment import LetterBox, RandomPerspective
+from ultralytics.data.dataset import YOLODataset
+
+from thermdata.errors import ThermdataError
+from thermdata.files import sha256
+from thermdata.media import image_size
+from thermdata.pose import People
+from thermdata.pose.skeleton import JOINT_COUNT, MIRROR
+from thermdata.train.losses import CROWD
+from thermdata.train.snapshot import Example
+
+DESCRIPTION = {"nc": 1, "names": {0: "person"}, "channels": 3, "kpt_shape": [JOINT_COUNT, 3], "flip_idx": list(MIRROR)}
+"""What a data.yaml would say."""
+
+
+class Dataset(YOLODataset):  # type: ignore[misc]
+    """Every example, or an error: training never goes on without some."""
+
+    def __init__(self, examples: list[Example], args: Any, stride: int, *, augment: bool) -> None:
+        self._examples = examples
+        options = {"imgsz": args.imgsz, "batch_size": args.batch, "stride": stride}
+        super().__init__("", data=DESCRIPTION, task="pose", hyp=args, augment=augment, **options)
+
+    @property
+    def canvas(self) -> tuple[int, int]:
+        """The least width and height in whole cells that hold any image. A square would be part padding."""
+        sizes = np.array([(example.width, example.height) for example in self._examples])
+        cells = np.ceil((sizes * self.imgsz / sizes.max(axis=1, keepdims=True)).max(axis=0) / self.stride)
+        width, height = cells.clip(min=2) * self.stride  # Batch norm needs several cells in a batch of one.
+        return int(width), int(height)
+
+    def get_img_files(self, _: str) -> list[str]:
+        return [str(example.path) for example in self._examples]
+
+    def get_labels(self) -> list[dict[str, Any]]:
+        labels, faults = [], []
+        for example in self._examples:
+            if not _intact(example):
+                faults.append(f"{example.origin} is missing, damaged or not of its labelled size")
+                continue
+            labels.append(_label(example))
+            if len(labels[-1]["cls"]) < len(example.people):
+                faults.append(f"{example.origin} has a person with no box inside the image, or a joint that is NaN")
+        if faults:
+            raise ThermdataError(
+                f"Only {len(labels)} of {len(self._examples)} images and {sum(len(label['cls']) for label in labels)} "
+                f"of {sum(len(example.people) for example in self._examples)} people could be loaded: {faults[0]}. "
+                "Correct or exclude that frame, and start a new run."
+            )
+        return labels
+
+    def build_transforms(self, hyp: Any) -> Any:
+        """Ultralytics' own, onto the canvas. Its `rect` option would end shuffling."""
+        transforms = super().build_transforms(hyp)
+        if self.augment:
+            [affine] = (step for step in transforms[0].transforms if isinstance(step, RandomPerspective))
+            affine.size = self.canvas
+        else:
+            transforms[0] = LetterBox(self.canvas[::-1], scaleup=False, center=False)
+        return transforms
+
+
+def _intact(example: Example) -> bool:
+    path = example.path
+    return path.is_file() and sha256(path) == path.stem and image_size(path) == (example.width, example.height)
+
+
+def _label(example: Example) -> dict[str, Any]:
+    """The people that can be trained on, in shares of the image's size."""
+    people, size = example.people, (example.width, example.height)
+    corners = (people.boxes.reshape(-1, 2, 2) / size).clip(0, 1)
+    sound = (corners[:, 1] > corners[:, 0]).all(axis=1) & np.isfinite(people.joints).all(axis=(1, 2))
+    people = People.of(corners, people.joints / size, people.visibility, crowd=people.crowd)[sound]
+    return {
+        "im_file": str(example.path),
+        "cls": np.where(people.crowd, CROWD, 0).astype(np.float32)[:, None],
+        "bboxes": people.boxes.astype(np.float32),
+        "keypoints": np.dstack([people.joints, people.visibility]).astype(np.float32),
+        "segments": [],
+        "bbox_format": "xyxy",
+        "normalized": True,
+    }

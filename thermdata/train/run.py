@@ -1,0 +1,103 @@
+"""A run's folder from its snapshot to its weights and record, with one process at work in it at a time."""
+
+import json
+import logging
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+import ultralytics
+from filelock import FileLock, Timeout
+from ultralytics.utils import LOGGER
+
+from thermdata.errors import ThermdataError
+from thermdata.files import replacing
+from thermdata.progress import Progress
+from thermdata.train import losses
+from thermdata.train.settings import Loss, Settings, Trained
+from thermdata.train.snapshot import SPLITS, has_snapshot, read_snapshot
+from thermdata.train.trainer import STATE, WEIGHTS, Trainer
+
+DETAILS, LOG = "training.json", "training.log"
+
+
+def train(folder: Path, start: Path | str, settings: Settings, progress: Progress) -> Trained:
+    if not has_snapshot(folder):
+        raise ThermdataError(f"{folder} holds no data to train on. Start a new run.")
+    with _alone_in(folder), _logging_to(folder / LOG):
+        if not (folder / DETAILS).exists():
+            trainer = Trainer(folder, start, settings, progress)
+            _finish(trainer, settings)
+            with replacing(folder / DETAILS) as partial:
+                partial.write_text(json.dumps(_details(folder, trainer, settings), indent=1), "utf-8")
+        (folder / STATE).unlink(missing_ok=True)
+        details = json.loads((folder / DETAILS).read_bytes())
+    settings.check_same_as(details["settings"])
+    return Trained(folder / WEIGHTS, details)
+
+
+def _finish(trainer: Trainer, settings: Settings) -> None:
+    if len(trainer.history) == settings.epochs:  # Killed between the last epoch and its record.
+        trainer.final_eval()
+        return
+    try:
+        trainer.train()
+    except torch.OutOfMemoryError as error:
+        raise ThermdataError(
+            f"The GPU has too little free memory for batch {settings.batch} at imgsz {settings.imgsz}. "
+            "Start a new run with less of either."
+        ) from error
+
+
+def _details(folder: Path, trainer: Trainer, settings: Settings) -> dict[str, Any]:
+    examples = {split: read_snapshot(folder, split) for split in SPLITS}
+    return {
+        "settings": asdict(settings),
+        "loss_weights": asdict(Loss.parse(settings.loss)),
+        "learning_rate": trainer.args.lr0,
+        "loss_unit": losses.UNIT,
+        "versions": {
+            "python": platform.python_version(),
+            "torch": str(torch.__version__),
+            "ultralytics": ultralytics.__version__,
+        },
+        "device": trainer.device.type,
+        "precision": str(trainer.precision).removeprefix("torch."),
+        "images": {split: len(some) for split, some in examples.items()},
+        "people": {split: sum(int((~one.people.crowd).sum()) for one in some) for split, some in examples.items()},
+        "best_epoch": trainer.best_epoch,
+        "history": trainer.history,
+    }
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    lock = FileLock(folder / "training.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise ThermdataError("This run is being trained already. Wait for it to finish, or cancel it.") from error
+    try:
+        for half_written in folder.glob("weights/.*.pt"):
+            half_written.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _logging_to(path: Path) -> Iterator[None]:
+    handlers, level = LOGGER.handlers, LOGGER.level
+    file = logging.FileHandler(path, encoding="utf-8")
+    LOGGER.handlers = [file]
+    LOGGER.setLevel(logging.WARNING)  # Any lower, and it draws progress bars.
+    try:
+        yield
+    finally:
+        LOGGER.handlers = handlers
+        LOGGER.setLevel(level)
+        file.close()
