@@ -1,6 +1,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +16,25 @@ def test_a_moved_project_opens_whole(project, tmp_path):
     moved = Project.open(shutil.move(project.folder, tmp_path / "else where"))
     assert moved.labels[moved.frames[frame].accepted_id].people == standing(100)
     assert moved.frames.path(moved.frames[frame].image).is_file()
+
+
+def test_a_project_of_format_1_opens_whole(tmp_path):
+    project = Project.open(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "project"))
+    first, second, third = project.frames.find()
+    assert [(frame.state, frame.split, frame.index) for frame in (first, second, third)] == [
+        ("approved", "train", 0),
+        ("draft", "train", 5),
+        ("unlabelled", "test", 10),
+    ]
+    assert (first.activity, first.tags, first.group, third.blind) == ("walking", ("kept",), "subject", True)
+    accepted, approved = project.labels.history(first.id)
+    assert (accepted.author, accepted.seconds, accepted.effort.drags, approved.base) == ("first", 4, 17, accepted.key)
+    assert approved.people == standing(100, 400)
+    assert project.proposals[accepted.proposal_id].predictions.joints == pytest.approx(standing(100).joints)
+    assert project.scores.predictions(1, first.id).scores == pytest.approx([0.9])
+    assert project.runs.labels(project.runs.get("run-1")) == [(first.id, approved.id, "train")]
+    assert project.queues.left(project.queues["list-1"], "first") == 1
+    assert project.frames.path(first.image).is_file()
 
 
 def test_opening_does_not_create(tmp_path):

@@ -7,32 +7,8 @@ from playwright.sync_api import expect
 
 from tests.serving import Server
 from tests.web.editing import own_tab
+from tests.web.pages import SLOW, go_to, press, sees, type_choice, type_number
 from thermdata import status
-
-SLOW = 300_000
-
-
-def go_to(page, title):
-    page.get_by_test_id("stTopNavLink").get_by_text(title, exact=True).click()
-
-
-def press(page, button):
-    page.get_by_role("button", name=button, exact=True).click()
-
-
-def type_choice(page, label, text):
-    page.get_by_role("combobox", name=label).fill(str(text))
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("listbox")).to_have_count(0)
-
-
-def type_number(page, label, number):
-    page.get_by_role("spinbutton", name=label).fill(str(number))
-    page.keyboard.press("Enter")
-
-
-def sees(page, text):
-    expect(page.get_by_text(text).first).to_be_visible(timeout=SLOW)
 
 
 def test_a_real_clip_goes_through_the_whole_loop_in_the_browser(project, shared, weights, browser):

@@ -75,7 +75,7 @@ def _label(example: Example) -> dict[str, Any]:
     people, size = example.people, (example.width, example.height)
     corners = (people.boxes.reshape(-1, 2, 2) / size).clip(0, 1)
     sound = (corners[:, 1] > corners[:, 0]).all(axis=1) & np.isfinite(people.joints).all(axis=(1, 2))
-    people = People.of(corners, people.joints / size, people.visibility, crowd=people.crowd)[sound]
+    people = People.of(corners, people.joints / size, people.visibility, crowd=people.crowd)[np.flatnonzero(sound)]
     return {
         "im_file": str(example.path),
         "cls": np.where(people.crowd, CROWD, 0).astype(np.float32)[:, None],

@@ -24,7 +24,8 @@ class MuonAdamW(torch.optim.AdamW):
         rest = [parameter for parameter in model.parameters() if parameter.requires_grad and parameter not in hidden]
         # Fused, it would be left to skip a float16 step that overflowed, which Muon's part doesn't do.
         fused = precision != torch.float16
-        super().__init__([{"params": rest}, {"params": filters, "lr": 2 * lr}], lr, (0.9, 0.99), fused=fused)
+        groups: list[dict[str, Any]] = [{"params": rest}, {"params": filters, "lr": 2 * lr}]
+        super().__init__(groups, lr, (0.9, 0.99), fused=fused)
         self._precision = precision
 
     @torch.no_grad()
@@ -40,7 +41,7 @@ class MuonAdamW(torch.optim.AdamW):
             step = self._orthogonal(direction.flatten(1)).view(direction.shape)
             filters.permute(0, 2, 3, 1).sub_(step, alpha=group["lr"])
             filters.grad = None  # So AdamW passes over it.
-        return super().step(closure)  # type: ignore[no-untyped-call]
+        return super().step(closure)
 
     def _orthogonal(self, matrix: Tensor) -> Tensor:
         """Newton-Schulz iteration."""

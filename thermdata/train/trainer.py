@@ -38,7 +38,11 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
     def __init__(self, folder: Path, start: Path | str, settings: Settings, progress: Progress) -> None:
         self._folder, self._start, self._settings, self._progress = folder, start, settings, progress
         self._examples = {split: read_snapshot(folder, split) for split in SPLITS}
-        self._state = {"settings": asdict(settings), "from_scratch": models.is_architecture(start), "history": []}
+        self._state: dict[str, Any] = {
+            "settings": asdict(settings),
+            "from_scratch": models.is_architecture(start),
+            "history": [],
+        }
         if (folder / STATE).exists():
             self._state = torch.load(folder / STATE, "cpu", weights_only=True)
             settings.check_same_as(self._state["settings"])
@@ -47,7 +51,10 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         device, self.precision = _hardware()
         arguments = {
             **{name: getattr(settings, name) for name in ("epochs", "imgsz", "batch", "seed")},
-            "model": str(start), "save_dir": str(folder), "lr0": rate, "plots": False,
+            "model": str(start),
+            "save_dir": str(folder),
+            "lr0": rate,
+            "plots": False,
             "nbs": settings.batch,  # Every batch is a step; on small data, accumulating to 64 leaves hardly any.
             "device": device,
             "amp": {torch.bfloat16: "bf16", torch.float16: True}.get(self.precision, False) if device == "0" else False,
@@ -75,7 +82,7 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         return Dataset(img_path, self.args, self.stride, augment=mode == "train")
 
     def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
-        batch = super().preprocess_batch(batch)
+        batch |= super().preprocess_batch(batch)
         if self.device.type == "cpu":
             # Ultralytics offers these two on CUDA only. This runs inside its autocast block, which undoes the first.
             torch.set_autocast_enabled("cpu", self.precision == torch.bfloat16)

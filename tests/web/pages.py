@@ -1,0 +1,28 @@
+"""Streamlit's pages, driven as a user drives them."""
+
+from playwright.sync_api import expect
+
+SLOW = 180_000
+
+
+def go_to(page, title):
+    page.get_by_test_id("stTopNavLink").get_by_text(title, exact=True).click()
+
+
+def press(page, button):
+    page.get_by_role("button", name=button, exact=True).click(timeout=SLOW)
+
+
+def type_choice(page, label, text):
+    page.get_by_role("combobox", name=label).fill(str(text))
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("listbox")).to_have_count(0)
+
+
+def type_number(page, label, number):
+    page.get_by_role("spinbutton", name=label).fill(str(number))
+    page.keyboard.press("Enter")
+
+
+def sees(page, text):
+    expect(page.get_by_text(text).first).to_be_visible(timeout=SLOW)
