@@ -39,7 +39,7 @@ HARD_TILT = 45
 EASY, HARD = ("walk", "stand", "turn", "sit"), ("walk", "stand", "turn", "sit", "crouch", "lie")
 POOL_CLIPS, HARD_ONE_IN, EVERY = 40, 5, 5
 FEW = 48
-ARMS = (("select", FEW), ("every nth", FEW), ("random", FEW), ("every nth", 2 * FEW), ("random", 2 * FEW))
+ARMS = (("select", FEW), ("every nth", 2 * FEW), ("random", 2 * FEW), ("every nth", FEW), ("random", FEW))
 IMGSZ, BATCH, STEPS = 192, 16, 120
 MANY_FRAMES, MANY_LABELS, MANY_PICKS = 50_000, 2_000, 200
 
