@@ -40,6 +40,11 @@ class Tab:
         self.painted()
         return self
 
+    def reload(self):
+        """The address follows just after the paint."""
+        self.page.wait_for_function("frame => location.search.endsWith(`frame=${frame}`)", arg=self.shows().frame)
+        self.page.reload()
+
     def painted(self):
         self.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 

@@ -93,7 +93,8 @@ def test_dragging_a_joint_moves_only_that_joint_and_enter_accepts(tab, project, 
     assert (accepted.action, accepted.author, accepted.state) == (Action.ACCEPT, "Ada", State.DONE)
     assert accepted.proposal_id == project.frames[first].proposal_id
     assert np.argwhere(accepted.effort.touched).tolist() == [[1, WRIST]]
-    assert tab.page.url.endswith(f"?queue={recording_queue(project, first)}&frame={second}")
+    expect(tab.page).to_have_url(f"{tab.url}/annotate?queue={recording_queue(project, first)}&frame={second}")
+    tab.says("3 left")
 
 
 def test_clicking_panning_and_a_cancelled_drag_change_nothing(tab, project, start):
@@ -283,7 +284,7 @@ def test_doubts_follow_their_joints_through_deletes_swaps_and_reloads(tab, start
     tab.says("4 DOUBTFUL JOINTS")
     tab.press("Delete", "x")
     tab.saved()
-    tab.page.reload()
+    tab.reload()
     tab.shows(first).says("3 DOUBTFUL JOINTS")
     tab.press("e", "o")
     tab.press("e", "d")

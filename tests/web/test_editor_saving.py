@@ -15,6 +15,13 @@ from thermdata.store import Action, Outcome, Project, State
 ONE = standing(300)
 WRIST, MOVED = ONE.joints[0, 9], (420, 200)
 
+# Playwright's routes miss what a page sends as it closes.
+BLOCKABLE_FETCH = """{
+    const real = fetch;
+    window.fetch = (url, options) =>
+        url === "/api/save" && document.cookie.includes("blocked") ? Promise.reject(TypeError()) : real(url, options);
+}"""
+
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
@@ -38,16 +45,18 @@ def ids(project, request):
 def tab(browser, server, project, ids):
     """On the recording's first frame, with the next ones prefetched."""
     with own_tab(browser, server, "Ada") as tab:
+        tab.page.context.add_init_script(BLOCKABLE_FETCH)
         with tab.page.expect_response(lambda r: r.url.endswith("/claim") and len(r.request.post_data_json["seen"]) > 3):
             tab.open(queue=recording_queue(project, ids[0]))
         yield tab
 
 
 def block_saves(tab):
-    tab.page.context.route("**/api/save", lambda route: route.abort())
+    tab.page.context.add_cookies([{"name": "blocked", "value": "yes", "url": tab.url}])
 
 
 def unblock_saves(tab):
+    tab.page.context.clear_cookies(name="blocked")
     tab.page.context.unroute("**/api/save")
 
 
@@ -67,7 +76,7 @@ def test_a_reload_keeps_the_place_and_edits_that_the_server_never_got(tab, proje
     block_saves(tab)
     tab.drag(WRIST, MOVED)
     tab.says("1 change kept in this browser")
-    tab.page.reload()
+    tab.reload()
     tab.shows(ids[1])
     tab.drag(MOVED, (440, 220))
     tab.go("Enter")
@@ -84,6 +93,7 @@ def test_a_closed_tab_leaves_its_edits_to_the_next(tab, project, ids):
     tab.saving("waiting")
     tab.page.close()
     unblock_saves(tab)
+    assert not project.labels.history(ids[0])
     again = Tab(tab.page.context.new_page(), tab.url).open(frame=ids[0])
     again.saved()
     assert wrist(project, ids[0]) == MOVED
@@ -170,7 +180,7 @@ def test_a_refused_save_is_kept_and_blocks_no_other(tab, project, ids):
     tab.page.route("**/api/save", spoil, times=1)
     tab.press("x")
     tab.saving("refused")
-    tab.page.reload()
+    tab.reload()
     tab.page.get_by_text("Try again").click()
     tab.saved()
     np.testing.assert_allclose(head(project, ids[1]).people.joints[0], ONE.joints[0, list(MIRROR)])

@@ -111,7 +111,7 @@ def test_a_break_is_not_counted_and_returns_the_frame(browser, server, ben, proj
 
         tab.page.locator(".annotator").click()
         tab.page.keyboard.type(" Cy \n")
-        tab.page.reload()
+        tab.reload()
         tab.shows(only).press("x")
         tab.saved()
         assert head(project, only).author == "Cy"
@@ -132,7 +132,7 @@ def test_the_second_to_save_is_told_and_keeps_either_version(ada, project, recor
     outcomes = [revision.outcome for revision in project.labels.history(first)]
     assert outcomes == [Outcome.APPLIED, Outcome.CONFLICT, Outcome.CONFLICT]
     if choice == "Keep mine":
-        ada.page.reload()
+        ada.reload()
 
     ada.shows(second).says(f"{BEN} saved")
     ada.page.get_by_text("Compare").click()

@@ -55,7 +55,10 @@ async function start(parent, signal) {
   await editor.route.enter(address.get("queue") ?? session.queues[0].id, frame);
 }
 
-/** Keeps trying until the server answers. @param {HTMLElement} root @param {AbortSignal} signal @returns {Promise<Session | null>} */
+/**
+ * Keeps trying until the server answers.
+ * @param {HTMLElement} root @param {AbortSignal} signal @returns {Promise<Session | null>}
+ */
 async function openSession(root, signal) {
   const annotator = recall("annotator", "");
   while (!signal.aborted) {

@@ -93,7 +93,10 @@ export const FRAME = {
   ...Object.fromEntries(Array.from({ length: 9 }, (_, place) => [`activity${place}`, tagging(place)])),
 };
 
-/** What accepting the open frame amounts to. @param {Editor} editor @returns {Action} */
+/**
+ * What accepting the open frame amounts to.
+ * @param {Editor} editor @returns {Action}
+ */
 export function verdict({ route, sheet }) {
   return route.feed.queue.purpose === "review" && sheet?.isFinished ? "approve" : "accept";
 }
@@ -103,7 +106,10 @@ export function activityOf({ route, sheet }) {
   return (sheet && route.timeline?.row(sheet.frame.id)?.[3]) ?? null;
 }
 
-/** Tag the range or the frame; a frame that has this activity already loses it. @param {Editor} editor @param {string} activity */
+/**
+ * Tag the range or the frame; a frame that has this activity already loses it.
+ * @param {Editor} editor @param {string} activity
+ */
 export function toggleActivity(editor, activity) {
   tag(editor, editor.anchor === null && activityOf(editor) === activity ? null : activity);
 }

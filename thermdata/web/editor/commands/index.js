@@ -33,7 +33,10 @@ const GROUPS = { Frames: FRAME, People: PEOPLE, Joints: JOINTS, Looking: { ...LO
 /** @type {Commands} */
 export const COMMANDS = Object.assign({}, ...Object.values(GROUPS));
 
-/** Whether a command makes sense for the open frame. @param {Editor} editor @param {Command} command */
+/**
+ * Whether a command makes sense for the open frame.
+ * @param {Editor} editor @param {Command} command
+ */
 export function isEnabled(editor, { needs, enabled }) {
   const hasNeeds = needs === "nothing" || (needs === "frame" ? editor.sheet !== null : editor.picture !== undefined);
   return hasNeeds && (enabled?.(editor) ?? true);

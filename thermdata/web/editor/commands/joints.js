@@ -41,7 +41,10 @@ export const JOINTS = {
   nudgeRight: nudging("right", "D", 1, 0),
 };
 
-/** Flag the joint under the pointer or the selected one; if it has that flag already, make it visible. @param {Editor} editor @param {number} flag */
+/**
+ * Flag the joint under the pointer or the selected one; if it has that flag already, make it visible.
+ * @param {Editor} editor @param {number} flag
+ */
 export function toggleVisibility(editor, flag) {
   const { guide, pointer, sheet, view } = editor;
   if (!sheet) return;
@@ -64,7 +67,10 @@ export function toggleVisibility(editor, flag) {
   editor.change(person, (each) => setVisibility(each, joint, visibility));
 }
 
-/** Select a joint and bring it into view. @param {Editor} editor @param {number} person @param {number} joint */
+/**
+ * Select a joint and bring it into view.
+ * @param {Editor} editor @param {number} person @param {number} joint
+ */
 export function selectJoint(editor, person, joint) {
   editor.resetTools();
   editor.select(person, joint);
@@ -100,7 +106,10 @@ function stepJoint(editor, step) {
   if (editor.selected && !editor.selected.crowd) selectJoint(editor, editor.person, (from + step + count) % count);
 }
 
-/** For the usual case of a face turned away, or a far arm. @param {string} label @param {string} key @param {number} flag @returns {Commands[string]} */
+/**
+ * For the usual case of a face turned away, or a far arm.
+ * @param {string} label @param {string} key @param {number} flag @returns {Commands[string]}
+ */
 function flaggingDoubts(label, key, flag) {
   const own = (/** @type {Editor} */ editor) => doubts(editor).filter(({ person }) => person === editor.person);
   return {
@@ -115,7 +124,10 @@ function flaggingDoubts(label, key, flag) {
   };
 }
 
-/** A held key makes one edit, which is saved when it is let go. @param {string} way @param {string} key @param {number} dx @param {number} dy @returns {Commands[string]} */
+/**
+ * A held key makes one edit, which is saved when it is let go.
+ * @param {string} way @param {string} key @param {number} dx @param {number} dy @returns {Commands[string]}
+ */
 function nudging(way, key, dx, dy) {
   return {
     label: `Nudge ${way}`,

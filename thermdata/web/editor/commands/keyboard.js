@@ -4,7 +4,10 @@ import { COMMANDS, run } from "./index.js";
 
 const BY_KEY = new Map(Object.values(COMMANDS).flatMap((command) => (command.keys ?? []).map((key) => [key, command])));
 
-/** Keys work wherever the focus is, unless a dialog is open or the focused control has a use for them. @param {Editor} editor @param {HTMLElement} root */
+/**
+ * Keys work wherever the focus is, unless a dialog is open or the focused control has a use for them.
+ * @param {Editor} editor @param {HTMLElement} root
+ */
 export function listenToKeys(editor, root) {
   /** By the physical key, since Shift may be let go first. @type {Map<string, Command>} */
   const held = new Map();
@@ -48,7 +51,10 @@ function keyName({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
   return `${control ? "Ctrl+" : ""}${altKey && !isSign ? "Alt+" : ""}${shiftKey && !isSign ? "Shift+" : ""}${name}`;
 }
 
-/** A control that was reached with Shift+Tab keeps the keys that work it. @param {KeyboardEvent} event @param {string} name */
+/**
+ * A control that was reached with Shift+Tab keeps the keys that work it.
+ * @param {KeyboardEvent} event @param {string} name
+ */
 function focusWants(event, name) {
   const [focused] = event.composedPath();
   if (!(focused instanceof HTMLElement) || !focused.matches(":is(a, button, input, select):focus-visible"))

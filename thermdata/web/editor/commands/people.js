@@ -94,7 +94,10 @@ export const PEOPLE = {
   },
 };
 
-/** Select a person, and keep them in view if the stage is zoomed in. @param {Editor} editor @param {number} person */
+/**
+ * Select a person, and keep them in view if the stage is zoomed in.
+ * @param {Editor} editor @param {number} person
+ */
 export function selectPerson(editor, person) {
   const { view, people } = editor;
   editor.guide = null;
@@ -107,7 +110,10 @@ function nextPerson(editor) {
   selectPerson(editor, (editor.person + 1) % editor.people.length);
 }
 
-/** @param {Editor["tool"]} tool @param {string} label @param {string} hint @param {string} key @returns {Commands[string]} */
+/**
+ * @param {Editor["tool"]} tool @param {string} label @param {string} hint @param {string} key
+ * @returns {Commands[string]}
+ */
 function choosing(tool, label, hint, key) {
   return {
     ...{ label, hint, keys: [key] },
@@ -155,7 +161,10 @@ function swap(editor, person, part) {
   if (hover && "joint" in hover) editor.hover = { ...hover, joint: skeleton.mirror[hover.joint] };
 }
 
-/** From the nearest earlier frame that has people. A blind frame may copy only its annotator's blind labels. @param {Editor} editor @param {boolean} onlyMissing */
+/**
+ * From the nearest earlier frame that has people. A blind frame may copy only its annotator's blind labels.
+ * @param {Editor} editor @param {boolean} onlyMissing
+ */
 async function copy(editor, onlyMissing) {
   const { sheet, route } = editor;
   if (!sheet) return;

@@ -25,7 +25,10 @@ export function bounds(points) {
   return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
 }
 
-/** The top left and the bottom right. @param {Box} box @returns {Point[]} */
+/**
+ * The top left and the bottom right.
+ * @param {Box} box @returns {Point[]}
+ */
 export function corners([left, top, right, bottom]) {
   return [
     [left, top],
@@ -48,7 +51,10 @@ export function area([left, top, right, bottom]) {
   return Math.max(right - left, 0) * Math.max(bottom - top, 0);
 }
 
-/** Intersection over union. @param {Box} a @param {Box} b */
+/**
+ * Intersection over union.
+ * @param {Box} a @param {Box} b
+ */
 export function overlap(a, b) {
   const shared = area([Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])]);
   return shared && shared / (area(a) + area(b) - shared);
@@ -64,7 +70,10 @@ export function whole({ width, height }) {
   return [0, 0, width, height];
 }
 
-/** The part of a box that lies in the frame. @param {Box} box @param {Size} size */
+/**
+ * The part of a box that lies in the frame.
+ * @param {Box} box @param {Size} size
+ */
 export function clip(box, { width, height }) {
   return /** @type {Box} */ (box.map((edge, side) => clamp(edge, 0, side % 2 ? height : width)));
 }

@@ -7,7 +7,10 @@ import { ABSENT, VISIBLE, skeleton } from "./skeleton.js";
 
 const NO_TRACK = -1;
 
-/** A box with no joints. @param {Box} box @returns {Person} */
+/**
+ * A box with no joints.
+ * @param {Box} box @returns {Person}
+ */
 export function newPerson(box, crowd = false) {
   return { box, joints: skeleton.joints.map(() => [0, 0, ABSENT]), crowd, track: NO_TRACK };
 }
@@ -42,13 +45,19 @@ export function setVisibility(person, joint, visibility) {
   return { ...person, joints: person.joints.with(joint, [x, y, visibility]) };
 }
 
-/** Swap left and right, in the whole body or in one of its parts. @param {Person} person @param {string} [part] */
+/**
+ * Swap left and right, in the whole body or in one of its parts.
+ * @param {Person} person @param {string} [part]
+ */
 export function swapSides(person, part) {
   const swaps = (/** @type {number} */ joint) => !part || skeleton.parts[part].includes(joint);
   return { ...person, joints: person.joints.map((own, j) => (swaps(j) ? person.joints[skeleton.mirror[j]] : own)) };
 }
 
-/** The box round the labelled joints, with room for the flesh beyond them. @param {Person} person @param {Size} size */
+/**
+ * The box round the labelled joints, with room for the flesh beyond them.
+ * @param {Person} person @param {Size} size
+ */
 export function fitBox(person, size) {
   const joints = labelled(person);
   if (!joints.length) return person;

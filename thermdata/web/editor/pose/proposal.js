@@ -10,8 +10,8 @@ const DOUBTFUL_BELOW = 0.5;
 const SAME_PERSON_FROM = 0.2;
 
 /**
- * A joint is doubtful while it stands exactly as the model left it, with little confidence. Going by position, the doubt
- * follows it through swaps, deletions and reloads, and ends when somebody moves or flags it.
+ * A joint is doubtful while it stands exactly as the model left it, with little confidence. Going by position, the
+ * doubt follows it through swaps, deletions and reloads, and ends when somebody moves or flags it.
  * @param {Proposal | null} proposal
  * @returns {(joint: Joint) => boolean}
  */
@@ -56,7 +56,10 @@ export function hasMoved(was, now) {
   return now[2] !== ABSENT && distance(was, now) > 0.01;
 }
 
-/** Such as "3 joints moved, 1 person added". @param {Person[]} before @param {Person[]} after */
+/**
+ * Such as "3 joints moved, 1 person added".
+ * @param {Person[]} before @param {Person[]} after
+ */
 export function describeChanges(before, after) {
   const { pairs, added, removed } = compare(before, after);
   const aligned = pairs.map(alignSides);

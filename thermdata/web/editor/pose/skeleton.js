@@ -16,7 +16,10 @@ export function jointName(joint) {
   return skeleton.joints[joint].replace("_", " ");
 }
 
-/** The side of a joint, or of the limb between two. @param {number} joint @returns {Side} */
+/**
+ * The side of a joint, or of the limb between two.
+ * @param {number} joint @returns {Side}
+ */
 export function sideOf(joint, other = joint) {
   const on = (/** @type {Side} */ side) => [joint, other].every((end) => skeleton.joints[end].startsWith(side));
   return on("left") ? "left" : on("right") ? "right" : "middle";

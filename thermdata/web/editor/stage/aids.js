@@ -56,7 +56,10 @@ function drawTurnHandle(pen, box) {
   ring(pen, handle, 5, COLOURS.light, 2);
 }
 
-/** The bare picture, magnified, beside the joint. @param {Pen} pen @param {Editor} editor @param {CanvasImageSource} picture @param {Point} point @param {number} joint */
+/**
+ * The bare picture, magnified, beside the joint.
+ * @param {Pen} pen @param {Editor} editor @param {CanvasImageSource} picture @param {Point} point @param {number} joint
+ */
 function drawLoupe(pen, { view, selected }, picture, point, joint) {
   const [left, , right] = selected ? view.boxOnStage(selected.box) : [0, 0, 0, 0];
   const gap = LOUPE_RADIUS + 24;

@@ -54,12 +54,18 @@ export function drawPerson(pen, view, person, { number, standing, isDoubtful }) 
   if (selected && radius > 2.5) drawSideLetters(pen, person, markers, centre(box)[0]);
 }
 
-/** Markers shrink with the person, so that a small one stays visible beneath them. @param {View} view @param {Person} person */
+/**
+ * Markers shrink with the person, so that a small one stays visible beneath them.
+ * @param {View} view @param {Person} person
+ */
 export function markerRadius(view, person) {
   return clamp((longSide(person.box) * view.scale) / 65, 1.5, 4.5);
 }
 
-/** Where each joint was before, and who was removed or added. @param {Pen} pen @param {View} view @param {Person[]} before @param {Person[]} after */
+/**
+ * Where each joint was before, and who was removed or added.
+ * @param {Pen} pen @param {View} view @param {Person[]} before @param {Person[]} after
+ */
 export function drawChanges(pen, view, before, after) {
   const { pairs, removed, added } = compare(before, after);
   pen.lineWidth = 1.5;
@@ -106,7 +112,10 @@ export function line(pen, from, to, colour, dash) {
   pen.setLineDash([]);
 }
 
-/** Text on a plate, from its top left corner. @param {Pen} pen @param {string} text @param {Point} corner @param {string} plate @param {string} ink */
+/**
+ * Text on a plate, from its top left corner.
+ * @param {Pen} pen @param {string} text @param {Point} corner @param {string} plate @param {string} ink
+ */
 export function tag(pen, text, [x, y], plate, ink) {
   pen.fillStyle = plate;
   pen.fillRect(Math.round(x), Math.round(y), Math.ceil(pen.measureText(text).width) + 8, 16);
@@ -170,7 +179,10 @@ function drawAbsent(pen, [x, y], reach, side) {
   line(pen, [x - reach, y + reach], [x + reach, y - reach], COLOURS[side], []);
 }
 
-/** L and R beside the shoulders and the ankles. @param {Pen} pen @param {Person} person @param {Point[]} markers @param {number} middle */
+/**
+ * L and R beside the shoulders and the ankles.
+ * @param {Pen} pen @param {Person} person @param {Point[]} markers @param {number} middle
+ */
 function drawSideLetters(pen, person, markers, middle) {
   pen.lineWidth = 3;
   pen.strokeStyle = COLOURS.dark;

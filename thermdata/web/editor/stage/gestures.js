@@ -84,7 +84,10 @@ function dragEdge(editor, sheet, start, sides) {
   return { move };
 }
 
-/** The inside of the box moves a person, an edge scales them, the handle turns them. @param {Editor} editor @param {Sheet} sheet @param {Point} start @param {Hit["kind"]} grip @returns {Gesture} */
+/**
+ * The inside of the box moves a person, an edge scales them, the handle turns them.
+ * @param {Editor} editor @param {Sheet} sheet @param {Point} start @param {Hit["kind"]} grip @returns {Gesture}
+ */
 function dragPerson(editor, sheet, start, grip) {
   const from = editor.view.toFrame(start);
   const move = reshaping(editor, sheet, start, (own, shift) => {

@@ -30,7 +30,10 @@ export function hitAt(editor, point) {
   return (onEdge ? edge : joint) ?? edge ?? limbAt(editor, point) ?? bodyAt(editor, point);
 }
 
-/** The nearest joint within reach and those stacked on it, the selected person's first. @param {Editor} editor @param {Point} point */
+/**
+ * The nearest joint within reach and those stacked on it, the selected person's first.
+ * @param {Editor} editor @param {Point} point
+ */
 export function jointsAt(editor, point) {
   /** @type {{hit: JointHit, marker: Point, away: number}[]} */
   const near = [];
@@ -47,7 +50,10 @@ export function jointsAt(editor, point) {
   return stack.sort((a, b) => Number(b.person === editor.person) - Number(a.person === editor.person));
 }
 
-/** Where the handle that turns a person is: above the box, or below it if there is no room. @param {Box} box @returns {Point} */
+/**
+ * Where the handle that turns a person is: above the box, or below it if there is no room.
+ * @param {Box} box @returns {Point}
+ */
 export function turnHandle(box) {
   return [centre(box)[0], box[1] > 36 ? box[1] - 26 : box[3] + 26];
 }
@@ -90,7 +96,10 @@ function limbAt({ people, view }, point) {
   return hit;
 }
 
-/** Of the boxes round a point, the smallest; when moving people, the selected one. @param {Editor} editor @param {Point} point @returns {Hit | null} */
+/**
+ * Of the boxes round a point, the smallest; when moving people, the selected one.
+ * @param {Editor} editor @param {Point} point @returns {Hit | null}
+ */
 function bodyAt({ people, view, tool, person: selected }, point) {
   const around = [...people.keys()].filter((person) =>
     contains(view.boxOnStage(people[person].box), point, LINE_REACH),

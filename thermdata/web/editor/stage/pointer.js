@@ -9,7 +9,10 @@ import { hitAt } from "./hit.js";
 /** A hand that clicks moves the pointer this far without meaning to. */
 const CLICK_SLOP = 2;
 
-/** Turn the pointer's events on the stage into hovering, gestures and zoom. @param {Editor} editor @param {HTMLElement} stage */
+/**
+ * Turn the pointer's events on the stage into hovering, gestures and zoom.
+ * @param {Editor} editor @param {HTMLElement} stage
+ */
 export function listenToPointer(editor, stage) {
   /** @type {Point} */
   let pressedAt = [0, 0];

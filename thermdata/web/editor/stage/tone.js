@@ -2,7 +2,10 @@
 
 import { clamp } from "../pose/geometry.js";
 
-/** Brightness and contrast run from -1 to 1. @typedef {{brightness: number, contrast: number, invert: boolean, palette: string}} Tone */
+/**
+ * Brightness and contrast run from -1 to 1.
+ * @typedef {{brightness: number, contrast: number, invert: boolean, palette: string}} Tone
+ */
 
 /** @type {Tone} */
 export const PLAIN = { brightness: 0, contrast: 0, invert: false, palette: "Original" };
@@ -60,12 +63,18 @@ function recolour(pixels, tone) {
   }
 }
 
-/** Brightness picks the value that shows as mid-grey, so that contrast can open up a hot body. @param {number} value @param {Tone} tone */
+/**
+ * Brightness picks the value that shows as mid-grey, so that contrast can open up a hot body.
+ * @param {number} value @param {Tone} tone
+ */
 function level(value, { brightness, contrast, invert }) {
   return clamp(((invert ? 1 - value : value) - 0.5 + brightness / 2) * 6 ** contrast + 0.5, 0, 1);
 }
 
-/** One channel of a palette's colour. @param {number[]} stops @param {number} share @param {number} shift */
+/**
+ * One channel of a palette's colour.
+ * @param {number[]} stops @param {number} share @param {number} shift
+ */
 function blend(stops, share, shift) {
   const place = share * (stops.length - 1);
   const [from, to] = [Math.floor(place), Math.ceil(place)].map((stop) => (stops[stop] >> shift) & 255);

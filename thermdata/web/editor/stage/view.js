@@ -32,7 +32,10 @@ export class View {
     return /** @type {Box} */ (corners(box).flatMap((corner) => this.toStage(corner)));
   }
 
-  /** Where a joint is drawn: one that lies outside the frame waits on its rim, within reach. @param {XY} joint @returns {Point} */
+  /**
+   * Where a joint is drawn: one that lies outside the frame waits on its rim, within reach.
+   * @param {XY} joint @returns {Point}
+   */
   markerOf(joint) {
     const [x, y] = this.toStage(joint);
     const [left, top, right, bottom] = this.boxOnStage(whole(this.frame));
@@ -52,7 +55,10 @@ export class View {
     else this.centreOn(middle);
   }
 
-  /** Keep the zoom for a new frame only if it hides none of these people. @param {Size} frame @param {Person[]} people */
+  /**
+   * Keep the zoom for a new frame only if it hides none of these people.
+   * @param {Size} frame @param {Person[]} people
+   */
   follow({ width, height }, people) {
     const sameSize = width === this.frame.width && height === this.frame.height;
     this.frame = { width, height };
@@ -86,7 +92,10 @@ export class View {
     this.isWhole = false;
   }
 
-  /** Zoom about a point of the stage. @param {number} factor @param {XY} [about] */
+  /**
+   * Zoom about a point of the stage.
+   * @param {number} factor @param {XY} [about]
+   */
   zoom(factor, about = centre(whole(this.stage))) {
     const [x, y] = this.toFrame(about);
     this.scale = Math.min(this.scale * factor, MOST_SCALE);

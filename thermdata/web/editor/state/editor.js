@@ -112,7 +112,10 @@ export class Editor {
     [this.person, this.joint, this.hover] = [person, joint, null];
   }
 
-  /** Save a change to one person. @param {number} person @param {(person: Person) => Person} change */
+  /**
+   * Save a change to one person.
+   * @param {number} person @param {(person: Person) => Person} change
+   */
   change(person, change) {
     this.sheet?.edit(this.people.with(person, change(this.people[person])));
   }

@@ -24,7 +24,10 @@ export class Guide {
     return this.joints[this.done];
   }
 
-  /** Put the joint somewhere, until `confirm`. @param {Point} point @param {number} visibility */
+  /**
+   * Put the joint somewhere, until `confirm`.
+   * @param {Point} point @param {number} visibility
+   */
   hold(point, visibility) {
     const { sheet } = this.#editor;
     if (!sheet) return;

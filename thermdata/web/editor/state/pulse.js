@@ -1,6 +1,7 @@
 /** @import {Editor} from "./editor.js" */
 /** @import {Entry} from "../sync/outbox.js" */
 import { statusOf } from "../sync/api.js";
+import { AFTER_PAINT_MS } from "../ui/dom.js";
 import { release } from "../sync/holder.js";
 
 const BEAT_MS = 2500;
@@ -10,7 +11,9 @@ const IDLE_MS = 20_000;
 /** After this long with no input, the tab's frames return to the queue. */
 const AWAY_MS = 5 * 60_000;
 
-/** What goes on by itself while the editor is open: timing the work, holding frames, prefetching, hearing of changes. */
+/**
+ * What goes on by itself while the editor is open: timing the work, holding frames, prefetching, hearing of changes.
+ */
 export class Pulse {
   /** Why the server didn't answer the last beat. @type {unknown} */
   failure = null;
@@ -41,8 +44,7 @@ export class Pulse {
     this.beatSoon(BEAT_MS);
   }
 
-  /** From a render, the beat comes after the paint, so that it doesn't delay it. */
-  beatSoon(delay = 0) {
+  beatSoon(delay = AFTER_PAINT_MS) {
     clearTimeout(this.#timer);
     if (!this.#editor.signal.aborted) this.#timer = setTimeout(() => this.#beat(), delay);
   }
@@ -109,6 +111,7 @@ export class Pulse {
 
   #leave() {
     this.#editor.settle();
+    void this.#editor.link.outbox.send();
     release(this.#editor.link);
   }
 }

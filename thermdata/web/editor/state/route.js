@@ -34,7 +34,10 @@ export class Route {
     return this.#timelines.get(recording) ?? this.#timelines.set(recording, new Timeline(recording));
   }
 
-  /** Start on a queue, at its first free frame unless one is named. @param {string} id @param {number | null} [frame] */
+  /**
+   * Start on a queue, at its first free frame unless one is named.
+   * @param {string} id @param {number | null} [frame]
+   */
   async enter(id, frame = null) {
     const editor = this.#editor;
     const queue = editor.session.queues.find((each) => each.id === id) ?? editor.session.queues[0];
@@ -104,7 +107,7 @@ export class Route {
   keepAddress() {
     const { sheet, signal } = this.#editor;
     if (signal.aborted || !location.pathname.endsWith("/annotate")) return;
-    const query = `?${new URLSearchParams({ queue: this.feed.queue.id, ...(sheet && { frame: `${sheet.frame.id}` }) })}`;
+    const query = `?queue=${this.feed.queue.id}${sheet ? `&frame=${sheet.frame.id}` : ""}`;
     if (location.search !== query) history.replaceState(history.state, "", query);
   }
 

@@ -25,7 +25,10 @@ export function get(route, query) {
   return request(`${route}?${parameters}`, {}, (response) => response.json());
 }
 
-/** A small request that is `lasting` goes on after its tab closes. @param {string} route @param {object} message */
+/**
+ * A small request that is `lasting` goes on after its tab closes.
+ * @param {string} route @param {object} message
+ */
 export function post(route, message, { lasting = false } = {}) {
   const body = JSON.stringify(message);
   const keepalive = lasting && body.length < MOST_KEPT_ALIVE;

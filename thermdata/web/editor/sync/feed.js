@@ -80,8 +80,10 @@ export class Feed {
     const ahead = anew ? [] : [...this.ahead];
     const open = current === null ? [] : [current];
     // Until the server has a frame's last save, it takes the frame for waiting and would hand it out again.
-    const unsent = outbox.unsent.flatMap(({ save }) => (save ? [save.frame] : []));
-    const keep = this.away ? [] : [...new Set([...open, ...ahead, ...unsent])].slice(0, MOST_KEPT);
+    const unsent = outbox.unsent.flatMap(({ save }) => (save ? [save] : []));
+    const keep = this.away
+      ? []
+      : [...new Set([...open, ...ahead, ...unsent.map((save) => save.frame)])].slice(0, MOST_KEPT);
     const wanted = Math.max(Math.min(Math.floor(this.left * SHARE_AHEAD), MOST_AHEAD), this.#needed);
     this.#needed = 0;
     const watched = [...open.flatMap((id) => this.#withNeighbours(id)), ...ahead];
@@ -98,7 +100,8 @@ export class Feed {
     this.ahead = [...still, ...answer.fresh].filter((id) => id !== this.#current);
     if (anew) this.#astray = current !== this.#current;
     this.taken = answer.taken;
-    this.left = answer.left;
+    const finished = unsent.filter(({ action }) => action !== "edit" && action !== "include");
+    this.left = answer.left - answer.waiting.filter((id) => finished.some((save) => save.frame === id)).length;
   }
 
   /** A frame and those that the arrow keys lead to. @param {number} id */

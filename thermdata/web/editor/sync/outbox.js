@@ -19,6 +19,8 @@ import { newKey, post, statusOf } from "./api.js";
  * @property {string} [refusal] Why the server won't take it.
  */
 
+/** Long enough to paint first: on a small computer, the request and the server would compete with that. */
+const SEND_AFTER_MS = 50;
 const RETRY_MS = 1500;
 const REFUSED = [400, 413, 422];
 const SERVER_FAULT = 500;
@@ -26,7 +28,10 @@ const SERVER_FAULT = 500;
 /** @type {Map<string, Outbox>} */
 const outboxes = new Map();
 
-/** A project's outbox lasts as long as the tab, so it keeps sending while other pages are shown. @param {string} project */
+/**
+ * A project's outbox lasts as long as the tab, so it keeps sending while other pages are shown.
+ * @param {string} project
+ */
 export function outboxOf(project) {
   const outbox = outboxes.get(project) ?? new Outbox(project);
   outboxes.set(project, outbox);
@@ -55,11 +60,11 @@ export class Outbox extends EventTarget {
     addEventListener("storage", ({ key }) => {
       if (key && this.#read(key)) this.#sendLater();
     });
-    addEventListener("online", () => this.#send());
+    addEventListener("online", () => this.send());
     addEventListener("beforeunload", (event) => {
       if (this.needsTab) event.preventDefault();
     });
-    void this.#send();
+    void this.send();
   }
 
   /** Oldest first. */
@@ -85,13 +90,13 @@ export class Outbox extends EventTarget {
   add(change) {
     const order = Math.max(Date.now(), (this.entries.at(-1)?.order ?? 0) + 1);
     this.#write({ id: newKey(), order, ...change });
-    void this.#send();
+    setTimeout(() => this.send(), SEND_AFTER_MS);
   }
 
   /** @param {Entry} entry */
   retry(entry) {
     this.#write({ ...entry, refusal: undefined });
-    void this.#send();
+    void this.send();
   }
 
   /** @param {Entry} entry */
@@ -102,7 +107,7 @@ export class Outbox extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  async #send() {
+  async send() {
     if (this.#sending) return;
     this.#sending = true;
     /** Frames whose save made the server fail. They wait, and the others go on. @type {Set<number | undefined>} */
@@ -129,7 +134,7 @@ export class Outbox extends EventTarget {
 
   #sendLater() {
     clearTimeout(this.#retry);
-    if (this.unsent.length) this.#retry = setTimeout(() => this.#send(), RETRY_MS);
+    if (this.unsent.length) this.#retry = setTimeout(() => this.send(), RETRY_MS);
     else this.failure = null;
     this.dispatchEvent(new Event("change"));
   }
@@ -144,7 +149,10 @@ export class Outbox extends EventTarget {
     this.#write({ ...entry, rival: answer.rival ?? "Somebody" });
   }
 
-  /** Later saves build on what this one built on, so that they still go through. @param {Entry} entry @param {string} refusal */
+  /**
+   * Later saves build on what this one built on, so that they still go through.
+   * @param {Entry} entry @param {string} refusal
+   */
   #refused(entry, refusal) {
     this.#write({ ...entry, refusal });
     const { save } = entry;

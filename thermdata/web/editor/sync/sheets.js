@@ -31,7 +31,10 @@ export class Sheets {
     return this.ready(id) ?? this.receiver()(await this.stored(id));
   }
 
-  /** The frame as the server has it. @param {number} id @returns {Promise<Frame>} */
+  /**
+   * The frame as the server has it.
+   * @param {number} id @returns {Promise<Frame>}
+   */
   stored(id) {
     return this.#get(`frames/${id}`);
   }

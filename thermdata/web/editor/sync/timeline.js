@@ -50,7 +50,10 @@ export class Timeline {
     this.version++;
   }
 
-  /** The server's word waits until it has all of this tab's changes, which it would otherwise undo. @param {Link} link */
+  /**
+   * The server's word waits until it has all of this tab's changes, which it would otherwise undo.
+   * @param {Link} link
+   */
   async refresh({ project, annotator, outbox }) {
     const [version, unsent, changed] = [this.version, outbox.unsent, this.#changed];
     if (changed && unsent.length) return;

@@ -20,7 +20,10 @@ const LAYOUT = {
 };
 const FLAGS = ["absent", "occluded", "visible"];
 
-/** A figure that shows each joint's flag, and reaches any joint however hidden it is on the stage. @param {Controls} ui */
+/**
+ * A figure that shows each joint's flag, and reaches any joint however hidden it is on the stage.
+ * @param {Controls} ui
+ */
 export function bodyMap(ui) {
   const places = skeleton.joints.map((name, joint) => {
     const [x, y] = LAYOUT[name.replace(/.*_/, "")];

@@ -45,7 +45,7 @@ const CARDS = {
   empty: () =>
     card(
       "No frames yet",
-      "Add thermal videos or stills, and they will open here. With no footage at hand, try the sample from the home page.",
+      "Add thermal videos or stills, and they will open here. With none at hand, try the sample on the home page.",
       h("div", "actions", link("/ingest", "Add footage", "primary"), link("/", "Home")),
     ),
   offline: () =>
@@ -53,7 +53,7 @@ const CARDS = {
   missing: () =>
     card(
       "This frame's image is missing",
-      "Its file in the project's frames folder is gone or damaged. Put it back from a backup, or press K to exclude the frame. → skips it.",
+      "Its file in the project's frames folder is gone or damaged. Restore it, skip it with →, or exclude it with K.",
     ),
   finished,
 };
@@ -65,7 +65,8 @@ function finished(editor) {
   const others = session.queues.filter(({ id, left }) => left > 0 && id !== open.id).slice(0, MOST_OFFERS);
   const offers = h("div", "offers", ...others.map((queue) => offer(editor, queue)));
   if (open.left > editor.link.outbox.unsent.length) {
-    const text = `Others have the last ${count(open.left, "frame")} of “${open.name}” open. If one is left undone, it opens here.`;
+    const last = count(open.left, "frame");
+    const text = `Others have the last ${last} of “${open.name}” open. If one is left undone, it opens here.`;
     return card("Nothing is free just now", text, offers);
   }
   const text = `“${open.name}” has no frames left. ${others.length ? "These still do:" : "Nor has any other queue."}`;

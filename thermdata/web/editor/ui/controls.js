@@ -13,7 +13,10 @@ export class Controls extends Bindings {
     this.editor = editor;
   }
 
-  /** @param {string} name @param {"row" | "key" | "icon"} look A row has an icon, a label and the key. @param {Child} [label] */
+  /**
+   * @param {string} name @param {"row" | "key" | "icon"} look A row has an icon, a label and the key.
+   * @param {Child} [label]
+   */
   button(name, look = "key", label = h("span", "label", COMMANDS[name].label)) {
     const [{ editor }, command] = [this, COMMANDS[name]];
     const [key, text] = [command.keys?.[0], command.hint ?? command.label];

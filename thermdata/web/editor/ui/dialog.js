@@ -3,7 +3,10 @@
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 
-/** Open a modal dialog, which is removed when it closes. @param {Editor} editor @param {string} look @param {string} title @param {...Child} children */
+/**
+ * Open a modal dialog, which is removed when it closes.
+ * @param {Editor} editor @param {string} look @param {string} title @param {...Child} children
+ */
 export function openDialog(editor, look, title, ...children) {
   const close = h("button", { className: "as-icon", ariaLabel: "Close", onclick: () => dialog.close() }, icon("close"));
   const body = h("div", "dialog-body", h("header", {}, h("h1", {}, title), close), ...children);

@@ -1,5 +1,8 @@
 // Building elements, and keeping them up to date. Strings only ever become text.
 
+/** Work that a render puts off for this long neither delays its paint nor competes with it. */
+export const AFTER_PAINT_MS = 20;
+
 /** @typedef {Node | string | false | null | undefined} Child */
 
 /**
@@ -43,7 +46,10 @@ export class Bindings {
   /** @type {(() => void)[]} */
   #updates = [];
 
-  /** @template {unknown[]} Values @template {(...values: Values) => void} Write @param {() => [...Values]} read @param {Write} write */
+  /**
+   * @template {unknown[]} Values @template {(...values: Values) => void} Write @param {() => [...Values]} read
+   * @param {Write} write
+   */
   watch(read, write) {
     const ifChanged = whenChanged();
     this.#updates.push(() => {
@@ -52,7 +58,10 @@ export class Bindings {
     });
   }
 
-  /** Keep an element's text up to date, and hide it while it has none. @template {HTMLElement} E @param {E} element @param {() => string} read */
+  /**
+   * Keep an element's text up to date, and hide it while it has none.
+   * @template {HTMLElement} E @param {E} element @param {() => string} read
+   */
   text(element, read) {
     this.watch(
       () => [read()],
@@ -61,7 +70,11 @@ export class Bindings {
     return element;
   }
 
-  /** Build an element's children again whenever `read` gives something else. @template {HTMLElement} E @template {unknown[]} Values @template {(...values: Values) => Child[]} Build @param {E} element @param {() => [...Values]} read @param {Build} build */
+  /**
+   * Build an element's children again whenever `read` gives something else.
+   * @template {HTMLElement} E @template {unknown[]} Values @template {(...values: Values) => Child[]} Build
+   * @param {E} element @param {() => [...Values]} read @param {Build} build
+   */
   children(element, read, build) {
     this.watch(read, (...values) => {
       element.hidden = !fill(element, ...build(...values)).hasChildNodes();

@@ -17,7 +17,10 @@ const WHY_CALIBRATE = "Everyone labels these frames unaided. How well you agree 
 const MOST_ALERTS = 3;
 const HINT_ROOM = 90;
 
-/** A line above the stage. It changes only with the frame, so the picture never shifts under a drag. @param {Controls} ui */
+/**
+ * A line above the stage. It changes only with the frame, so the picture never shifts under a drag.
+ * @param {Controls} ui
+ */
 export function briefing(ui) {
   const { editor } = ui;
   /** @type {{author: string, note: string} | null | undefined} */
@@ -36,7 +39,10 @@ export function briefing(ui) {
   );
 }
 
-/** Trouble that needs the annotator's eye, over the top of the stage. @param {Controls} ui @param {Pulse} pulse */
+/**
+ * Trouble that needs the annotator's eye, over the top of the stage.
+ * @param {Controls} ui @param {Pulse} pulse
+ */
 export function alerts(ui, pulse) {
   const { editor } = ui;
   const { outbox } = editor.link;

@@ -35,7 +35,8 @@ export function askForName(editor) {
 }
 
 /**
- * @param {Editor} editor @param {{title: string, label: string, verb: string, value?: string, maxLength?: number}} question
+ * @param {Editor} editor
+ * @param {{title: string, label: string, verb: string, value?: string, maxLength?: number}} question
  * @param {(answer: string) => unknown} then
  */
 function ask(editor, { title, label, verb, value = "", maxLength = LONGEST_WORD }, then) {

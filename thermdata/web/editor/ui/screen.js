@@ -10,7 +10,10 @@ import { timelineBar } from "./timeline-bar.js";
 import { titleBar } from "./title-bar.js";
 import { toolbox } from "./toolbox.js";
 
-/** Lay the editor out in its root; return the function that brings it up to date. @param {Editor} editor @param {Pulse} pulse */
+/**
+ * Lay the editor out in its root; return the function that brings it up to date.
+ * @param {Editor} editor @param {Pulse} pulse
+ */
 export function buildScreen(editor, pulse) {
   const { root, route } = editor;
   const [ui, stage] = [new Controls(editor), new Stage(editor)];

@@ -4,7 +4,7 @@
 /** @import {Controls} from "./controls.js" */
 import { clamp } from "../pose/geometry.js";
 import { STATE_NAMES } from "../words.js";
-import { h } from "./dom.js";
+import { AFTER_PAINT_MS, h } from "./dom.js";
 
 /** Where many frames share a pixel, it takes the last of these that any of them has. */
 const URGENCY = ["excluded", "approved", "done", "blind", "unlabelled", "draft", "sent_back"];
@@ -41,8 +41,8 @@ function track(ui) {
 
   ui.watch(
     () => [route.timeline, route.timeline?.version, width, editor.session.activities],
-    // After the frame is painted, which a long recording would delay.
-    (timeline) => setTimeout(() => paint(canvas, width, timeline?.rows ?? [], editor.session.activities)),
+    (timeline) =>
+      setTimeout(() => paint(canvas, width, timeline?.rows ?? [], editor.session.activities), AFTER_PAINT_MS),
   );
   ui.watch(
     () => [route.timeline, route.timeline?.rows.length, editor.sheet?.frame.id, editor.anchor],
@@ -88,7 +88,10 @@ function track(ui) {
   return element;
 }
 
-/** Lay a marker over the frames between two. @param {HTMLElement} marker @param {Timeline | null} timeline @param {number} [a] @param {number} [b] */
+/**
+ * Lay a marker over the frames between two.
+ * @param {HTMLElement} marker @param {Timeline | null} timeline @param {number} [a] @param {number} [b]
+ */
 function cover(marker, timeline, a, b) {
   marker.hidden = true;
   if (!timeline?.rows.length || a === undefined || b === undefined) return;
@@ -112,7 +115,10 @@ function paint(canvas, width, rows, activities) {
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const style = getComputedStyle(canvas);
   const pixel = width / rows.length;
-  /** Neighbours that are alike make one block, so a long recording costs little. @type {(read: (row: Row) => string | null, draw: (value: string, left: number, width: number) => void) => void} */
+  /**
+   * Neighbours that are alike make one block, so a long recording costs little.
+   * @type {(read: (row: Row) => string | null, draw: (value: string, left: number, width: number) => void) => void}
+   */
   const eachRun = (read, draw) => {
     for (let first = 0, end = 1; first < rows.length; first = end++) {
       const value = read(rows[first]);

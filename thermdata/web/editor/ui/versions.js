@@ -8,7 +8,9 @@ import { capital, count } from "../words.js";
 import { openDialog } from "./dialog.js";
 import { h } from "./dom.js";
 
-/** @typedef {{title: string, detail: string, note?: string, people: Person[], verb: string, choose: () => void}} Version */
+/**
+ * @typedef {{title: string, detail: string, note?: string, people: Person[], verb: string, choose: () => void}} Version
+ */
 
 /** @type {Record<Action, string>} */
 const DEEDS = {
@@ -61,7 +63,10 @@ export async function showHistory(editor) {
   offer(editor, "History", lead, versions.reverse());
 }
 
-/** Open the frame of a save that came second, and let the annotator choose. @param {Editor} editor @param {Entry} entry */
+/**
+ * Open the frame of a save that came second, and let the annotator choose.
+ * @param {Editor} editor @param {Entry} entry
+ */
 export async function showConflict(editor, entry) {
   const { route, link } = editor;
   const mine = entry.save;
@@ -98,7 +103,10 @@ export async function showConflict(editor, entry) {
   ]);
 }
 
-/** A list beside the stage, which previews the version that is pointed at. @param {Editor} editor @param {string} title @param {string} lead @param {Version[]} versions */
+/**
+ * A list beside the stage, which previews the version that is pointed at.
+ * @param {Editor} editor @param {string} title @param {string} lead @param {Version[]} versions
+ */
 function offer(editor, title, lead, versions) {
   editor.settle();
   editor.resetTools();
