@@ -21,9 +21,8 @@ def scored(project):
 
 
 def made(project):
-    return {
-        d["frame"]: bson.decode(bson.encode(d)) for d in documents(project, scored(project), [*project.frames.find()])
-    }
+    scorers = [Scorer(project, model) for model in scored(project)]
+    return {d["frame"]: bson.decode(bson.encode(d)) for d in documents(project, scorers, [*project.frames.find()])}
 
 
 def people(document, field="label"):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.projects import add_proposals, add_recording, label, predicted, standing
-from thermdata import Project, status
+from thermdata import Project, queue_frames, status
 from thermdata.pose import People, Predictions
 from thermdata.store import Action, Edit, Outcome, State, codec
 from thermdata.workflows.annotate import history, open_frame
@@ -49,7 +49,8 @@ def test_people_are_stored_exactly_and_predictions_to_a_thousandth_of_a_pixel(se
         ("accept send_back accept", State.DONE),
         ("accept exclude edit", State.EXCLUDED),
         ("accept approve exclude include", State.APPROVED),
-        ("exclude include", State.DRAFT),
+        ("exclude include", State.UNLABELLED),
+        ("exclude edit include", State.DRAFT),
     ],
 )
 def test_states(project, frame, actions, state):
@@ -97,7 +98,7 @@ def test_any_saves_are_all_kept_and_only_those_built_on_the_head_count(saves):
         for x, (action, stale) in enumerate(saves):
             revision = project.labels.save(edit(frame, x, action=action, base=None if stale else head and head.key))
             if head is None or not stale:
-                head = revision
+                head = None if revision.state is State.UNLABELLED else revision
                 counted = revision.id if action in (Action.ACCEPT, Action.APPROVE) else counted
         assert [revision.people for revision in project.labels.history(frame)] == list(map(standing, range(len(saves))))
         assert (project.frames[frame].head_id, project.frames[frame].accepted_id) == (head and head.id, counted)
@@ -117,6 +118,14 @@ def test_a_blind_frame_hides_proposals_and_other_labels(project, frame):
     label(project, frame, standing(200), action=Action.EDIT, author="first")
     sheet = open_frame(project, frame, annotator="second")
     assert (sheet.people, sheet.proposal, history(project, sheet, annotator="second")) == (People.of(), None, [])
+
+
+@pytest.mark.parametrize(("purpose", "counts"), [("blind", standing(200)), ("calibrate", standing(100))])
+def test_a_blind_list_replaces_an_assisted_label_and_a_calibration_batch_does_not(project, frame, purpose, counts):
+    label(project, frame, standing(100))
+    queue_frames(project, "again", [frame], purpose=purpose)
+    label(project, frame, standing(200), author="second", blind=True)
+    assert accepted(project, frame) == counts
 
 
 def test_the_first_blind_label_to_be_accepted_counts_and_the_next_is_a_second_opinion(project, frame):

@@ -66,6 +66,13 @@ def test_everyone_gets_every_frame_of_a_calibration_batch(project, frames):
     assert [project.queues.left(queue, name) for name in ("first", "second")] == [1, 2]
 
 
+def test_frames_in_a_blind_list_are_in_no_other_queue_until_it_is_removed(project, frames):
+    queue = queue_frames(project, "unaided", frames[:2], purpose="blind")
+    assert (claim(project, "all", "first"), claim(project, "blind", "first")) == (frames[2:], [])
+    project.queues.remove(queue)
+    assert claim(project, "all", "first") == frames
+
+
 def test_a_queue_of_frames_that_do_not_exist_is_refused(project, frames):
     with pytest.raises(ThermdataError, match="no frame 99"):
         queue_frames(project, "mistyped", [frames[0], 99])

@@ -66,7 +66,7 @@ def test_the_sample_opens_in_the_editor_apart_from_the_project_and_trains_a_star
     sees(page, "Training a starter model")
     press(page, "Cancel")
     sees(page, "Cancelled")
-    press(page, "Back to your own project")
+    press(page, "Go to your own project")
     sees(page, "Next: add footage")
 
 

@@ -44,6 +44,7 @@ def test_importing_twice_adds_nothing(labelled, tmp_path, format):
     other = Project.create(tmp_path / "other")
     first, second = (import_labels(other, tmp_path / "out") for _ in range(2))
     assert (second.new_frames, second.labelled, second.unchanged) == (0, 0, first.labelled)
+    assert status(other).splits == status(labelled).splits
 
 
 def test_an_import_replaces_work_only_when_told_to(labelled, tmp_path):
@@ -54,6 +55,14 @@ def test_an_import_replaces_work_only_when_told_to(labelled, tmp_path):
     assert labels(labelled)["clip.mp4", 5, "train"] == standing(400)
     assert import_labels(labelled, tmp_path / "out", replace_labels=True).labelled == 1
     assert labels(labelled)["clip.mp4", 5, "train"].joints == pytest.approx(exported.joints, abs=0.01)
+
+
+def test_an_import_never_brings_back_an_excluded_frame(labelled, tmp_path):
+    export_labels(labelled, tmp_path / "out")
+    label(labelled, 2, standing(400))
+    label(labelled, 2, action=Action.EXCLUDE)
+    assert import_labels(labelled, tmp_path / "out", replace_labels=True).kept == 1
+    assert labelled.frames[2].state == "excluded"
 
 
 def test_only_accepted_labels_are_exported(project, tmp_path):

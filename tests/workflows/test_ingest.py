@@ -3,7 +3,8 @@ import shutil
 import pytest
 from PIL import Image
 
-from thermdata import Project, ThermdataError, ingest, status
+from tests.projects import label, standing
+from thermdata import Project, ThermdataError, export_labels, import_labels, ingest, status
 from thermdata.media.simulate import Clip
 
 
@@ -45,6 +46,17 @@ def test_a_folder_that_holds_the_project_does_not_ingest_its_frames(clip, tmp_pa
     project = Project.create(tmp_path / "project")
     ingest(project, [tmp_path])
     assert ingest(project, [tmp_path]).frames == 0
+
+
+def test_exported_frames_are_not_added_again_as_stills_or_from_their_video(project, clip, tmp_path):
+    ingest(project, [clip], group="subject")
+    label(project, 2, standing(100))
+    export_labels(project, tmp_path / "out")
+    assert ingest(project, [tmp_path / "out"]).frames == 0
+    other = Project.create(tmp_path / "other")
+    import_labels(other, tmp_path / "out")
+    ingest(other, [clip])
+    assert sorted((frame.index, frame.group) for frame in other.frames.find()) == [(n, "subject") for n in (0, 5, 10)]
 
 
 def test_a_damaged_file_is_named_and_the_others_go_on(project, clip, tmp_path):

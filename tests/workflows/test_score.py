@@ -46,7 +46,7 @@ def test_frames_that_a_runs_ancestor_trained_on_are_marked(project, weights_file
     for name, own, start, frames in [("first", ancestor, None, [2]), ("second", model, ancestor.id, [])]:
         run = project.runs.add(name, {"start_model_id": start}, [project.frames[frame] for frame in frames])
         project.runs.update(type(run)(**vars(run) | {"model_id": own.id}))
-    assert [row["basis"] for row in score(project).by_frame] == ["assisted", "trained on"]
+    assert [row["basis"] for row in score(project).by_frame] == ["trained nearby", "trained on"]
 
 
 def test_labels_from_another_model_or_an_import_are_not_blind(project, weights_file):

@@ -18,7 +18,7 @@ from thermdata.curate.scores import FrameScore
 from thermdata.curate.slices import Slices, slice_people
 from thermdata.pose import NO_TRACK, Floats, People, Predictions
 from thermdata.pose.skeleton import JOINTS
-from thermdata.store import LABELLED, Frame, Model, Project, Revision, State
+from thermdata.store import LABELLED, Frame, Project, Revision, State
 
 
 def sample_id(frame_id: int) -> ObjectId:
@@ -26,9 +26,9 @@ def sample_id(frame_id: int) -> ObjectId:
     return _object_id("", frame_id, 0)
 
 
-def documents(project: Project, models: Sequence[Model], frames: Sequence[Frame]) -> list[Document]:
+def documents(project: Project, by_model: Sequence[Scorer], frames: Sequence[Frame]) -> list[Document]:
     """Without tags, and without the fields that have no value."""
-    scorers = {prefix: Scorer(project, model) for prefix, model in zip(prefixes(models), models, strict=True)}
+    scorers = dict(zip(prefixes([scorer.model for scorer in by_model]), by_model, strict=True))
     labels = [project.labels[f.accepted_id] if f.accepted_id and f.state in LABELLED else None for f in frames]
     shown = [label.people if label else _proposed(project, f) for f, label in zip(frames, labels, strict=True)]
     slices = slice_people(shown, [(frame.width, frame.height) for frame in frames])

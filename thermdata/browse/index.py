@@ -18,6 +18,7 @@ from thermdata.browse.database import Database, Document
 from thermdata.browse.documents import documents, sample_id, with_neighbours
 from thermdata.browse.tags import KEPT, keep_tags, show_tags
 from thermdata.browse.views import VIEWS
+from thermdata.curate.scored import Scorer
 from thermdata.progress import Progress, silent
 from thermdata.store import Frame, Model, Project
 
@@ -77,6 +78,7 @@ class Index:
     def _write(self, frames: list[Frame], models: list[Model], progress: Progress, *, lay_out: bool) -> None:
         groups = schema.groups(models)
         fields = {path for group in groups for path in group.fields if "." not in path}
+        scorers = [Scorer(self._project, model) for model in models]
         # Documents are made while FiftyOne starts and while the database stores the earlier ones.
         with ThreadPoolExecutor(1) as writer:
             try:
@@ -84,7 +86,7 @@ class Index:
                 for start in range(0, len(frames), _BATCH):
                     progress("Indexing frames", start, len(frames))
                     batch = frames[start : start + _BATCH]
-                    steps.append(writer.submit(self._store, batch, documents(self._project, models, batch), fields))
+                    steps.append(writer.submit(self._store, batch, documents(self._project, scorers, batch), fields))
                 for step in steps:
                     step.result()
             finally:

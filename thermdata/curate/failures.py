@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from thermdata.curate.scored import Scorer
-from thermdata.curate.scores import Basis, Summary, mean, summarise
+from thermdata.curate.scores import LEARNT, Basis, Summary, mean, summarise
 from thermdata.curate.slices import Slices, slice_people
 from thermdata.pose import Floats
 from thermdata.pose.oks import known_mean
@@ -24,7 +24,7 @@ _WORST_KEPT = 12
 
 @dataclass(frozen=True)
 class SliceFigures(Summary):
-    """OKS leaves out the frames that the model trained on, unless there are no others."""
+    """OKS leaves out the frames that the model trained on or near, unless there are no others."""
 
     name: str
     people: int
@@ -65,7 +65,8 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
 
     frame_ids, bases, similarity = map(np.array, zip(*scored, strict=True))
     oks = known_mean(similarity.reshape(-1, JOINT_COUNT))
-    fair = (bases != Basis.TRAINED_ON) | (bases == Basis.TRAINED_ON).all()
+    learnt = np.isin(bases, list(LEARNT))
+    fair = ~learnt | learnt.all()
     overall, figures = mean(oks[fair]) or 0, []
     for name, everybody in members.items():
         rows = np.array(everybody)

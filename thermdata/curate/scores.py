@@ -18,6 +18,8 @@ class Basis(StrEnum):
 
     TRAINED_ON = "trained on"
     """The model learned from this frame."""
+    TRAINED_NEARBY = "trained nearby"
+    """It learned from other frames of the same group, with no gap of time blocks between."""
     ASSISTED = "assisted"
     """The label began from this model's proposal."""
     OTHER_MODEL = "other model"
@@ -26,6 +28,10 @@ class Basis(StrEnum):
     """It was made elsewhere, so how is unknown."""
     BLIND = "blind"
     """It was made here with no proposal in sight."""
+
+
+LEARNT = {Basis.TRAINED_ON, Basis.TRAINED_NEARBY}
+"""The bases on which a score measures memory."""
 
 
 @dataclass(frozen=True)

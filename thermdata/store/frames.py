@@ -112,7 +112,7 @@ class Frames:
 
     def keep_image(self, data: bytes, suffix: str) -> str:
         """Store an encoded image; return its name."""
-        image = hashlib.sha256(data).hexdigest()[:32] + suffix
+        image = image_name(hashlib.sha256(data).hexdigest(), suffix)
         if not self.path(image).exists():
             with replacing(self.path(image)) as partial:
                 partial.write_bytes(data)
@@ -141,6 +141,10 @@ class Frames:
             split=split,
         )
 
+    def with_image(self, images: Iterable[str]) -> list[Frame]:
+        query = _SELECT + "WHERE image IN (SELECT value FROM json_each(?))"
+        return [_frame(row) for row in self._database.execute(query, [json.dumps(list(images))])]
+
     def last_change(self) -> int:
         return int(self._database.value("SELECT coalesce(max(changed), 0) FROM frames"))
 
@@ -165,7 +169,7 @@ class Frames:
 
     def set_splits(self, frame_ids: Sequence[int], split: str | None, *, blind: Iterable[int] = ()) -> None:
         self._database.write(
-            "UPDATE frames SET split = ?, blind = id IN (SELECT value FROM json_each(?)) "
+            "UPDATE frames SET split = ?, blind = iif(blind = 2, 2, id IN (SELECT value FROM json_each(?))) "
             "WHERE id IN (SELECT value FROM json_each(?))",
             [split, json.dumps(list(blind)), json.dumps(frame_ids)],
         )
@@ -188,6 +192,10 @@ class Frames:
             "UPDATE frames SET tags = :tags WHERE id = :id AND tags != :tags",
             {"tags": json.dumps(sorted(set(tags))), "id": frame_id},
         )
+
+
+def image_name(sha256: str, suffix: str) -> str:
+    return sha256[:32] + suffix
 
 
 def _frame(row: sqlite3.Row) -> Frame:

@@ -151,7 +151,7 @@ class Labels:
                 accepted = revision_id if edit.action in (Action.ACCEPT, Action.APPROVE) else frame["accepted_id"]
                 self._database.write(
                     "UPDATE frames SET state = ?, head_id = ?, accepted_id = ? WHERE id = ?",
-                    [state, revision_id, accepted, edit.frame_id],
+                    [state, None if state is State.UNLABELLED else revision_id, accepted, edit.frame_id],
                 )
             return self[revision_id]
 
@@ -163,13 +163,22 @@ class Labels:
             return Outcome.CONFLICT
         if head.origin is Origin.BLIND and head.author == edit.author:
             return Outcome.CONFLICT
-        first_to_finish = edit.action is Action.ACCEPT and frame["state"] == State.DRAFT and head.origin is Origin.BLIND
-        return Outcome.APPLIED if first_to_finish else Outcome.SECOND_OPINION
+        # A blind label counts if it is the first to be finished, or if a blind list asked for one in this one's place.
+        wanted = frame["state"] == State.DRAFT or (head.origin is not Origin.BLIND and self._in_blind_list(frame))
+        return Outcome.APPLIED if edit.action is Action.ACCEPT and wanted else Outcome.SECOND_OPINION
+
+    def _in_blind_list(self, frame: sqlite3.Row) -> bool:
+        query = "SELECT 1 FROM queues JOIN queue_frames ON queue_id = id WHERE purpose = 'blind' AND frame_id = ?"
+        return frame["state"] != State.EXCLUDED and bool(self._database.value(query, [frame["id"]]))
 
     def _state_after(self, edit: Edit, state: State) -> State:
         if edit.action is Action.INCLUDE:
             query = "SELECT state FROM revisions WHERE frame_id = ? AND state != 'excluded' ORDER BY id DESC LIMIT 1"
-            return State(self._database.value(query, [edit.frame_id]) or State.DRAFT)
+            edited = self._database.value(
+                "SELECT 1 FROM revisions WHERE frame_id = ? AND action = 'edit'", [edit.frame_id]
+            )
+            before = State(self._database.value(query, [edit.frame_id]) or State.UNLABELLED)
+            return State.DRAFT if edited and before is State.UNLABELLED else before
         return _STATE_AFTER.get(edit.action, State.DRAFT if state is State.UNLABELLED else state)
 
     def _where(self, condition: str, *parameters: object) -> list[Revision]:

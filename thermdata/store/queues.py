@@ -84,12 +84,15 @@ class Queues:
                 "FROM json_each(?) j JOIN frames f ON f.id = j.value ORDER BY j.key",
                 [row, json.dumps(list(frame_ids))],
             )
+            self._hold_for_blind_lists()
         return self[f"list-{row}"]
 
     def remove(self, queue: Queue) -> None:
         if queue.stored_id is None:
             raise ThermdataError(f"{queue.name} follows from the frames' states, so it can't be removed.")
-        self._database.write("DELETE FROM queues WHERE id = ?", [queue.stored_id])
+        with self._database.transaction():
+            self._database.write("DELETE FROM queues WHERE id = ?", [queue.stored_id])
+            self._hold_for_blind_lists()
 
     def left(self, queue: Queue, annotator: str) -> int:
         query = f"SELECT count(*) FROM {_frames_of(queue)} WHERE {_waiting(queue)}"
@@ -136,6 +139,16 @@ class Queues:
                 [holder, annotator, time.time() + LEASE_SECONDS, json.dumps([*keep, *fresh])],
             )
         return fresh, taken
+
+    def _hold_for_blind_lists(self) -> None:
+        """Keep unlabelled frames that wait in a blind list out of the queues that would show their proposals."""
+        listed = (
+            "SELECT frame_id FROM queue_frames JOIN queues ON id = queue_id WHERE purpose IN ('blind', 'calibrate')"
+        )
+        self._database.write(f"UPDATE frames SET blind = 0 WHERE blind = 2 AND id NOT IN ({listed})")
+        self._database.write(
+            f"UPDATE frames SET blind = 2 WHERE blind = 0 AND state = 'unlabelled' AND id IN ({listed})"
+        )
 
     def release(self, holder: str) -> None:
         self._database.write("DELETE FROM leases WHERE holder = ?", [holder])

@@ -10,6 +10,15 @@ from typing import Any
 from thermdata.store.database import Database
 from thermdata.store.frames import Frame
 
+_TRAINED_ON = """
+    WITH RECURSIVE lineage (name, start) AS (
+        SELECT name, json_extract(record, '$.start_model_id') FROM runs WHERE model_id = ?
+        UNION
+        SELECT runs.name, json_extract(record, '$.start_model_id') FROM runs JOIN lineage ON model_id = start
+    )
+    SELECT frame_id FROM lineage JOIN run_frames ON run = name WHERE split = 'train'
+"""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -68,12 +77,10 @@ class Runs:
 
     def trained_on(self, model_id: int) -> set[int]:
         """The frames that a model learned from, in its own run or in the runs that it started from."""
-        query = """
-            WITH RECURSIVE lineage (name, start) AS (
-                SELECT name, json_extract(record, '$.start_model_id') FROM runs WHERE model_id = ?
-                UNION
-                SELECT runs.name, json_extract(record, '$.start_model_id') FROM runs JOIN lineage ON model_id = start
-            )
-            SELECT frame_id FROM lineage JOIN run_frames ON run = name WHERE split = 'train'
-        """
-        return {frame_id for (frame_id,) in self._database.execute(query, [model_id])}
+        return {frame_id for (frame_id,) in self._database.execute(_TRAINED_ON, [model_id])}
+
+    def trained_groups(self, model_id: int) -> set[str]:
+        """The groups that those frames are in."""
+        recordings = f"SELECT recording_id FROM frames WHERE id IN ({_TRAINED_ON})"
+        query = f"SELECT group_name FROM recordings WHERE id IN ({recordings})"
+        return {group for (group,) in self._database.execute(query, [model_id])}

@@ -46,7 +46,9 @@ def _finish(trainer: Trainer, settings: Settings) -> None:
         return
     try:
         trainer.train()
-    except torch.OutOfMemoryError as error:
+    except RuntimeError as error:
+        if "out of memory" not in str(error):  # Apple's GPU has no exception class for it.
+            raise
         raise ThermdataError(
             f"The GPU has too little free memory for batch {settings.batch} at imgsz {settings.imgsz}. "
             "Start a new run with less of either."

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from thermdata.home import DEFAULT_PROJECT
 from thermdata.store import Project
+from thermdata.workflows.sample import is_sample
 
 _shown: list[Project] = []
 
@@ -19,6 +20,12 @@ def own_project() -> Project:
 def project() -> Project:
     """The server's own project, or the sample while that is being tried."""
     return _shown[0] if _shown else own_project()
+
+
+def leave_sample() -> None:
+    """Show the user's own project, which under `thermdata demo` is the default one beside the sample."""
+    own = own_project()
+    show(Project.create(own.folder.with_name(DEFAULT_PROJECT.name)) if is_sample(own) else own)
 
 
 def show(other: Project) -> None:

@@ -13,6 +13,7 @@ import streamlit as st
 
 from thermdata.errors import ThermdataError
 from thermdata.store import Project
+from thermdata.web import served
 
 OFFICIAL_MODELS = [f"yolov8{size}-pose.pt" for size in "nsmlx"]
 
@@ -77,6 +78,12 @@ def while_unchanged(project: Project, workflow: Callable[..., Result], **argumen
             st.session_state[key] = version, workflow(project, **arguments)
     result: Result = st.session_state[key][1]
     return result
+
+
+def leave_sample_button() -> None:
+    if st.button("Go to your own project"):
+        served.leave_sample()
+        st.rerun()
 
 
 def typed_path(text: str) -> str:

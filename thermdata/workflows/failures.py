@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from thermdata.curate.failures import SliceFigures, figures_by_slice, unlabelled_by_slice
 from thermdata.curate.scored import Scorer
-from thermdata.curate.scores import Basis
+from thermdata.curate.scores import LEARNT, Basis
 from thermdata.errors import ThermdataError
 from thermdata.store import Project, Queue
 from thermdata.words import figure
@@ -58,9 +58,9 @@ def failures(project: Project, *, model: str | None = None) -> Failures:
         raise ThermdataError(f"{name} hasn't been scored on any labelled person. Label some, and score it again.")
     bases = set(slices[0].by_basis)
     notes = {
-        "The model trained on all of these frames, so every figure flatters it.": bases == {Basis.TRAINED_ON},
-        "OKS leaves out the frames that the model trained on. Score it out of fold to judge those too.": (
-            bases > {Basis.TRAINED_ON}
+        "The model trained on or near all of these frames, so every figure flatters it.": bases <= LEARNT,
+        "OKS leaves out the frames that the model trained on or near. Score it out of fold to judge those too.": (
+            bases & LEARNT and bases - LEARNT
         ),
         "Labels that began as this model's proposals flatter it; blind labels don't.": Basis.ASSISTED in bases,
     }

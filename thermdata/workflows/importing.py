@@ -13,10 +13,11 @@ import numpy as np
 from thermdata.curate.splits import GAP, assign_splits
 from thermdata.files import sha256
 from thermdata.formats import LabelledImage, read_labels
+from thermdata.formats.labels import UNSPLIT
 from thermdata.media import Tone, choose_tone, read_pictures
 from thermdata.pose import People
 from thermdata.progress import Progress, silent
-from thermdata.store import Action, Edit, Origin, Outcome, Project
+from thermdata.store import Action, Edit, Origin, Outcome, Project, State
 from thermdata.words import count
 from thermdata.workflows.ingest import Source, add_source, keep_source
 
@@ -44,8 +45,8 @@ class Imported:
             self.proposed and f"Model output came in as proposals for {count(self.proposed, 'frame')}.",
             self.unchanged and f"{count(self.unchanged, 'frame')} had the same label already.",
             self.kept
-            and f"{count(self.kept, 'frame')} had a different label and kept it. Restore the imported one from a "
-            "frame's history, or import again with --replace.",
+            and f"{count(self.kept, 'frame')} had a different label, or had been excluded, and stayed so. "
+            "Restore the imported one from a frame's history, or import again with --replace.",
         ]
         return "\n".join([*(line for line in lines if line), *self.notes])
 
@@ -85,8 +86,11 @@ def import_labels(
 
 
 def _keep(project: Project, entry: LabelledImage, tone: Tone) -> Source:
+    digest = sha256(entry.path)
+    if holder := project.recordings.holding(digest):
+        tone = Tone.from_json(holder.tone)  # With another window, a 16-bit image wouldn't be recognised.
     pictures = (replace(picture, index=entry.frame_index or 0) for picture in read_pictures(entry.path, tone=tone))
-    source = keep_source(project, entry.path, sha256(entry.path), pictures)
+    source = keep_source(project, entry.path, digest, pictures)
     assert source, "a still has a picture, or reading it raises"
     return replace(source, name=entry.source or source.name)
 
@@ -120,8 +124,7 @@ def _add_frames(
         if (name, entry.group) not in recordings:
             added = project.recordings.add(name, kind="stills", group=entry.group, tone=tone.to_json())
             recordings[name, entry.group] = added.id
-        # Only our own exports name groups, and in those a frame without a split lay in a gap.
-        split = entry.split or (GAP if entry.group else None)
+        split = entry.split or (GAP if entry.path.parent.name == UNSPLIT else None)
         [frame_ids[row]] = add_source(project, recordings[name, entry.group], source, split)
     return frame_ids
 
@@ -137,7 +140,7 @@ def _add_label(project: Project, frame_id: int, people: People, file: str, overr
         people=people,
         action=Action.ACCEPT,
         author=getpass.getuser(),
-        base=head.key if head and overrule else None,
+        base=head.key if head and overrule and frame.state is not State.EXCLUDED else None,
         origin=Origin.IMPORT,
         note=f"From {file}",
         # A label that went out to another tool and came back still began from that proposal.

@@ -11,6 +11,7 @@ from thermdata.files import sha256
 from thermdata.media import Footage, Picture, Tone, choose_tone, count_pictures, find_footage, read_pictures
 from thermdata.progress import Progress, silent
 from thermdata.store import Project
+from thermdata.store.frames import image_name
 from thermdata.words import count
 
 
@@ -22,11 +23,12 @@ class Ingested:
     """Files that the project had already."""
     problems: list[str] = field(default_factory=list)
     """Files that couldn't be read, or only in part, each with the reason."""
+    notes: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         added = f"Added {count(self.frames, 'frame')} from {count(self.files, 'file')}."
         known = f" The project already had {count(self.known, 'file')}." if self.known else ""
-        return "\n".join([(added if self.files else "Added nothing.") + known, *self.problems])
+        return "\n".join([(added if self.files else "Added nothing.") + known, *self.problems, *self.notes])
 
 
 @dataclass(frozen=True)
@@ -87,22 +89,30 @@ def add_source(project: Project, recording_id: int, source: Source, split: str |
 def _ingest(
     project: Project, footage: Footage, every: int, group: str | None, progress: Progress, result: Ingested
 ) -> None:
-    new: dict[str, Path] = {}
-    recording = None
+    digests: dict[Path, str] = {}
     for done, path in enumerate(footage.files):
         progress(f"Checking {footage.name}", done, len(footage.files))
         try:
-            digest = sha256(path)
+            digests[path] = sha256(path)
         except OSError as error:
             result.problems.append(f"{path} can't be read: {error.strerror}.")
-            continue
+    # An export's images are the project's own frames. Added again, they could land in another split.
+    images = {image_name(digest, path.suffix.lower()): digest for path, digest in digests.items()}
+    exported = {images[frame.image] for frame in project.frames.with_image(images)}
+    new: dict[str, Path] = {}
+    recording = None
+    for path, digest in digests.items():
         holder = project.recordings.holding(digest)
         if holder and holder.is_named(footage.name):
-            recording = holder  # The folder has grown since it was ingested.
-        if holder or digest in new:
+            recording = holder  # The folder may have grown since it was ingested.
+        if holder or digest in new or digest in exported:
             result.known += 1
         else:
             new[digest] = path
+    if recording and group not in (None, recording.group):
+        result.notes.append(
+            f"{recording.name} stays in the group {recording.group}. `thermdata split --group` moves it."
+        )
     if not new:
         return
     tone = Tone.from_json(recording.tone) if recording else choose_tone(list(new.values()))
@@ -119,9 +129,26 @@ def _ingest(
     kept = (keep_source(project, path, digest, pictures(path, n)) for n, (digest, path) in enumerate(new.items()))
     if not (sources := [source for source in kept if source]):
         return
+    if footage.kind == "video":
+        sources[0], group = _without_imported(project, sources[0], group)
+        if not sources[0].pictures:
+            result.known += 1
+            return
     with project.transaction():
         recording = recording or project.recordings.add(
             footage.name, kind=footage.kind, group=group, tone=tone.to_json(), every=every
         )
         result.frames += sum(len(add_source(project, recording.id, source)) for source in sources)
     result.files += len(sources)
+
+
+def _without_imported(project: Project, video: Source, group: str | None) -> tuple[Source, str | None]:
+    """Leave out the frames of this video that came in with an import, and put the rest in their group."""
+    same = project.frames.with_image(image for _, image in video.pictures)
+    imported = {
+        (frame.index, frame.image): frame.group
+        for frame in same
+        if frame.timestamp is None and frame.source == video.name
+    }
+    rest = [(picture, image) for picture, image in video.pictures if (picture.index, image) not in imported]
+    return replace(video, pictures=rest), group or next(iter(imported.values()), None)

@@ -24,5 +24,6 @@ def calibration_batch(project: Project, size: int) -> Queue:
     frames.sort(key=lambda frame: frame.state is not State.UNLABELLED)
     peopled = (f for f in frames if f.proposal_id is None or len(project.proposals[f.proposal_id].predictions))
     chosen = [frame.id for frame, _ in zip(peopled, range(size), strict=False)]
+    chosen = chosen or [frame.id for frame in frames[:size]]
     number = 1 + sum(queue.purpose is Purpose.CALIBRATE for queue in project.queues.all())
     return queue_frames(project, f"Calibration {number}", chosen, purpose=Purpose.CALIBRATE)

@@ -27,6 +27,7 @@ CONVENTION = (
 )
 _FLATTERY = {
     Basis.TRAINED_ON: "This model trained on {} of the frames, which flatters it.",
+    Basis.TRAINED_NEARBY: "This model trained on the same footage as {} of the frames, which flatters it.",
     Basis.ASSISTED: "The labels of {} of the frames began as this model's proposals, which flatters it.",
     Basis.OTHER_MODEL: "The labels of {} of the frames began as another model's proposals, which favours that model.",
 }

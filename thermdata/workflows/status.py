@@ -4,9 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from thermdata.curate.splits import WEAKER_SPLIT, divided_groups
+from thermdata.curate.splits import SPLITS, WEAKER_SPLIT, divided_groups
 from thermdata.store import LABELLED, Project, State
 from thermdata.words import count
+
+_EMPTY = "The {} split has no frames. Add footage, or redraw the splits."
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ def status(project: Project) -> Status:
         totals.setdefault(row.recording_id, Counter()).update(counts, proposed=row.proposed)
         own_splits.setdefault(row.recording_id, Counter())[row.split or "none"] += row.frames
     overall = sum(totals.values(), Counter[str]())
+    empty = [name for name in SPLITS if name not in splits and overall["frames"]]
     return Status(
         folder=project.folder,
         frames=overall["frames"],
@@ -86,5 +89,5 @@ def status(project: Project) -> Status:
             for r in recordings
         ],
         runs={run.name: "finished" if run.finished else "unfinished" for run in project.runs.all()},
-        notes=[WEAKER_SPLIT] if divided_groups(project) else [],
+        notes=[WEAKER_SPLIT] * bool(divided_groups(project)) + [_EMPTY.format(name) for name in empty],
     )

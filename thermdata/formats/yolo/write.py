@@ -98,11 +98,12 @@ def _note_losses(people: People, shown: People, stem: str, notes: Notes) -> None
 def _data_yaml(folders: set[str], notes: Notes) -> bytes:
     """With no `path`, Ultralytics looks beside this file, wherever it is moved."""
 
-    def listed(*names: str) -> str | list[str] | None:
-        paths = [f"images/{name}" for name in names if name in folders]
-        return paths[0] if len(paths) == 1 else paths or None
+    def listed(name: str) -> str | None:
+        return f"images/{name}" if name in folders else None
 
-    train, val, test = listed("train", UNSPLIT), listed("val"), listed("test")
+    # Beside splits, images that have none may be the neighbours of val and test images.
+    training = "train" if folders & {"train", "val", "test"} else UNSPLIT
+    train, val, test = listed(training), listed("val"), listed("test")
     if not train:
         notes.add("data.yaml lists no images to train on")
     elif not val:
@@ -112,7 +113,7 @@ def _data_yaml(folders: set[str], notes: Notes) -> bytes:
         )
     data = {
         "train": train,
-        "val": val or listed("train", UNSPLIT),
+        "val": val or train,
         **({"test": test} if test else {}),
         "names": {0: "person"},
         "kpt_shape": [JOINT_COUNT, 3],

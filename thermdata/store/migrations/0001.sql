@@ -29,7 +29,7 @@ CREATE TABLE frames (
     height INTEGER NOT NULL,
     image TEXT NOT NULL,
     split TEXT,
-    blind INTEGER NOT NULL DEFAULT 0,
+    blind INTEGER NOT NULL DEFAULT 0, -- 1 in the blind test sample, 2 while held for a blind list
     activity TEXT,
     tags TEXT NOT NULL DEFAULT '[]',
     state TEXT NOT NULL DEFAULT 'unlabelled',

@@ -5,7 +5,8 @@ import streamlit as st
 from thermdata.formats import FORMATS
 from thermdata.store import Project
 from thermdata.web import job_panel, served
-from thermdata.web.widgets import heading, notice, typed_path
+from thermdata.web.widgets import heading, leave_sample_button, notice, typed_path
+from thermdata.workflows.sample import is_sample
 
 
 def show() -> None:
@@ -20,6 +21,10 @@ def show() -> None:
 
 def _import(project: Project) -> None:
     st.subheader("Import")
+    if is_sample(project):
+        notice("This is the simulated sample. Your labels belong in a project of their own.")
+        leave_sample_button()
+        return
     with st.form("import"):
         path = st.text_input("Labels", placeholder="A COCO file, a YOLO data.yaml, or their folder")
         images = st.text_input("Images", placeholder="Only if they aren't beside the labels")

@@ -8,7 +8,7 @@ import streamlit as st
 from thermdata.home import SAMPLE_PROJECT
 from thermdata.store import JobState, Project
 from thermdata.web import job_panel, served
-from thermdata.web.widgets import go, go_button, heading, metrics, notice, showing_errors
+from thermdata.web.widgets import go, go_button, heading, leave_sample_button, metrics, notice, showing_errors
 from thermdata.words import count, figure
 from thermdata.workflows import jobs, sample
 from thermdata.workflows.status import Status, status
@@ -55,9 +55,7 @@ def _about_the_sample(project: Project) -> None:
     )
     if (job := job_panel.last_job(project, "sample")) and job.state not in (JobState.RUNNING, JobState.DONE):
         job_panel.show_last(project, "sample")
-    if project is not served.own_project() and st.button("Back to your own project"):
-        served.show(served.own_project())
-        st.rerun()
+    leave_sample_button()
 
 
 def _try_the_sample() -> None:

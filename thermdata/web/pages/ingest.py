@@ -10,14 +10,29 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from thermdata.media.footage import STILL_SUFFIXES, VIDEO_SUFFIXES
 from thermdata.store import JobState, Project
 from thermdata.web import job_panel, served
-from thermdata.web.widgets import go_button, heading, notice, showing_errors, typed_path
+from thermdata.web.widgets import go_button, heading, leave_sample_button, notice, showing_errors, typed_path
 from thermdata.workflows import split
+from thermdata.workflows.sample import is_sample
 from thermdata.workflows.status import Status, status
 
 
 def show() -> None:
     project = served.project()
     heading("Ingest", "Add thermal videos and stills. The project keeps its own copy, and a file it has adds nothing.")
+    if is_sample(project):
+        notice("This is the simulated sample. Your footage belongs in a project of its own.")
+        leave_sample_button()
+    else:
+        _form(project)
+    job = job_panel.show_last(project, "ingest")
+    standing = status(project)
+    if job and job.state is JobState.DONE and standing.proposed < standing.frames:
+        go_button("Next: propose people", "propose")
+    if standing.frames:
+        _recordings(project, standing)
+
+
+def _form(project: Project) -> None:
     with st.form("ingest", clear_on_submit=True):
         by_upload, by_path = st.columns(2)
         uploads = by_upload.file_uploader("Upload", VIDEO_SUFFIXES + STILL_SUFFIXES, accept_multiple_files=True)
@@ -41,12 +56,6 @@ def show() -> None:
         job_panel.start(project, "ingest", paths=paths, every=every, group=group.strip() or None, uploads=folder.name)
     elif adding:
         notice("Choose files to upload, or give a path.", "caution")
-    job = job_panel.show_last(project, "ingest")
-    standing = status(project)
-    if job and job.state is JobState.DONE and standing.proposed < standing.frames:
-        go_button("Next: propose people", "propose")
-    if standing.frames:
-        _recordings(project, standing)
 
 
 def _save(project: Project, uploads: Sequence[UploadedFile]) -> Path:

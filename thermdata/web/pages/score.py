@@ -19,6 +19,7 @@ _BASES = {
     Basis.IMPORTED: "Imported",
     Basis.OTHER_MODEL: "Began as another model's proposal",
     Basis.ASSISTED: "Began as this model's proposal",
+    Basis.TRAINED_NEARBY: "The model trained on the same footage",
     Basis.TRAINED_ON: "The model trained on them",
 }
 

@@ -124,8 +124,9 @@ def _agreement(project: Project, agreed: Agreement | None, visitor: Member) -> N
         if visitor.owner:
             size = st.number_input("Frames", 1, value=20, width=160)
             if st.button("Add a calibration batch"):
-                queues.calibration_batch(project, size)
-                st.rerun()
+                with showing_errors():
+                    queues.calibration_batch(project, size)
+                    st.rerun()
         if batches := [queue for queue in project.queues.all() if queue.purpose is Purpose.CALIBRATE]:
             go_button("Label the latest batch", "annotate", primary=True, queue=batches[-1].id)
 
