@@ -318,7 +318,10 @@ def test_nobody_here_and_excluding(tab, project, start):
     assert project.frames[second].state is State.EXCLUDED
     tab.press("k")
     tab.saved()
-    assert project.frames[second].state is State.DRAFT
+    assert project.queues.left(project.queues[recording_queue(project, first)], "Ada") == 3
+    tab.press("x")
+    tab.saved()
+    assert (head(project, second).action, project.frames[second].state) == (Action.EDIT, State.DRAFT)
 
 
 def test_an_edit_to_a_done_frame_counts_once_it_is_accepted(tab, project, start):
