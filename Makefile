@@ -17,7 +17,7 @@ lint: .venv/installed node_modules/.package-lock.json
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	npx tsc
+	npm run check
 
 # Record what .venv holds as the tested versions.
 lock:

@@ -1,7 +1,6 @@
 """The real FiftyOne App and the plugin in it, clicked in a browser."""
 
 import threading
-import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -13,6 +12,7 @@ from playwright.sync_api import expect
 
 from tests.indexes import BACK, FALSE, GOOD, HIDDEN, MISSED, OFF, PROPOSED, add_scores, fill, indexed
 from tests.projects import predicted
+from tests.serving import eventually
 from thermdata.store import Project, State
 from thermdata.workflows.index import VIEWS, browsing, view_url
 
@@ -87,13 +87,6 @@ def queued(project):
     frames, _ = project.queues.claim(queue, annotator="a", holder="a", keep=[], after=None, count=99)
     project.queues.release("a")
     return queue.name, frames
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE / 1000
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_frames_are_drawn_with_nothing_from_outside_and_no_pop_up(page, url):

@@ -1,7 +1,6 @@
 """The editor in a browser, driven as an annotator drives it."""
 
 import json
-import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
@@ -119,15 +118,6 @@ def new_context(browser, annotator=None, size=(1366, 768)):
     if annotator:
         context.add_init_script(f"localStorage['thermdata:annotator'] ??= {json.dumps(json.dumps(annotator))}")
     return context
-
-
-def eventually(read):
-    """Wait for the store to show something; return it."""
-    deadline = time.monotonic() + PATIENCE
-    while not (value := read()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return value
 
 
 def head(project, frame_id):

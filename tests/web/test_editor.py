@@ -10,8 +10,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.projects import add_proposals, add_recording, label, predicted, standing
-from tests.serving import Server
-from tests.web.editing import eventually, head, own_tab, recording_queue
+from tests.serving import Server, eventually
+from tests.web.editing import head, own_tab, recording_queue
 from thermdata.pose import People, Predictions
 from thermdata.pose.skeleton import ABSENT, JOINTS, MIRROR, OCCLUDED, PARTS, VISIBLE
 from thermdata.store import Action, Project, State

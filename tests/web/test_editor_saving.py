@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.projects import add_proposals, add_recording, predicted, standing
-from tests.serving import Server
-from tests.web.editing import Tab, eventually, head, own_tab, recording_queue
+from tests.serving import Server, eventually
+from tests.web.editing import Tab, head, own_tab, recording_queue
 from thermdata.pose.skeleton import MIRROR
 from thermdata.store import Action, Outcome, Project, State
 

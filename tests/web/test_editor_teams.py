@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.projects import add_proposals, add_recording, label, predicted, standing
-from tests.serving import Server
-from tests.web.editing import eventually, head, own_tab, recording_queue
+from tests.serving import Server, eventually
+from tests.web.editing import head, own_tab, recording_queue
 from thermdata.pose.skeleton import MIRROR
 from thermdata.store import Action, Origin, Outcome, Project, Purpose, State
 
@@ -239,3 +239,23 @@ def test_a_removed_queue_or_an_unknown_frame_leads_to_the_default_queue(ada, pro
     ada.page.goto(f"{ada.url}/annotate?frame=99999")
     ada.says("This project has no frame 99999")
     ada.shows()
+
+
+def test_one_key_fixes_each_suspected_error(ada, project):
+    ids = add_recording(project, "audited", 3)
+    add_proposals(project, ids, predicted(standing(200, 450)), "witness.pt")
+    right = standing(200, 450)
+    for frame_id in ids:
+        wrong = standing(200, 450, 451) if frame_id == ids[1] else right
+        if wrong is not right:
+            wrong.joints[0] = wrong.joints[0, list(MIRROR)]
+        label(project, frame_id, wrong)
+    join(ada, project, ids[1:2], Purpose.LABEL)
+    ada.says("2 suspected errors")
+    ada.press("l")
+    ada.says("Suspected error")
+    ada.press("l")
+    ada.says("Dealt with")
+    ada.press("Enter")
+    ada.saved()
+    assert project.labels[project.frames[ids[1]].accepted_id].people == right

@@ -61,6 +61,7 @@ def test_the_sample_opens_in_the_editor_apart_from_the_project_and_trains_a_star
     sample = status(Project.open(project.folder.with_name("thermdata-sample")))
     assert (sample.frames, len(project.frames)) == (200, 0)
     assert all(sample.splits[split]["labelled"] for split in ("train", "val", "test"))
+    tab.says("Proposals are on their way")
     go_to(page, "Home")
     sees(page, "These clips are simulated")
     sees(page, "Training a starter model")

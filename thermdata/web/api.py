@@ -12,10 +12,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from thermdata.curate.audit import audit_frames
 from thermdata.errors import ThermdataError
-from thermdata.store import Action, Edit, Origin, Outcome, Project, State
+from thermdata.store import LABELLED, Action, Edit, JobState, Origin, Outcome, Project, State
 from thermdata.web import access, messages, served
-from thermdata.workflows import annotate
+from thermdata.workflows import annotate, jobs
 
 ACTIVITIES = ("walking", "standing", "sitting")
 NEIGHBOURS = 6
@@ -61,6 +62,7 @@ def claim(project: Project, asked: messages.Claim) -> dict[str, Any]:
         "taken": taken,
         "waiting": project.queues.waiting_among(queue, asked.annotator, asked.keep),
         "left": project.queues.left(queue, asked.annotator),
+        "proposing": _proposing(project),
     }
 
 
@@ -114,14 +116,23 @@ def _frame(project: Project, frame_id: int, annotator: str, *, blind: bool) -> d
     else:
         accepted = [r for r in revisions if r.id == sheet.frame.accepted_id]
         state = sheet.frame.state
+    findings = audit_frames(project, [sheet.frame]) if state in LABELLED and not sheet.blind else []
     returned = [r for r in revisions if r.action is Action.SEND_BACK and state is State.SENT_BACK]
     return {
         **messages.sheet_json(sheet),
         "state": state,
         "accepted": messages.people_json(accepted[-1].people) if accepted else None,
+        "findings": [messages.finding_json(finding, accepted[-1].people) for finding in findings],
         "sent_back": {"author": returned[-1].author, "note": returned[-1].note} if returned else None,
         "neighbours": project.frames.around(sheet.frame, NEIGHBOURS),
     }
+
+
+def _proposing(project: Project) -> str:
+    for job in jobs.latest(project):
+        if job.kind in ("propose", "sample") and job.state is JobState.RUNNING:
+            return job.activity[:1].lower() + job.activity[1:] + (f", {job.done / job.total:.0%}" if job.total else "")
+    return ""
 
 
 def _endpoint(

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, FiniteFloat, StringConstraints, model_validator
 
+from thermdata.curate.audit import Finding
 from thermdata.pose import NO_TRACK, People
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, JOINTS, LIMBS, MIRROR, PARTS, VISIBLE
 from thermdata.store import Action, Queue, Revision
@@ -106,6 +107,19 @@ def people_json(people: People) -> list[dict[str, Any]]:
 def queue_json(queue: Queue, left: int) -> dict[str, Any]:
     plain = {name: getattr(queue, name) for name in ("id", "name", "purpose", "blind")}
     return {**plain, "chosen": queue.stored_id is not None, "left": left}
+
+
+def finding_json(finding: Finding, label: People) -> dict[str, Any]:
+    """A fix as the change to one person, so that the editor can make it after other edits."""
+    before, fixed = people_json(label), people_json(finding.fix) if finding.fix else []
+    changed = [person for person in fixed if person not in before]
+    return {
+        "reason": finding.reason,
+        "joints": finding.joints,
+        "before": None if finding.person is None else before[finding.person],
+        "after": changed[0] if changed else None,
+        "fixable": finding.fix is not None,
+    }
 
 
 def revision_json(revision: Revision) -> dict[str, Any]:

@@ -26,9 +26,19 @@
  * @property {string | null} author Who saved that revision.
  * @property {Person[]} people
  * @property {Person[] | null} accepted The label that counts while the frame is done or approved.
+ * @property {Finding[]} findings Likely errors in that label, the most suspect first.
  * @property {Proposal | null} proposal
  * @property {{author: string, note: string} | null} sent_back
  * @property {[id: number, image: string][]} neighbours In the order of time, this frame included.
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} reason
+ * @property {number[]} joints
+ * @property {Person | null} before The person as accepted; null for somebody who was missed.
+ * @property {Person | null} after The person put right; null for one to delete.
+ * @property {boolean} fixable
  */
 
 /**

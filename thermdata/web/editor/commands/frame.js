@@ -3,6 +3,7 @@
 /** @import {Action} from "../types.js" */
 /** @import {Editor} from "../state/editor.js" */
 /** @import {Commands} from "./index.js" */
+import { fixed, openFindings } from "../pose/findings.js";
 import { askForActivity, askForNote } from "../ui/questions.js";
 import { showHistory } from "../ui/versions.js";
 import { count, frameName } from "../words.js";
@@ -50,6 +51,19 @@ export const FRAME = {
     keys: ["Shift+Enter"],
     enabled: ({ sheet }) => sheet !== null && sheet.isFinished && !sheet.frame.blind,
     run: (editor) => askForNote(editor, (note) => finish(editor, "send_back", note)),
+  },
+  fix: {
+    label: "Fix it",
+    hint: "Fix the suspected label error",
+    keys: ["L"],
+    enabled: ({ sheet }) => Boolean(sheet && openFindings(sheet.frame).at(0)?.fixable),
+    run(editor) {
+      if (!editor.sheet) return;
+      const { people, person } = fixed(editor.sheet.people, openFindings(editor.sheet.frame)[0]);
+      editor.sheet.edit(people);
+      editor.select(person);
+      editor.resetTools();
+    },
   },
   undo: {
     label: "Undo",

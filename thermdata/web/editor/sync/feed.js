@@ -33,6 +33,8 @@ export class Feed {
   constructor(link, queue, holder) {
     this.queue = queue;
     this.left = queue.left;
+    /** How a background job that makes proposals is getting on, if there is one. */
+    this.proposing = "";
     this.sheets = new Sheets(link, queue.blind);
     this.#link = link;
     this.#holder = holder;
@@ -88,7 +90,7 @@ export class Feed {
     this.#needed = 0;
     const watched = [...open.flatMap((id) => this.#withNeighbours(id)), ...ahead];
     const receive = this.sheets.receiver();
-    /** @type {{fresh: number[], frames: Frame[], taken: Record<number, string>, waiting: number[], left: number}} */
+    /** @type {{fresh: number[], frames: Frame[], taken: Record<number, string>, waiting: number[], left: number, proposing: string}} */
     const answer = await post("claim", {
       ...{ project, annotator, queue: this.queue.id, holder: this.#holder, keep },
       after: ahead.at(-1) ?? current,
@@ -96,6 +98,7 @@ export class Feed {
       seen: Object.fromEntries(watched.map((id) => [id, this.sheets.ready(id)?.frame.changed ?? 0])),
     });
     answer.frames.forEach(receive);
+    this.proposing = answer.proposing;
     const still = anew ? [] : this.ahead.filter((id) => answer.waiting.includes(id) && !(id in answer.taken));
     this.ahead = [...still, ...answer.fresh].filter((id) => id !== this.#current);
     if (anew) this.#astray = current !== this.#current;

@@ -1,5 +1,6 @@
 /** @import {Action, Frame, Joint, Person, Save, State} from "../types.js" */
 /** @import {Link} from "./sheets.js" */
+import { isSuspect } from "../pose/findings.js";
 import { samePeople } from "../pose/person.js";
 import { doubtsOf } from "../pose/proposal.js";
 import { frameName } from "../words.js";
@@ -43,9 +44,9 @@ export class Sheet {
     return this.isFinished && !samePeople(this.frame.people, this.frame.accepted ?? []);
   }
 
-  /** Accepting a frame settles its doubts. @param {Joint} joint */
+  /** Accepting a frame settles the model's doubts, and invites the audit's. @param {Joint} joint */
   isDoubtful(joint) {
-    return !this.isFinished && this.#doubts(joint);
+    return this.isFinished ? isSuspect(this.frame, joint) : this.#doubts(joint);
   }
 
   /** @param {Person[]} people */

@@ -5,6 +5,7 @@
 /** @import {Entry} from "../sync/outbox.js" */
 /** @import {Controls} from "./controls.js" */
 /** @import {Child} from "./dom.js" */
+import { openFindings } from "../pose/findings.js";
 import { describeChanges } from "../pose/proposal.js";
 import { jointName } from "../pose/skeleton.js";
 import { OTHER_PROJECT, UNREACHABLE, statusOf } from "../sync/api.js";
@@ -78,7 +79,7 @@ export function hint(ui) {
 }
 
 /** @param {Editor} editor */
-function standingHint({ sheet, guide, tool, playing, overlayHidden, preview, showsChanges, anchor, gesture }) {
+function standingHint({ route, sheet, guide, tool, playing, overlayHidden, preview, showsChanges, anchor, gesture }) {
   if (!sheet || preview || gesture?.hasMoved) return "";
   const { people, proposal, blind, base, state } = sheet.frame;
   if (playing) return playing.offset ? `${playing.offset > 0 ? "+" : "−"}${Math.abs(playing.offset)}` : "This frame";
@@ -93,7 +94,9 @@ function standingHint({ sheet, guide, tool, playing, overlayHidden, preview, sho
   if (state === "excluded") return "This frame is left out of the data set. K includes it again.";
   if (showsChanges && proposal) return `From the proposal: ${describeChanges(proposal.people, people)}`;
   if (people.length || base !== null) return "";
-  const lack = blind ? "" : proposal ? "The model found nobody. " : "No proposal for this frame yet. ";
+  const { proposing } = route.feed;
+  const awaited = proposing ? `Proposals are on their way: ${proposing}.` : "No proposal for this frame yet.";
+  const lack = blind ? "" : proposal ? "The model found nobody. " : `${awaited} `;
   return `${lack}N adds a person · 0 if nobody is here`;
 }
 
@@ -113,6 +116,22 @@ function refusal({ link: { outbox } }, entry) {
     h("a", { className: "button", href: file, download: "unsaved-change.json" }, "Download"),
     button("Discard", () => outbox.remove(entry)),
   );
+}
+
+/** The audit's worst finding on the open frame. It keeps its line once all are dealt with. @param {Controls} ui */
+export function suspicion(ui) {
+  const { editor } = ui;
+  const open = () => (editor.sheet ? openFindings(editor.sheet.frame) : []);
+  const title = () =>
+    open().length > 1 ? `${open().length} suspected errors` : open().length ? "Suspected error" : "";
+  const why = () => open().at(0)?.reason ?? "Dealt with. Enter accepts the frame as it is now.";
+  const words = h("span", {}, ui.text(h("strong"), title), " ", ui.text(h("span"), why));
+  const element = h("div", "briefing", h("p", "suspicion", words, ui.button("fix")));
+  ui.watch(
+    () => [Boolean(editor.sheet?.frame.findings.length) && editor.sheet?.isFinished, editor.gesture !== null],
+    (any, dragging) => dragging || (element.hidden = !any),
+  );
+  return element;
 }
 
 function reopen() {

@@ -5,7 +5,7 @@ import { cards } from "./cards.js";
 import { Controls } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { inspector } from "./inspector.js";
-import { alerts, briefing, hint } from "./notices.js";
+import { alerts, briefing, hint, suspicion } from "./notices.js";
 import { timelineBar } from "./timeline-bar.js";
 import { titleBar } from "./title-bar.js";
 import { toolbox } from "./toolbox.js";
@@ -18,7 +18,12 @@ export function buildScreen(editor, pulse) {
   const { root, route } = editor;
   const [ui, stage] = [new Controls(editor), new Stage(editor)];
   const middle = h("div", "stage", stage.canvas, cards(ui, pulse), alerts(ui, pulse), hint(ui));
-  fill(root, toolbox(ui), h("main", {}, titleBar(ui, pulse), briefing(ui), middle, timelineBar(ui)), inspector(ui));
+  fill(
+    root,
+    toolbox(ui),
+    h("main", {}, titleBar(ui, pulse), briefing(ui), suspicion(ui), middle, timelineBar(ui)),
+    inspector(ui),
+  );
 
   // A clicked button doesn't take the focus, so that Enter goes on meaning "accept".
   root.onmousedown = (event) => {
