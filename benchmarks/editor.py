@@ -35,9 +35,10 @@ from thermdata.store import JobState, State
 from thermdata.workflows import jobs
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from tests.serving import eventually
 from tests.projects import add_proposals, label, predicted, standing
 from tests.serving import Server
-from tests.web.editing import Tab, eventually, new_context
+from tests.web.editing import Tab, new_context
 
 PARTS = ("small", "large", "training", "drag", "memory", "peer")
 CLIPS = ("0111_1803", "0112_1732", "0118_1904")

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-SLOW = 180_000
+SLOW = 120_000
 
 
 def go_to(page, title):

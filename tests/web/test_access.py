@@ -50,7 +50,8 @@ def paths(project):
 
 
 def open_websocket(url, **options):
-    connect(url.replace("http", "ws") + "/_stcore/stream", proxy=None, **options).close()
+    with connect(url.replace("http", "ws") + "/_stcore/stream", proxy=None, **options):
+        pass
 
 
 @pytest.mark.parametrize(
@@ -97,4 +98,4 @@ def test_only_owners_get_the_pages_that_take_paths_and_run_jobs(project, shared_
         page.goto(f"{shared_app}/ingest")
         page.wait_for_selector("h1" if owner else "[data-frame]")
         expect(page.get_by_role("link", name="Team")).to_be_visible()
-        expect(page.get_by_role("button", name="Add footage")).to_have_count(owner)
+        expect(page.get_by_role("button", name="Add footage")).to_have_count(int(owner))

@@ -9,7 +9,8 @@ from tests.projects import add_proposals, add_recording, label, predicted, stand
 from tests.serving import Server, free_port
 from tests.web.editing import own_tab
 from tests.web.pages import go_to, press, sees
-from thermdata import Project, status
+from thermdata import Project, ingest, status
+from thermdata.media.simulate import Clip
 
 ODD_NAME = "<b>a</b> *b* :smile: $c$"
 
@@ -110,7 +111,7 @@ def test_the_team_page_shows_pace_and_makes_queues_and_calibration_batches(tab, 
     sees(page, "Between first, second.")
 
 
-def test_the_failures_page_leads_to_label_errors_and_to_frames_worth_labelling(tab, server, project):
+def test_the_failures_page_leads_to_label_errors_and_to_frames_worth_labelling(tab, server, project, tmp_path):
     page = tab.page
     for queue in project.queues.all():
         if queue.stored_id:
@@ -122,9 +123,11 @@ def test_the_failures_page_leads_to_label_errors_and_to_frames_worth_labelling(t
     press(page, "Go through them in the editor")
     tab.shows(3)
 
-    add_proposals(project, [6], predicted(standing(400, height=120)))
+    Clip(0, seconds=1).write(tmp_path / "simulated.mp4")
+    ingest(project, [tmp_path / "simulated.mp4"])
+    add_proposals(project, range(7, 12), predicted(standing(400, height=120)))
     go_to(page, "Failures")
     page.get_by_role("tab", name="What to label next").click()
     press(page, "Select and queue")
     press(page, "Label them")
-    assert tab.shows().frame in (4, 5, 6)
+    assert tab.shows().frame in range(7, 12)

@@ -17,7 +17,7 @@ from thermdata.store import LABELLED, Frame, Project, State
 EVERYONE = "everyone"
 
 _WEAK_BY = 0.05
-_RARE_BELOW = 0.15
+RARE_BELOW = 0.15
 _FEWEST_TO_JUDGE = 5
 _WORST_KEPT = 12
 
@@ -85,7 +85,7 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
                 by_basis={basis: {"people": len(own), "oks": mean(own)} for basis, own in of_basis.items() if len(own)},
                 train_share=share,
                 weak=len(judged) >= _FEWEST_TO_JUDGE and (summary.oks or 0) < overall - _WEAK_BY,
-                rare=(share or 0) < _RARE_BELOW,
+                rare=(share or 0) < RARE_BELOW,
                 worst_frames=list(worst.items())[:_WORST_KEPT],
             )
         )

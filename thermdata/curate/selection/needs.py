@@ -6,16 +6,15 @@ from statistics import fmean
 
 import numpy as np
 
-from thermdata.curate.failures import EVERYONE, slice_names
+from thermdata.curate.failures import EVERYONE, RARE_BELOW, slice_names
 from thermdata.curate.scored import Scorer
-from thermdata.curate.scores import Basis
+from thermdata.curate.scores import LEARNT, Basis
 from thermdata.curate.slices import slice_people
 from thermdata.pose import Floats
 from thermdata.store import LABELLED, Frame, Project
 
 _MOST_LABELS = 2000
 """Spread evenly, this many tell the shares and means well enough."""
-_RARE_BELOW = 0.15
 _WEAKEST_BY = 0.25
 _PRIOR_PEOPLE = 10
 """A share or a mean that is taken over this many people is trusted by half."""
@@ -38,7 +37,7 @@ class Needs:
         self.add(unlabelled, _PRIOR_PEOPLE / max(len(unlabelled), 1))
         fair: dict[str, list[float]] = defaultdict(list)
         for frame, label, people in zip(labelled, labels, sliced, strict=True):
-            flattered = scorer is None or scorer.basis(label) in (Basis.TRAINED_ON, Basis.ASSISTED)
+            flattered = scorer is None or scorer.basis(label) in {*LEARNT, Basis.ASSISTED}
             score = scorer.score(label) if scorer and not flattered else None
             oks = score.person_oks if score else None
             for row in np.flatnonzero(label.people.posed):
@@ -66,4 +65,4 @@ class Needs:
 
     def _rarity(self, name: str) -> float:
         share = self._people[name] / max(self._people[EVERYONE], 1)
-        return 0 if name == EVERYONE else _RARITY * max(1 - share / _RARE_BELOW, 0)
+        return 0 if name == EVERYONE else _RARITY * max(1 - share / RARE_BELOW, 0)
