@@ -35,9 +35,8 @@ from thermdata.store import JobState, State
 from thermdata.workflows import jobs
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.serving import eventually
 from tests.projects import add_proposals, label, predicted, standing
-from tests.serving import Server
+from tests.serving import Server, eventually
 from tests.web.editing import Tab, new_context
 
 PARTS = ("small", "large", "training", "drag", "memory", "peer")

@@ -90,7 +90,8 @@ def test_a_copy_has_its_own_data_set_and_takes_it_along(project, tmp_path):
     for own in (project, moved):
         assert all(sample["filepath"].startswith(str(own.folder)) for sample in indexed(own).values())
     with samples_of(project) as samples:
-        assert set(samples.database.datasets.distinct("name")) == names
+        # FiftyOne makes passing data sets of its own for patches views.
+        assert set(samples.database.datasets.distinct("name", {"persistent": True})) == names
 
 
 def test_a_project_that_went_back_to_a_backup_is_written_again(project):

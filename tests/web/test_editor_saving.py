@@ -1,9 +1,11 @@
 """Nothing is lost: reloads, closed tabs, dropped connections, killed servers and refused saves."""
 
 import json
+from contextlib import suppress
 
 import numpy as np
 import pytest
+from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import expect
 
 from tests.projects import add_proposals, add_recording, predicted, standing
@@ -137,7 +139,8 @@ def test_a_lost_answer_and_a_second_tab_store_each_save_once(tab, project, ids):
 
     def lose_answer(route):
         route.fetch()
-        route.abort()
+        with suppress(PlaywrightError):  # A save that is under way when the route is lifted has been let through.
+            route.abort()
 
     tab.page.context.route("**/api/save", lose_answer)
     for each in (tab, other):

@@ -93,7 +93,7 @@ def test_excluding_keeps_what_each_frame_had(project):
     assert set_excluded(project, [*frames, GOOD], True, author="first") == 3
     assert {project.frames[i].state for i in frames} == {State.EXCLUDED}
     assert set_excluded(project, [*frames, OFF], False, author="first") == 3
-    assert [project.frames[i].state for i in frames] == [State.DONE, State.DRAFT, State.DRAFT]
+    assert [project.frames[i].state for i in frames] == [State.DONE, State.UNLABELLED, State.DRAFT]
     assert [open_frame(project, i, annotator="second").people for i in frames] == before
 
 

@@ -1,0 +1,20 @@
+"""Tables for spreadsheets."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_csv(table: "pd.DataFrame", path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front. The BOM tells Excel it is UTF-8."""
+    text = table.select_dtypes(exclude=["number", "bool"])
+    safe = table.assign(**{name: column.map(_as_text) for name, column in text.items()})
+    safe.rename(columns=_as_text).to_csv(path, index=False, encoding="utf-8-sig")
+
+
+def _as_text(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
