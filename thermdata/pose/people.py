@@ -3,6 +3,7 @@
 Coordinates are float pixels from the image's top left corner, so the first pixel's centre is (0.5, 0.5).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -41,6 +42,11 @@ class _Bodies:
         return type(other) is type(self) and all(
             np.array_equal(getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
         )
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Everyone in one or more parts, in order."""
+        return cls(**{f.name: np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)})
 
     @property
     def areas(self) -> Floats:

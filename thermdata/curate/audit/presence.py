@@ -1,7 +1,6 @@
 """Somebody labelled twice, or not at all."""
 
 from collections.abc import Iterator
-from dataclasses import fields
 
 import numpy as np
 
@@ -90,8 +89,7 @@ def _unlabelled(evidence: Evidence, candidates: Bodies, pairs: Pairs) -> Mask:
 
 
 def _with(evidence: Evidence, frame: int, person: People) -> People:
-    label = evidence.label(frame)
-    return People(**{f.name: np.concatenate([getattr(label, f.name), getattr(person, f.name)]) for f in fields(People)})
+    return People.joined([evidence.label(frame), person])
 
 
 def _place(evidence: Evidence, frame: int, person: People) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thermdata.pose import CONFIDENT, Floats, Predictions
+from thermdata.pose.boxes import iou
 from thermdata.pose.skeleton import BODY, SIGMAS
 from thermdata.store.opinions import Found, Reel, Rows
 
@@ -122,13 +123,7 @@ def _counterparts(own: Found, rows: Rows, others: Found, frames: Rows) -> Rows:
     for place in range(counts.max(initial=0)):
         asking = np.flatnonzero(counts > place)
         offered = others.starts[frames[asking]] + place
-        overlap = _iou(own.people.boxes[rows[asking]], others.people.boxes[offered])
+        overlap = iou(own.people.boxes[rows[asking]], others.people.boxes[offered])
         better = overlap > best[asking]
         partners[asking[better]], best[asking[better]] = offered[better], overlap[better]
     return partners
-
-
-def _iou(first: Floats, second: Floats) -> Floats:
-    shared = (np.minimum(first[:, 2:], second[:, 2:]) - np.maximum(first[:, :2], second[:, :2])).clip(0).prod(axis=1)
-    both = (first[:, 2:] - first[:, :2]).prod(axis=1) + (second[:, 2:] - second[:, :2]).prod(axis=1)
-    return np.asarray(shared / (both - shared + np.spacing(1)))
