@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from thermdata.cli import audit, data, models, select, serving, team
+from thermdata.cli import audit, data, footage, models, select, serving, team
 from thermdata.cli.common import err
 from thermdata.errors import ThermdataError
 
@@ -16,7 +16,7 @@ commands = typer.Typer(
 )
 for command in (
     *(serving.app, serving.demo),
-    *(data.ingest, models.propose, models.score, models.failures, serving.index, serving.browse),
+    *(footage.ingest, models.propose, models.score, models.failures, serving.index, serving.browse),
     *(audit.audit, select.select, models.train),
     *(data.import_, data.export, data.split, data.status),
     *(team.queue, team.progress, team.invite, team.revoke),
