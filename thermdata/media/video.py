@@ -1,7 +1,9 @@
 """Reading a video's frames."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain, dropwhile, islice
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,10 @@ _LIMITED_TO_FULL = np.clip(np.rint((np.arange(256) - 16) * 255 / 219), 0, 255).a
 
 _CHROMA_NOISE = 4
 """How far from neutral the colour of grey footage strays through compression."""
+
+_SEEK_LEADS = (0, 2, 20)
+"""Seconds before a frame to seek to, in turn: formats without an index land only near the time asked for."""
+_SAME_TIME = 1e-5
 
 _MISSING_SECONDS = 0.5
 """How much sooner than its header says a sound file may end."""
@@ -44,6 +50,41 @@ def decode(path: Path, every: int) -> Iterator[Decoded]:
         raise unreadable(path, "it has no frames")
     if lost:
         raise unreadable(path, f"it is cut short or damaged at frame {lost[0]}")
+
+
+def decode_from(path: Path, index: int, timestamp: float | None, every: int = 1) -> Iterator[Decoded]:
+    """As `decode`, from the frame that it gave this number and time, and passing over damage."""
+    for lead in _SEEK_LEADS:
+        if timestamp is None or lead > timestamp:
+            break
+        with _opened(path) as (container, stream), suppress(av.FFmpegError):
+            container.seek((stream.start_time or 0) + int((timestamp - lead) / (stream.time_base or 1)), stream=stream)
+            frames = dropwhile(lambda f: _gap(f, stream, timestamp) < -_SAME_TIME, _frames(container, stream))
+            if abs(_gap(first := next(frames, None), stream, timestamp)) < _SAME_TIME:
+                yield from _decoded(enumerate(chain([first], frames), index), stream, every)
+                return
+    with _opened(path) as (container, stream):
+        yield from _decoded(islice(enumerate(_frames(container, stream)), index, None), stream, every)
+
+
+def _gap(frame: av.VideoFrame | None, stream: av.VideoStream, timestamp: float) -> float:
+    time = None if frame is None else _time(frame, stream)
+    return -inf if time is None else time - timestamp
+
+
+def _time(frame: av.VideoFrame, stream: av.VideoStream) -> float | None:
+    return None if frame.pts is None else frame.time - float((stream.start_time or 0) * (stream.time_base or 0))
+
+
+def _decoded(
+    frames: Iterable[tuple[int, av.VideoFrame | None]], stream: av.VideoStream, every: int
+) -> Iterator[Decoded]:
+    reformatter = VideoReformatter()
+    for index, frame in frames:
+        if frame is not None and index % every == 0:
+            yield Decoded(
+                np.rot90(_pixels(frame, reformatter), round(frame.rotation / 90)), index, _time(frame, stream)
+            )
 
 
 def count_frames(path: Path) -> int:

@@ -1,6 +1,6 @@
 """The project folder: the only source of truth, and the only place for SQL."""
 
-from thermdata.store.frames import LABELLED, Frame, State
+from thermdata.store.frames import LABELLED, Frame, Repeat, State
 from thermdata.store.jobs import Job, JobState
 from thermdata.store.labels import Action, Edit, Effort, Origin, Outcome, Revision
 from thermdata.store.members import Member
@@ -28,6 +28,7 @@ __all__ = [
     "Purpose",
     "Queue",
     "Recording",
+    "Repeat",
     "Revision",
     "Run",
     "State",

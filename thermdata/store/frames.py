@@ -23,6 +23,15 @@ class State(StrEnum):
     EXCLUDED = "excluded"
 
 
+class Repeat(StrEnum):
+    """Why a frame shows nothing that the frames before it don't."""
+
+    FREEZE = "freeze"
+    """The camera held its picture while it calibrated. Time went on, so people jump afterwards."""
+    DUPLICATE = "duplicate"
+    """Nothing moved."""
+
+
 LABELLED = (State.DONE, State.APPROVED)
 """The states whose label is exported, scored and trained on."""
 
@@ -55,6 +64,11 @@ class Frame:
     proposal_id: int | None
     changed: int
     """Grows, over the whole project, with every change to a frame, its label, its proposal or its predictions."""
+    repeat: Repeat | None = None
+
+    @property
+    def frozen(self) -> bool:
+        return self.repeat is Repeat.FREEZE
 
 
 class Tally(NamedTuple):
@@ -67,7 +81,7 @@ class Tally(NamedTuple):
 
 _SELECT = """
     SELECT f.id, f.recording_id, r.name, r.group_name, s.name, frame_index, timestamp, width, height, image, split,
-           blind, activity, tags, state, head_id, accepted_id, proposal_id, changed
+           blind, activity, tags, state, head_id, accepted_id, proposal_id, changed, repeat
     FROM frames f JOIN recordings r ON r.id = f.recording_id JOIN sources s ON s.id = f.source_id
 """
 
@@ -93,14 +107,17 @@ class Frames:
         split: str | None = None,
         recording_id: int | None = None,
         changed_after: int | None = None,
+        between: tuple[int, int] | None = None,
         limit: int = -1,
     ) -> Iterator[Frame]:
-        """The frames that meet every condition given, in order."""
+        """The frames that meet every condition given, in order. `between` is a first and a last id."""
         conditions = {
             "state IN (SELECT value FROM json_each(?))": states and json.dumps(states),
             "split = ?": split,
             "f.recording_id = ?": recording_id,
             "f.id IN (SELECT id FROM frames WHERE changed > ?)": changed_after,
+            "f.id >= ?": between and between[0],
+            "f.id <= ?": between and between[1],
         }
         given = {sql: value for sql, value in conditions.items() if value is not None}
         query = f"{_SELECT} WHERE {' AND '.join(given) or 1} ORDER BY f.id LIMIT ?"
@@ -128,6 +145,7 @@ class Frames:
         size: tuple[int, int],
         image: str,
         split: str | None = None,
+        repeat: Repeat | None = None,
     ) -> int:
         return self._database.insert(
             "frames",
@@ -139,11 +157,16 @@ class Frames:
             height=size[1],
             image=image,
             split=split,
+            repeat=repeat,
         )
 
     def with_image(self, images: Iterable[str]) -> list[Frame]:
         query = _SELECT + "WHERE image IN (SELECT value FROM json_each(?))"
         return [_frame(row) for row in self._database.execute(query, [json.dumps(list(images))])]
+
+    def former_images(self) -> list[tuple[str, int]]:
+        """Each image that a frame had before its recording's tone changed, with the frame's id."""
+        return [(image, frame_id) for image, frame_id in self._database.execute("SELECT * FROM former_images")]
 
     def last_change(self) -> int:
         return int(self._database.value("SELECT coalesce(max(changed), 0) FROM frames"))
@@ -199,7 +222,6 @@ def image_name(sha256: str, suffix: str) -> str:
 
 
 def _frame(row: sqlite3.Row) -> Frame:
-    *where, blind, activity, tags, state, head_id, accepted_id, proposal_id, changed = row
-    return Frame(
-        *where, bool(blind), activity, tuple(json.loads(tags)), State(state), head_id, accepted_id, proposal_id, changed
-    )  # type: ignore[call-arg]
+    *where, blind, activity, tags, state, head_id, accepted_id, proposal_id, changed, repeat = row
+    marks = bool(blind), activity, tuple(json.loads(tags)), State(state)
+    return Frame(*where, *marks, head_id, accepted_id, proposal_id, changed, repeat and Repeat(repeat))  # type: ignore[call-arg]

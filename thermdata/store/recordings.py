@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from thermdata.errors import ThermdataError
 from thermdata.files import replacing
 from thermdata.store.database import Database
 
@@ -29,6 +30,12 @@ class Recordings:
         self._database = database
         self._folder = folder
 
+    def __getitem__(self, recording_id: int) -> Recording:
+        row = self._database.execute("SELECT * FROM recordings WHERE id = ?", [recording_id]).fetchone()
+        if row is None:
+            raise ThermdataError(f"This project has no recording {recording_id}.")
+        return Recording(*row)
+
     def all(self) -> list[Recording]:
         return [Recording(*row) for row in self._database.execute("SELECT * FROM recordings ORDER BY id")]
 
@@ -38,6 +45,11 @@ class Recordings:
             "SELECT r.* FROM sources s JOIN recordings r ON r.id = s.recording_id WHERE s.sha256 = ?", [sha256]
         ).fetchone()
         return row and Recording(*row)
+
+    def file_of(self, frame_id: int) -> Path:
+        """The project's copy of the file that a frame came from."""
+        query = "SELECT file FROM frames f JOIN sources s ON s.id = f.source_id WHERE f.id = ?"
+        return self._folder / str(self._database.value(query, [frame_id]))
 
     def add(self, name: str, *, kind: str, group: str | None, tone: str, every: int = 1) -> Recording:
         """Add a recording under a name of its own: two cameras may both write clip.mp4."""
