@@ -1,4 +1,5 @@
 import os
+import secrets
 import shutil
 import tempfile
 from pathlib import Path
@@ -25,6 +26,9 @@ def pytest_configure(config):
         os.environ.pop(name, None)
     home = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
     os.environ["THERMDATA_HOME"] = home.name
+    # Ray reads these as it is imported. They keep the tests' own cluster on loopback.
+    os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
+    os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
     config.add_cleanup(home.cleanup)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from thermdata.media import Tone
+from thermdata.media.simulate import Clip
 from thermdata.pose import People, Predictions
 from thermdata.store import Action, Edit, Origin
 from thermdata.workflows import annotate
@@ -37,6 +38,27 @@ def add_recording(project, name, frames, *, group=None, split=None, size=(640, 5
             project.frames.add(recording.id, source, index=5 * n, timestamp=n / 5, size=size, image=image, split=split)
             for n in range(frames)
         ]
+
+
+def add_simulated(project, seed, split, frames=4, *, clip=None):
+    """A recording of simulated frames, with the simulator's labels accepted. Returns their ids."""
+    clip, ids = clip or Clip(seed), []
+    name = f"simulated-{seed}"
+    with project.transaction():
+        recording = project.recordings.add(name, kind="video", group=None, tone=Tone().to_json())
+        source = project.recordings.add_source(recording.id, name=f"{name}.mp4", file=f"{recording.id}.mp4")
+        for index in np.linspace(0, len(clip) - 1, frames, dtype=int).tolist():
+            truth, data = clip.frame(index), io.BytesIO()
+            Image.fromarray(truth.image).save(data, "JPEG", quality=95)
+            where = {"index": index, "timestamp": index / 25, "size": truth.image.shape[::-1], "split": split}
+            ids.append(
+                project.frames.add(
+                    recording.id, source, image=project.frames.keep_image(data.getvalue(), ".jpg"), **where
+                )
+            )
+            exact = {"people": truth.people, "author": "simulator", "origin": Origin.IMPORT}
+            project.labels.save(Edit(frame_id=ids[-1], action=Action.ACCEPT, base=None, **exact))
+    return ids
 
 
 def add_proposals(project, frame_ids, predictions, model="model.pt"):

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from thermdata.store import Project as Project
     from thermdata.terminal import progress_bar as progress_bar
     from thermdata.workflows.audit import audit as audit
+    from thermdata.workflows.compare import adopt as adopt
+    from thermdata.workflows.compare import compare as compare
     from thermdata.workflows.export import export_labels as export_labels
     from thermdata.workflows.failures import failures as failures
     from thermdata.workflows.folds import score_out_of_fold as score_out_of_fold
@@ -21,14 +23,22 @@ if TYPE_CHECKING:
     from thermdata.workflows.select import measure_uncertainty as measure_uncertainty
     from thermdata.workflows.select import select as select
     from thermdata.workflows.status import status as status
+    from thermdata.workflows.study import estimate_study as estimate_study
+    from thermdata.workflows.study import study as study
     from thermdata.workflows.train import resume as resume
     from thermdata.workflows.train import retrain as retrain
+    from thermdata.workflows.weights import export_model as export_model
 
 # Each name is imported on first use, so that `import thermdata` and `thermdata --help` are instant.
 _MODULES = {
     "Project": "store",
     "ThermdataError": "errors",
     "audit": "workflows.audit",
+    "adopt": "workflows.compare",
+    "compare": "workflows.compare",
+    "estimate_study": "workflows.study",
+    "export_model": "workflows.weights",
+    "study": "workflows.study",
     "browsing": "workflows.index",
     "export_labels": "workflows.export",
     "failures": "workflows.failures",

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,3 +23,12 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    """For a source that is never changed in place."""
+    with replacing(target) as partial:
+        try:
+            partial.hardlink_to(source.resolve())
+        except OSError:  # Another disk, or one without hard links.
+            shutil.copyfile(source, partial)

@@ -11,7 +11,6 @@ from thermdata.errors import ThermdataError
 from thermdata.home import home
 from thermdata.media import Tone, load_image, read_pictures
 from thermdata.propose import Proposer
-from thermdata.propose import proposer as proposer_module
 from thermdata.propose.openvino_runtime import OpenVinoRuntime
 from thermdata.propose.torch_runtime import TorchRuntime
 
@@ -50,11 +49,10 @@ def thermal(shared):
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
-def test_finds_what_ultralytics_finds_down_to_low_scores(shared, weights, thermal, monkeypatch, runtime):
-    monkeypatch.setattr(proposer_module, "_fastest_runtime", RUNTIMES[runtime])
+def test_finds_what_ultralytics_finds_down_to_low_scores(shared, weights, thermal, runtime):
     photos = map(load_image, sorted((shared / "data/coco-people").rglob("*.jpg"))[:2])
     images = [*thermal[3:5], np.zeros_like(thermal[0]), *photos, thermal[5][::2, ::2]]
-    found = list(Proposer(weights, min_score=0.001).predict(images))
+    found = list(Proposer(RUNTIMES[runtime](weights), min_score=0.001).predict(images))
     assert_same_people(found, yolo_predict(weights, images, 0.001))
 
 
@@ -67,22 +65,20 @@ def test_finds_what_ultralytics_finds_down_to_low_scores(shared, weights, therma
         ("yolov8n-pose-p6.yaml", "torch"),
     ],
 )
-def test_other_architectures_at_their_own_image_size(random_checkpoint, monkeypatch, architecture, runtime):
-    monkeypatch.setattr(proposer_module, "_fastest_runtime", RUNTIMES[runtime])
+def test_other_architectures_at_their_own_image_size(random_checkpoint, architecture, runtime):
     weights = random_checkpoint(architecture, imgsz=150)
     images = list(np.random.default_rng(0).integers(0, 256, (2, 100, 160, 3), np.uint8))
-    found = list(Proposer(weights, min_score=0.005).predict(images))
+    found = list(Proposer(RUNTIMES[runtime](weights), min_score=0.005).predict(images))
     assert_same_people(found, yolo_predict(weights, images, 0.005))
 
 
-def test_a_model_trained_on_one_channel(random_checkpoint, monkeypatch):
+def test_a_model_trained_on_one_channel(random_checkpoint):
     from ultralytics import YOLO
 
-    monkeypatch.setattr(proposer_module, "_fastest_runtime", RUNTIMES["torch"])
     weights = random_checkpoint("yolov8n-pose.yaml", ch=1)
     image = np.random.default_rng(0).integers(0, 256, (96, 128), np.uint8)
     expected = YOLO(weights).predict(image[..., None], conf=0.005, device="cpu", verbose=False)
-    assert_same_people(list(Proposer(weights, min_score=0.005).predict([image])), expected)
+    assert_same_people(list(Proposer(TorchRuntime(weights, "cpu"), min_score=0.005).predict([image])), expected)
 
 
 def test_the_default_precision_keeps_joints_within_half_a_pixel(weights, thermal):

@@ -12,6 +12,7 @@ from thermdata.errors import ThermdataError
 from thermdata.formats import LabelledImage
 from thermdata.pose import People
 from thermdata.train import Settings, fit, write_snapshot
+from thermdata.train.augmentation import ARGUMENTS
 from thermdata.train.dataset import Dataset
 from thermdata.train.losses import CROWD
 from thermdata.train.snapshot import read_snapshot
@@ -19,10 +20,10 @@ from thermdata.train.snapshot import read_snapshot
 LEFT_WRIST, RIGHT_WRIST = 9, 10
 
 
-def load(folder, images, imgsz):
+def load(folder, images, imgsz, augmentation="light"):
     write_snapshot(folder, images)
-    options = get_cfg(overrides={"imgsz": imgsz, "mosaic": 0.0, "scale": 0.25})
-    return Dataset(read_snapshot(folder, "train"), options, 32, augment=True)
+    options = get_cfg(overrides={"imgsz": imgsz, **ARGUMENTS[augmentation]})
+    return Dataset(read_snapshot(folder, "train"), options, 32, augmentation=augmentation)
 
 
 def whole(dataset):

@@ -28,6 +28,7 @@ def model():
         ("oks", OKS),
         ("l1", 2.75),
         ("l2", 7.75),
+        ("scaled_l1", 2.75 / 2),  # A tenth of the root of 400 is 2.
         ("oks+l1", 0.2 * OKS + 0.8 * L1),
         ("oks+l2", 0.2 * OKS + 0.8 * L2),
         ("0.5*oks+2*l1+0.1*l2", 0.5 * OKS + 2 * L1 + 0.1 * L2),

@@ -12,7 +12,10 @@ from thermdata.train import LOSSES, Loss, Settings
 @pytest.mark.parametrize(
     ("text", "loss"),
     [
-        *zip(LOSSES, [Loss(oks=1), Loss(l1=1), Loss(l2=1), Loss(oks=0.2, l1=0.8), Loss(oks=0.2, l2=0.8)], strict=True),
+        *zip(
+            LOSSES[:5], [Loss(oks=1), Loss(l1=1), Loss(l2=1), Loss(oks=0.2, l1=0.8), Loss(oks=0.2, l2=0.8)], strict=True
+        ),
+        ("oks+scaled_l1", Loss(oks=0.2, scaled_l1=0.8)),
         (" OKS + L1 ", Loss(oks=0.2, l1=0.8)),
         ("0.5*oks+0.5*l1", Loss(oks=0.5, l1=0.5)),
         ("2 * l2 + .25*l1 + 0*oks", Loss(l1=0.25, l2=2)),
@@ -39,6 +42,7 @@ def test_settings_survive_json():
     "wrong",
     [
         {"loss": "huber"},
+        {"augmentation": "heavy"},
         {"epochs": 0},
         {"epochs": 1.5},
         {"imgsz": 32},

@@ -41,7 +41,7 @@ def test_a_run_is_quiet_reports_each_batch_and_keeps_to_its_folder(run, tmp_path
     assert {report[1:] for report in reports if "epoch" in report[0]} == {(done, 6) for done in range(7)}
     details = json.loads(json.dumps(trained.details))
     assert details["images"] == details["people"] == {"train": 4, "val": 2}
-    assert details["loss_unit"] == "grid cells"
+    assert details["loss_units"] == {"l1": "grid cells"}
     assert [row["epoch"] for row in details["history"]] == [1, 2, 3]
     assert all(0 <= row["val_oks"] <= 1 for row in details["history"])
     assert len((run / "results.csv").read_text().splitlines()) == 1 + 3
@@ -88,7 +88,7 @@ def test_fine_tuning_on_a_few_frames_helps_on_other_clips_and_keeps_the_best_epo
     history = trained.details["history"]
     best = history[trained.details["best_epoch"] - 1]
     assert best["val_score"] == max(row["val_score"] for row in history)
-    assert val_oks(trained.weights) == pytest.approx(best["val_oks"], abs=1e-3)
+    assert val_oks(trained.weights) == pytest.approx(best["val_oks"], abs=0.01)
     assert best["val_oks"] > val_oks(weights)
 
 

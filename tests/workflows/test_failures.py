@@ -4,6 +4,7 @@ import pytest
 from tests.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata import ThermdataError, failures
 from thermdata.pose import People
+from thermdata.store.runs import labels_of
 from thermdata.workflows.failures import queue_slice
 from thermdata.workflows.score import report
 
@@ -21,7 +22,7 @@ def scored(project):
     add_proposals(project, train[10:12], predicted(LYING))
     add_proposals(project, train[12:], predicted(UPRIGHT))
     model = project.models.register("run-1", "hash", "run-1")
-    run = project.runs.add("run-1", {"start_model_id": None}, map(project.frames.__getitem__, train[:10]))
+    run = project.runs.add("run-1", {"start_model_id": None}, labels_of(map(project.frames.__getitem__, train[:10])))
     project.runs.update(type(run)(**vars(run) | {"model_id": model.id}))
     project.scores.add_predictions(model.id, [(frame, predicted(UPRIGHT)) for frame in train[:10] + test[:5]])
     project.scores.add_predictions(model.id, [(frame, predicted(People.of())) for frame in test[5:]])

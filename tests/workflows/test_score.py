@@ -6,6 +6,7 @@ import pytest
 from tests.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata import ThermdataError, score
 from thermdata.store import Action, Edit, Origin
+from thermdata.store.runs import labels_of
 from thermdata.workflows.weights import find_model
 
 
@@ -44,7 +45,7 @@ def test_frames_that_a_runs_ancestor_trained_on_are_marked(project, weights_file
     model, _ = find_model(project, weights_file)
     ancestor = project.models.register("first", "1", "first")
     for name, own, start, frames in [("first", ancestor, None, [2]), ("second", model, ancestor.id, [])]:
-        run = project.runs.add(name, {"start_model_id": start}, [project.frames[frame] for frame in frames])
+        run = project.runs.add(name, {"start_model_id": start}, labels_of(project.frames[frame] for frame in frames))
         project.runs.update(type(run)(**vars(run) | {"model_id": own.id}))
     assert [row["basis"] for row in score(project).by_frame] == ["trained nearby", "trained on"]
 

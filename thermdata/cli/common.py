@@ -18,9 +18,7 @@ Folder = Annotated[Path, typer.Option("--project", envvar="THERMDATA_PROJECT", h
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
 WeightsOption = Annotated[
     str | None,
-    typer.Option(
-        "--weights", envvar="THERMDATA_WEIGHTS", help="A finished run, a .pt file, or an Ultralytics model's name."
-    ),
+    typer.Option("--weights", help="A finished run, a .pt file, or an Ultralytics model's name."),
 ]
 
 # File names and notes are text, never Rich markup.
@@ -29,10 +27,13 @@ err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr
 
 
 def show(result: "DataclassInstance", as_json: bool = False) -> None:
+    """A result that has `problems` ends the command with a failure."""
     if as_json:
         print_json(asdict(result))
     else:
         out.print(str(result))
+    if getattr(result, "problems", None):
+        raise typer.Exit(1)
 
 
 def print_json(value: dict[str, Any]) -> None:

@@ -22,5 +22,3 @@ def ingest(
     with progress_bar() as bar:
         result = thermdata.ingest(thermdata.Project.create(project), paths, every=every, group=group, progress=bar)
     show(result, as_json)
-    if result.problems:
-        raise typer.Exit(1)

@@ -1,4 +1,4 @@
-"""Commands that run, score and train models."""
+"""Commands that run and score models."""
 
 from typing import Annotated
 
@@ -14,7 +14,7 @@ _WORST_SHOWN = 5
 
 
 def propose(weights: WeightsOption = None, project: Folder = DEFAULT_PROJECT, as_json: AsJson = False) -> None:
-    """Propose boxes and keypoints, by default with yolov8n-pose.pt."""
+    """Propose boxes and keypoints, by default with the adopted model, THERMDATA_WEIGHTS or yolov8n-pose.pt."""
     with progress_bar() as bar:
         result = thermdata.propose_people(thermdata.Project.open(project), weights=weights, progress=bar)
     show(result, as_json)
@@ -74,41 +74,4 @@ def failures(
     if not as_json:
         rows = result.as_text()
         show_table(list(rows[0]), [list(row.values()) for row in rows])
-    show(result, as_json)
-
-
-def train(
-    loss: Annotated[str, typer.Option(help="oks, l1, l2, oks+l1, oks+l2, or a sum like 0.5*oks+0.5*l1.")] = "oks+l1",
-    model: Annotated[
-        str | None,
-        typer.Option(
-            help="Weights or a run to start from; yolov8n-pose.yaml is from scratch.", show_default="yolov8n-pose.pt"
-        ),
-    ] = None,
-    epochs: int = 100,
-    imgsz: Annotated[int | None, typer.Option(show_default="640, or that of the run started from")] = None,
-    batch: int = 16,
-    seed: int = 0,
-    name: Annotated[str | None, typer.Option(show_default="run-1, run-2, …")] = None,
-    resume: Annotated[str | None, typer.Option(metavar="RUN", help="Go on with this run, on its own settings.")] = None,
-    project: Folder = DEFAULT_PROJECT,
-    as_json: AsJson = False,
-) -> None:
-    """Train on the done frames, and score the run."""
-    opened = thermdata.Project.open(project)
-    with progress_bar() as bar:
-        if resume:
-            result = thermdata.resume(opened, resume, progress=bar)
-        else:
-            result = thermdata.retrain(
-                opened,
-                loss=loss,
-                model=model,
-                epochs=epochs,
-                imgsz=imgsz,
-                batch=batch,
-                seed=seed,
-                name=name,
-                progress=bar,
-            )
     show(result, as_json)

@@ -2,7 +2,7 @@
 
 import contextlib
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,27 +16,47 @@ MOST_RANKED = 20
 """COCO ranks this many predictions a frame."""
 
 
+def ranked(found: Predictions) -> Predictions:
+    """As many of a frame's predictions, best first, as OKS and mAP look at."""
+    return found[: max(MOST_RANKED, len(found.confident()))]
+
+
 def mean_average_precision(frames: Sequence[tuple[People, Predictions]]) -> tuple[float | None, float | None]:
     """mAP over OKS 0.50 to 0.95, and at 0.50; None when nobody has joints."""
     if not any(label.posed.any() for label, _ in frames):
         return None, None
-    truths, results = [], []
-    for image, (label, found) in enumerate(frames):
-        truths += [
-            _annotation(image, label, row, label.visibility[row] * label.labelled[row])
-            | {"iscrowd": int(label.crowd[row]), "num_keypoints": int(label.labelled[row].sum())}
-            for row in range(len(label))
-        ]
-        results += [
-            _annotation(image, found, row, found.confidence[row]) | {"score": found.scores[row]}
-            for row in range(len(found))
-        ]
-    with contextlib.redirect_stdout(io.StringIO()):
-        evaluation = COCOeval(_coco(len(frames), truths), _coco(len(frames), results), "keypoints")
-        evaluation.evaluate()
-        evaluation.accumulate()
-        evaluation.summarize()
-    return float(evaluation.stats[0]), float(evaluation.stats[1])
+    precision = Precision(frames).by_threshold([True] * len(frames))
+    return float(precision.mean()), float(precision[0])
+
+
+class Precision:
+    """Matches every frame once, so that any part of them is quick to sum up."""
+
+    def __init__(self, frames: Sequence[tuple[People, Predictions]]) -> None:
+        truths, results = [], []
+        for image, (label, found) in enumerate(frames):
+            truths += [
+                _annotation(image, label, row, label.visibility[row] * label.labelled[row])
+                | {"iscrowd": int(label.crowd[row]), "num_keypoints": int(label.labelled[row].sum())}
+                for row in range(len(label))
+            ]
+            results += [
+                _annotation(image, found, row, found.confidence[row]) | {"score": found.scores[row]}
+                for row in range(len(found))
+            ]
+        with contextlib.redirect_stdout(io.StringIO()):
+            self._evaluation = COCOeval(_coco(len(frames), truths), _coco(len(frames), results), "keypoints")
+            del self._evaluation.params.areaRng[1:]  # People of all sizes together.
+            self._evaluation.evaluate()
+        self._matches = self._evaluation.evalImgs
+
+    def by_threshold(self, kept: Iterable[bool]) -> Floats:
+        """(10,): the average precision at each OKS over the frames that are kept; NaN if nobody in them has joints."""
+        self._evaluation.evalImgs = [one if keep else None for one, keep in zip(self._matches, kept, strict=True)]
+        with contextlib.redirect_stdout(io.StringIO()):
+            self._evaluation.accumulate()
+        precision = self._evaluation.eval["precision"][..., 0, 0, 0]
+        return np.asarray(np.where(precision < 0, np.nan, precision).mean(axis=1))
 
 
 def _annotation(image: int, bodies: People | Predictions, row: int, flags: Floats) -> dict[str, Any]:

@@ -1,14 +1,23 @@
 """A frame's label against a model's predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
-from thermdata.pose import Floats, People, Predictions
+from thermdata.curate.precision import LOWEST_SCORE
+from thermdata.pose import CONFIDENT, Floats, People, Predictions
+from thermdata.pose.boxes import share_inside
 from thermdata.pose.oks import UNMATCHED, known_mean, match
+from thermdata.pose.people import BODY_SHARE_OF_BOX
 from thermdata.pose.skeleton import BODY, JOINTS
+
+CONVENTION = (
+    f"People are matched one to one at confidence {CONFIDENT}, and a missed person counts as 0; "
+    f"mAP uses predictions down to {LOWEST_SCORE}; a person's area is {BODY_SHARE_OF_BOX} × their box."
+)
 
 _MOSTLY = 0.5
 
@@ -102,18 +111,17 @@ def summarise(similarity: Floats) -> Summary:
 def score_frame(label: People, predictions: Predictions) -> FrameScore:
     predictions = predictions.confident()
     partners, similarity = match(label, predictions.joints)
-    false = ~_mostly_within(predictions.boxes, label.boxes[~label.posed])
+    false = np.asarray((share_inside(predictions.boxes[:, None], label.boxes[~label.posed]) <= _MOSTLY).all(axis=1))
     false[partners[partners != UNMATCHED]] = False
     return FrameScore(similarity, partners, predictions, false)
+
+
+def merit(scores: Sequence[FrameScore]) -> float:
+    """What models are chosen by: the mean OKS, with each false detection counted as one more person at 0."""
+    return mean(np.concatenate([np.append(one.person_oks, np.zeros(one.false.sum())) for one in scores])) or 0.0
 
 
 def mean(values: Floats) -> float | None:
     """The mean of the values that are known, if any is."""
     result = float(known_mean(values))
     return None if np.isnan(result) else result
-
-
-def _mostly_within(boxes: Floats, regions: Floats) -> NDArray[np.bool_]:
-    corners = np.maximum(boxes[:, None, :2], regions[:, :2]), np.minimum(boxes[:, None, 2:], regions[:, 2:])
-    overlap = np.clip(corners[1] - corners[0], 0, None).prod(axis=2)
-    return np.asarray((overlap > _MOSTLY * (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)[:, None]).any(axis=1))

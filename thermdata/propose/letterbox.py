@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from thermdata.pose import Floats, Predictions
+from thermdata.propose.decode import cut_to
 from thermdata.propose.runtime import Pixels
 
-_PADDING = (114, 114, 114)
+PADDING = (114, 114, 114)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +22,8 @@ class Placement:
 
     def undo(self, found: Predictions) -> Predictions:
         """From the canvas's pixels to the image's. Boxes are cut to the image; those left with no area go."""
-        corners = np.clip((found.boxes.reshape(-1, 2, 2) - self.offset) / self.scale, 0, self.size)
-        moved = replace(found, boxes=corners.reshape(-1, 4), joints=(found.joints - self.offset) / self.scale)
-        return moved[moved.areas > 0]
+        boxes = ((found.boxes.reshape(-1, 2, 2) - self.offset) / self.scale).reshape(-1, 4)
+        return cut_to(replace(found, boxes=boxes, joints=(found.joints - self.offset) / self.scale), self.size)
 
 
 def letterbox(image: Pixels, long_side: int, stride: int) -> tuple[Pixels, Placement]:
@@ -33,7 +33,7 @@ def letterbox(image: Pixels, long_side: int, stride: int) -> tuple[Pixels, Place
     padding = -scaled % stride
     (left, top), (right, bottom) = (padding // 2).tolist(), (padding - padding // 2).tolist()
     canvas = cv2.resize(image, scaled.tolist(), interpolation=cv2.INTER_LINEAR)
-    canvas = cv2.copyMakeBorder(canvas, top, bottom, left, right, cv2.BORDER_CONSTANT, value=_PADDING)
+    canvas = cv2.copyMakeBorder(canvas, top, bottom, left, right, cv2.BORDER_CONSTANT, value=PADDING)
     if canvas.ndim == 2:
         canvas = cv2.cvtColor(canvas, cv2.COLOR_GRAY2RGB)
     return np.asarray(canvas, np.uint8), Placement(size, scaled / size, np.array([left, top], np.float64))

@@ -5,7 +5,6 @@ only the few cells that score as a person are used. Here those branches run on j
 """
 
 from math import ceil
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,15 +12,14 @@ from torch import Tensor, nn
 
 from thermdata.pose.skeleton import JOINT_COUNT
 from thermdata.propose.runtime import Layout
-from thermdata.propose.ultralytics_setup import load_model
 
 _LUMA = torch.tensor([0.299, 0.587, 0.114]).view(1, 3, 1, 1)
 
 
 class Network(nn.Module):
-    def __init__(self, weights: Path) -> None:
+    def __init__(self, model: Any) -> None:
+        """Takes over an Ultralytics `PoseModel`, which is changed."""
         super().__init__()
-        model = load_model(weights)
         head = model.model[-1]
         head.end2end = False  # As YOLO.predict does; a head that has only its NMS-free half keeps it.
         model.fuse(verbose=False).requires_grad_(False)

@@ -24,7 +24,7 @@ CACHE_VERSION = 1
 """Raise this when `Network` or `Layout` changes."""
 
 _MOST_STREAMS = 4
-_SHAPES_IN_MEMORY = 4
+_SHAPES_IN_MEMORY = 12
 
 
 class OpenVinoRuntime:
@@ -111,8 +111,9 @@ def _convert(weights: Path) -> tuple[Any, Layout]:
     import torch
 
     from thermdata.propose.network import Network
+    from thermdata.propose.ultralytics_setup import load_model
 
-    network = Network(weights)
+    network = Network(load_model(weights))
     stride = max(network.layout.strides)
     example = torch.zeros(1, 2 * stride, 3 * stride, 3, dtype=torch.uint8), torch.tensor(-100.0)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():

@@ -1,14 +1,16 @@
-"""The network on a GPU, in batches."""
+"""The network in PyTorch, in batches: on a GPU, or where converting it would take longer than the work."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
 from thermdata.propose.network import Network
 from thermdata.propose.runtime import Candidates, Pixels
+from thermdata.propose.ultralytics_setup import load_model
 
 BATCH = 8
 
@@ -19,9 +21,10 @@ def find_gpu() -> str | None:
 
 
 class TorchRuntime:
-    def __init__(self, weights: Path, device: str) -> None:
-        self._device = torch.device(device)
-        self._network = Network(weights).to(self._device)
+    def __init__(self, model: Path | Any, device: str, precision: torch.dtype = torch.float32) -> None:
+        """`model` is a checkpoint, or a `PoseModel` to take over. Only the CPU heeds `precision`."""
+        self._device, self._narrow = torch.device(device), precision == torch.bfloat16
+        self._network = Network(load_model(model) if isinstance(model, Path) else model).to(self._device)
         self.layout = self._network.layout
         name = torch.cuda.get_device_name() if device == "cuda" else "Apple GPU" if device == "mps" else "CPU"
         self.device = f"{name} (PyTorch)"
@@ -33,8 +36,8 @@ class TorchRuntime:
 
     def _in_batches(self, canvases: Iterator[Pixels], threshold: torch.Tensor) -> Iterator[Candidates]:
         while batch := list(islice(canvases, BATCH)):
-            with torch.inference_mode():
+            with torch.inference_mode(), torch.autocast("cpu", enabled=self._narrow):
                 outputs = self._network(torch.from_numpy(np.stack(batch)).to(self._device), threshold)
-            owners, *fields = (output.cpu().numpy() for output in outputs)
+            owners, *fields = ((x.float() if x.is_floating_point() else x).cpu().numpy() for x in outputs)
             for canvas in range(len(batch)):
                 yield Candidates(*(field[owners == canvas] for field in fields))

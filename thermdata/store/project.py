@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
 from thermdata.errors import ThermdataError
 from thermdata.store.database import Database
@@ -78,9 +78,16 @@ class Project:
         """For slow work that only one process may do at a time. It ends with the process that holds it."""
         return FileLock(self.folder / "locks" / name)
 
+    def alone(self, name: str, refusal: str) -> AbstractContextManager[object]:
+        """The same lock, for work that takes too long to wait for."""
+        try:
+            return self.lock(name).acquire(blocking=False)
+        except Timeout:
+            raise ThermdataError(refusal) from None
+
     def made(self, file: Path) -> bool:
         """Whether this is one of the project's own files, as found under a folder that also holds the project."""
-        return any(file.is_relative_to(self.folder / part) for part in ("sources", "frames", "runs"))
+        return any(file.is_relative_to(self.folder / part) for part in ("sources", "frames", "runs", "studies"))
 
     def setting(self, name: str) -> str | None:
         value: str | None = self._database.value("SELECT value FROM settings WHERE name = ?", [name])

@@ -35,9 +35,18 @@ class Run:
         return self.model_id is not None
 
     @property
+    def state(self) -> str:
+        return "finished" if self.finished else "diverged" if "diverged" in self.record else "unfinished"
+
+    @property
     def weights(self) -> Path:
         """The finished run's checkpoint."""
         return self.folder / str(self.record["weights"])
+
+
+def labels_of(frames: Iterable[Frame]) -> list[tuple[int, int, str]]:
+    """The frame, revision and split of each done frame."""
+    return [(frame.id, frame.accepted_id or 0, frame.split or "") for frame in frames]
 
 
 class Runs:
@@ -47,22 +56,17 @@ class Runs:
 
     def all(self) -> list[Run]:
         """Newest first."""
-        rows = self._database.execute("SELECT * FROM runs ORDER BY rowid DESC")
-        return [
-            Run(name, created, json.loads(record), model, self.folder / name) for name, created, record, model in rows
-        ]
+        return self._where("1")
 
     def get(self, name: str) -> Run | None:
-        return next((run for run in self.all() if run.name == name), None)
+        return next(iter(self._where("name = ?", name)), None)
 
-    def add(self, name: str, record: dict[str, Any], frames: Iterable[Frame]) -> Run:
+    def add(self, name: str, record: dict[str, Any], labels: Iterable[tuple[int, int, str]]) -> Run:
         created = time.time()
         with self._database.transaction():
             self._database.insert("runs", name=name, created=created, record=json.dumps(record))
-            for frame in frames:
-                self._database.insert(
-                    "run_frames", run=name, frame_id=frame.id, revision_id=frame.accepted_id, split=frame.split
-                )
+            for label in labels:
+                self._database.execute("INSERT INTO run_frames VALUES (?, ?, ?, ?)", [name, *label])
         return Run(name, created, record, None, self.folder / name)
 
     def update(self, run: Run) -> None:
@@ -84,3 +88,9 @@ class Runs:
         recordings = f"SELECT recording_id FROM frames WHERE id IN ({_TRAINED_ON})"
         query = f"SELECT group_name FROM recordings WHERE id IN ({recordings})"
         return {group for (group,) in self._database.execute(query, [model_id])}
+
+    def _where(self, condition: str, *parameters: object) -> list[Run]:
+        rows = self._database.execute(f"SELECT * FROM runs WHERE {condition} ORDER BY rowid DESC", parameters)
+        return [
+            Run(name, created, json.loads(record), model, self.folder / name) for name, created, record, model in rows
+        ]

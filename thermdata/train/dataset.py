@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from ultralytics.data.augment import LetterBox, RandomPerspective
+from ultralytics.data.augment import LetterBox, Mosaic, RandomPerspective
 from ultralytics.data.dataset import YOLODataset
 
 from thermdata.errors import ThermdataError
@@ -11,6 +11,7 @@ from thermdata.files import sha256
 from thermdata.media import image_size
 from thermdata.pose import People
 from thermdata.pose.skeleton import JOINT_COUNT, MIRROR
+from thermdata.train.augmentation import Turn, another_camera, occlude
 from thermdata.train.losses import CROWD
 from thermdata.train.snapshot import Example
 
@@ -21,10 +22,10 @@ DESCRIPTION = {"nc": 1, "names": {0: "person"}, "channels": 3, "kpt_shape": [JOI
 class Dataset(YOLODataset):  # type: ignore[misc]
     """Every example, or an error: training never goes on without some."""
 
-    def __init__(self, examples: list[Example], args: Any, stride: int, *, augment: bool) -> None:
-        self._examples = examples
+    def __init__(self, examples: list[Example], args: Any, stride: int, *, augmentation: str | None) -> None:
+        self._examples, self._augmentation = examples, augmentation
         options = {"imgsz": args.imgsz, "batch_size": args.batch, "stride": stride}
-        super().__init__("", data=DESCRIPTION, task="pose", hyp=args, augment=augment, **options)
+        super().__init__("", data=DESCRIPTION, task="pose", hyp=args, augment=bool(augmentation), **options)
 
     @property
     def canvas(self) -> tuple[int, int]:
@@ -57,11 +58,16 @@ class Dataset(YOLODataset):  # type: ignore[misc]
     def build_transforms(self, hyp: Any) -> Any:
         """Ultralytics' own, onto the canvas. Its `rect` option would end shuffling."""
         transforms = super().build_transforms(hyp)
-        if self.augment:
-            [affine] = (step for step in transforms[0].transforms if isinstance(step, RandomPerspective))
-            affine.size = self.canvas
-        else:
+        if not self.augment:
             transforms[0] = LetterBox(self.canvas[::-1], scaleup=False, center=False)
+            return transforms
+        geometry = transforms[0].transforms
+        mosaic, affine = (step for step in geometry if isinstance(step, Mosaic | RandomPerspective))
+        mosaic.buffer_enabled = False  # It would draw from the images read last, which a resumed run doesn't know.
+        affine.size = self.canvas
+        if self._augmentation == "thermal":
+            turn = Turn(translate=affine.translate, scale=affine.scale, size=self.canvas)
+            geometry[geometry.index(affine) :] = turn, occlude, another_camera
         return transforms
 
 

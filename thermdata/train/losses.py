@@ -11,11 +11,11 @@ from ultralytics.utils.tal import make_anchors
 
 from thermdata.train.settings import Loss
 
-UNIT = "grid cells"
-"""What L1 and L2 measure in: pixels divided by the stride of the cell that predicts the person."""
-
 CROWD = 1
 """The class that carries a crowd region through augmentation. People are class 0."""
+
+_TENTHS = 10
+"""A person is about ten cells across, so `scaled_l1` weighs about as much as `l1`."""
 
 
 class PoseLoss(v8PoseLoss):  # type: ignore[misc]
@@ -33,7 +33,8 @@ class PoseLoss(v8PoseLoss):  # type: ignore[misc]
         predicted, actual: (n, 17, 3), x and y first. labelled: (n, 17). areas: (n, 1).
         """
         offsets = (predicted - actual)[..., :2]
-        distances = (self.weights.l1 * offsets.abs() + self.weights.l2 * offsets.square()).sum(2)
+        l1 = self.weights.l1 + self.weights.scaled_l1 * _TENTHS / areas.sqrt().clamp(min=1)[..., None]
+        distances = (l1 * offsets.abs() + self.weights.l2 * offsets.square()).sum(2)
         distance = ((distances * labelled).sum(1) / labelled.sum(1)).mean()
         oks: Tensor = self.oks_loss(predicted, actual, labelled, areas)
         return self.weights.oks * oks + distance

@@ -17,23 +17,21 @@ from ultralytics.utils import LOGGER
 from thermdata.errors import ThermdataError
 from thermdata.files import replacing
 from thermdata.progress import Progress
-from thermdata.train import losses
+from thermdata.train.files import DETAILS, LOG, STATE, WEIGHTS
 from thermdata.train.settings import Loss, Settings, Trained
-from thermdata.train.snapshot import SPLITS, has_snapshot, read_snapshot
-from thermdata.train.trainer import STATE, WEIGHTS, Trainer
-
-DETAILS, LOG = "training.json", "training.log"
+from thermdata.train.snapshot import has_snapshot
+from thermdata.train.trainer import Trainer
 
 
-def train(folder: Path, start: Path | str, settings: Settings, progress: Progress) -> Trained:
-    if not has_snapshot(folder):
-        raise ThermdataError(f"{folder} holds no data to train on. Start a new run.")
+def train(folder: Path, data: Path, start: Path | str, settings: Settings, progress: Progress) -> Trained:
+    if not has_snapshot(data):
+        raise ThermdataError(f"{data} holds no data to train on. Start a new run.")
     with _alone_in(folder), _logging_to(folder / LOG):
         if not (folder / DETAILS).exists():
-            trainer = Trainer(folder, start, settings, progress)
+            trainer = Trainer(folder, data, start, settings, progress)
             _finish(trainer, settings)
             with replacing(folder / DETAILS) as partial:
-                partial.write_text(json.dumps(_details(folder, trainer, settings), indent=1), "utf-8")
+                partial.write_text(json.dumps(_details(trainer, settings), indent=1), "utf-8")
         (folder / STATE).unlink(missing_ok=True)
         details = json.loads((folder / DETAILS).read_bytes())
     settings.check_same_as(details["settings"])
@@ -55,13 +53,13 @@ def _finish(trainer: Trainer, settings: Settings) -> None:
         ) from error
 
 
-def _details(folder: Path, trainer: Trainer, settings: Settings) -> dict[str, Any]:
-    examples = {split: read_snapshot(folder, split) for split in SPLITS}
+def _details(trainer: Trainer, settings: Settings) -> dict[str, Any]:
+    examples = trainer.examples
     return {
         "settings": asdict(settings),
         "loss_weights": asdict(Loss.parse(settings.loss)),
         "learning_rate": trainer.args.lr0,
-        "loss_unit": losses.UNIT,
+        "loss_units": Loss.parse(settings.loss).units,
         "versions": {
             "python": platform.python_version(),
             "torch": str(torch.__version__),

@@ -7,13 +7,18 @@ from typing import Any, Self
 
 from thermdata.errors import ThermdataError
 
-LOSSES = ("oks", "l1", "l2", "oks+l1", "oks+l2")
+LOSSES = ("oks", "l1", "l2", "oks+l1", "oks+l2", "scaled_l1", "oks+scaled_l1")
+AUGMENTATIONS = ("stock", "light", "thermal")
 
 STRIDE = 32
 """The model's coarsest grid, in pixels. Its input is a whole number of these cells."""
 
-_BLENDS = {"oks+l1": "0.2*oks+0.8*l1", "oks+l2": "0.2*oks+0.8*l2"}
-_TERM = re.compile(r"(?:(\d{1,6}\.?\d*|\.\d+)\*)?(oks|l1|l2)", re.ASCII)
+_BLENDS = {f"oks+{term}": f"0.2*oks+0.8*{term}" for term in ("l1", "l2", "scaled_l1")}
+_TERM = re.compile(r"(?:(\d{1,6}\.?\d*|\.\d+)\*)?(oks|l1|l2|scaled_l1)", re.ASCII)
+
+
+class DivergedError(ThermdataError):
+    """The loss or the weights are no longer finite."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Loss:
     oks: float = 0
     l1: float = 0
     l2: float = 0
+    scaled_l1: float = 0
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -35,10 +41,16 @@ class Loss:
         weighted = len(terms) == 1 or all(term[1] for term in terms)
         if len(weights) != len(parts) or not weighted or not any(weights.values()):
             raise ThermdataError(
-                f"{text!r} is not a loss. Choose {', '.join(LOSSES)}, or a sum that names each of oks, l1 and l2 at "
-                "most once and gives each a weight, not all zero, such as 0.5*oks+0.5*l1."
+                f"{text!r} is not a loss. Choose {', '.join(LOSSES)}, or a sum that names each of oks, l1, l2 and "
+                "scaled_l1 at most once and gives each a weight, not all zero, such as 0.5*oks+0.5*l1."
             )
         return cls(**weights)
+
+    @property
+    def units(self) -> dict[str, str]:
+        """What each distance in the sum is measured in. A grid cell is the stride that predicts the person."""
+        units = {"l1": "grid cells", "l2": "grid cells", "scaled_l1": "tenths of the root of the box's area"}
+        return {term: unit for term, unit in units.items() if getattr(self, term)}
 
 
 @dataclass(frozen=True)
@@ -46,6 +58,7 @@ class Settings:
     """Everything besides the data and the starting weights that decides a run's result."""
 
     loss: str = "oks+l1"
+    augmentation: str = "light"
     epochs: int = 100
     imgsz: int = 640
     """The pixels along an image's longer side as the model sees it."""
@@ -56,6 +69,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         Loss.parse(self.loss)
+        if self.augmentation not in AUGMENTATIONS:
+            raise ThermdataError(f"There is no augmentation {self.augmentation!r}. Choose {', '.join(AUGMENTATIONS)}.")
         for name, least in (("epochs", 1), ("imgsz", 2 * STRIDE), ("batch", 1), ("seed", 0)):
             value = getattr(self, name)
             if not isinstance(value, int) or value < least:
@@ -78,6 +93,6 @@ class Trained:
     weights: Path
     """A checkpoint that plain Ultralytics loads."""
     details: dict[str, Any]
-    """For the record, as JSON: among others `loss_unit`, `versions`, `device`, `images` and `people` (by split),
+    """For the record, as JSON: among others `loss_units`, `versions`, `device`, `images` and `people` (by split),
     `best_epoch` (from 1), and `history`, with each `epoch`'s `loss`, `pose_loss` and `val_oks` (None without val).
     """

@@ -5,7 +5,6 @@ The labels are JSON rather than YOLO text, which has no crowd regions and costs 
 
 import hashlib
 import json
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from thermdata.errors import ThermdataError
-from thermdata.files import replacing, sha256
+from thermdata.files import link_or_copy, replacing, sha256
 from thermdata.formats import LabelledImage
 from thermdata.pose import People
 
@@ -32,18 +31,28 @@ class Example:
     width: int
     height: int
     people: People
+    about: dict[str, Any]
 
 
-def write_snapshot(folder: Path, images: Sequence[LabelledImage]) -> str:
-    """Keep the train and val images in `folder`. Returns a hash of their pixels, labels and splits, in any order."""
-    kept = [(image, image.people) for image in images if image.split in SPLITS and image.people is not None]
-    if not any(image.split == "train" and people.posed.any() for image, people in kept):
+def write_snapshot(
+    folder: Path, images: Sequence[LabelledImage], splits: Sequence[str] = SPLITS, about: Sequence[dict[str, Any]] = ()
+) -> str:
+    """Keep these splits' images in `folder`. Returns a hash of their pixels, labels and splits, in any order.
+
+    `about` is anything else to remember of each image, as JSON. It doesn't enter the hash.
+    """
+    kept = [
+        (image, image.people, {"origin": _origin(image), "about": facts})
+        for image, facts in zip(images, about or [{}] * len(images), strict=True)
+        if image.split in splits and image.people is not None
+    ]
+    if not any(image.split == "train" and people.posed.any() for image, people, _ in kept):
         raise ThermdataError("No frame in the train split has a person with joints. Label and accept some first.")
     if has_snapshot(folder):
         raise ThermdataError(f"{folder} already holds a run's data. Resume that run, or start one in a new folder.")
-    entries = sorted(((_keep(folder, image, people), _origin(image)) for image, people in kept), key=json.dumps)
+    entries = sorted(((_keep(folder, image, people), notes) for image, people, notes in kept), key=json.dumps)
     with replacing(folder / _LABELS) as partial:
-        partial.write_text(json.dumps([entry | {"origin": origin} for entry, origin in entries]), "utf-8")
+        partial.write_text(json.dumps([entry | notes for entry, notes in entries]), "utf-8")
     return hashlib.sha256(json.dumps([entry for entry, _ in entries]).encode()).hexdigest()
 
 
@@ -53,9 +62,9 @@ def has_snapshot(folder: Path) -> bool:
 
 def read_snapshot(folder: Path, split: str) -> list[Example]:
     return [
-        Example(folder / entry["file"], entry["origin"], entry["width"], entry["height"], People.of(**entry["people"]))
-        for entry in json.loads((folder / _LABELS).read_bytes())
-        if entry["split"] == split
+        Example(folder / e["file"], e["origin"], e["width"], e["height"], People.of(**e["people"]), e["about"])
+        for e in json.loads((folder / _LABELS).read_bytes())
+        if e["split"] == split
     ]
 
 
@@ -69,11 +78,7 @@ def _keep(folder: Path, image: LabelledImage, people: People) -> dict[str, Any]:
     if not image.path.is_file():
         raise ThermdataError(f"The image {image.path} is missing. Restore it, or exclude its frame.")
     file = f"data/images/{sha256(image.path)}{image.path.suffix}"
-    with replacing(folder / file) as partial:
-        try:
-            partial.hardlink_to(image.path.resolve())
-        except OSError:  # Another disk, or one without hard links.
-            shutil.copyfile(image.path, partial)
+    link_or_copy(image.path, folder / file)
     return {
         "file": file,
         "split": image.split,

@@ -1,5 +1,7 @@
 """Ultralytics' pose trainer, with the chosen loss, nothing left for it to decide, and state that survives a kill."""
 
+import json
+from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,18 +12,17 @@ from torch import nn
 from ultralytics.models.yolo.pose import PoseTrainer
 from ultralytics.utils.torch_utils import init_seeds
 
-from thermdata.errors import ThermdataError
 from thermdata.files import replacing
 from thermdata.progress import Progress
-from thermdata.train import models
+from thermdata.train import augmentation, models
 from thermdata.train.dataset import DESCRIPTION, Dataset
+from thermdata.train.files import HISTORY, STATE, WEIGHTS
 from thermdata.train.losses import PoseLoss
 from thermdata.train.muon import MuonAdamW
-from thermdata.train.settings import Loss, Settings
+from thermdata.train.settings import DivergedError, Loss, Settings
+from thermdata.train.shortcuts import take_shortcuts
 from thermdata.train.snapshot import SPLITS, read_snapshot
 from thermdata.train.validation import validate
-
-WEIGHTS, STATE = "weights/best.pt", "weights/resume.pt"
 
 FINE_TUNING_RATE = 3e-5
 """Ultralytics' would be 2e-3. Already at 1e-4, a few dozen frames make a model forget half of what it knew."""
@@ -30,14 +31,21 @@ FROM_SCRATCH_RATE = 1e-2
 WARM_UP = 0.05
 """The share of a run over which the learning rate rises. It then falls in a straight line to nothing."""
 
-_AUGMENTATION = {"mosaic": 0.0, "close_mosaic": 0, "scale": 0.25, "hsv_v": 0.3, "augmentations": []}
-_PINNED = {"patience": 0, "warmup_epochs": 0, "optimizer": "AdamW", "momentum": 0.9, "weight_decay": 0}
+_PINNED = {
+    "patience": 0,
+    "warmup_epochs": 0,
+    "optimizer": "AdamW",
+    "momentum": 0.9,
+    "weight_decay": 0,
+    "augmentations": [],  # Otherwise they depend on whether Albumentations is installed.
+    "close_mosaic": 0,  # `_begin_epoch` closes it, before the epoch's seed is set.
+}
 
 
 class Trainer(PoseTrainer):  # type: ignore[misc]
-    def __init__(self, folder: Path, start: Path | str, settings: Settings, progress: Progress) -> None:
+    def __init__(self, folder: Path, data: Path, start: Path | str, settings: Settings, progress: Progress) -> None:
         self._folder, self._start, self._settings, self._progress = folder, start, settings, progress
-        self._examples = {split: read_snapshot(folder, split) for split in SPLITS}
+        self.examples = {split: read_snapshot(data, split) for split in SPLITS}
         self._state: dict[str, Any] = {
             "settings": asdict(settings),
             "from_scratch": models.is_architecture(start),
@@ -48,7 +56,7 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
             settings.check_same_as(self._state["settings"])
         self.history: list[dict[str, Any]] = self._state["history"]
         rate = settings.learning_rate or (FROM_SCRATCH_RATE if self._state["from_scratch"] else FINE_TUNING_RATE)
-        device, self.precision = _hardware()
+        device, self.precision = hardware()
         arguments = {
             **{name: getattr(settings, name) for name in ("epochs", "imgsz", "batch", "seed")},
             "model": str(start),
@@ -60,7 +68,7 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
             "amp": {torch.bfloat16: "bf16", torch.float16: True}.get(self.precision, False) if device == "0" else False,
             "deterministic": False,
         }
-        super().__init__(overrides=arguments | _AUGMENTATION | _PINNED)
+        super().__init__(overrides=arguments | augmentation.ARGUMENTS[settings.augmentation] | _PINNED)
         self.add_callback("on_train_epoch_start", Trainer._begin_epoch)
         self.add_callback("on_train_batch_start", Trainer._begin_step)
         self.add_callback("on_train_batch_end", Trainer._check_loss)
@@ -74,12 +82,13 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
 
     def get_dataset(self) -> dict[str, Any]:
         # Ultralytics needs a val loader. Where there is nothing to validate on, it gets one that is never read.
-        train, val = self._examples["train"], self._examples["val"]
+        train, val = self.examples["train"], self.examples["val"]
         return DESCRIPTION | {"train": train, "val": val or train[:1]}
 
     def build_dataset(self, img_path: Any, mode: str = "train", batch: int | None = None) -> Dataset:
         self._progress("Loading images", 0, 0)
-        return Dataset(img_path, self.args, self.stride, augment=mode == "train")
+        kind = self._settings.augmentation if mode == "train" else None
+        return Dataset(img_path, self.args, self.stride, augmentation=kind)
 
     def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
         batch |= super().preprocess_batch(batch)
@@ -96,6 +105,8 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         self._state["architecture"] = self.model.yaml
         if self.device.type == "cpu":
             self.model.to(memory_format=torch.channels_last)
+            if not self._state["from_scratch"]:
+                take_shortcuts(self.model)
 
     def set_model_attributes(self) -> None:
         super().set_model_attributes()
@@ -113,11 +124,15 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
                 layer.eval()  # The statistics of a few similar frames would undo the pretraining.
 
     def _begin_epoch(self) -> None:
+        closing = self.args.mosaic and self.epoch >= self.epochs - augmentation.EPOCHS_WITHOUT_MOSAIC
+        if closing:
+            self.args.mosaic = 0.0
+            self._close_dataloader_mosaic()
         # Each epoch has its own seed, so that a resumed run draws what an unbroken one would.
         seed = int(np.random.SeedSequence([self._settings.seed, self.epoch]).generate_state(1)[0])
         init_seeds(seed)
         self.train_loader.generator.manual_seed(seed)
-        if not self.train_loader.num_workers:
+        if closing or not self.train_loader.num_workers:
             self.train_loader.reset()
         self._step = self.epoch * len(self.train_loader)
         self._oom_retries = 3  # As if it had tried already: short of memory, Ultralytics would halve the batch.
@@ -131,7 +146,7 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
 
     def _check_loss(self, *more: torch.Tensor) -> None:
         if not all(values.isfinite().all() for values in (self.loss, *more)):
-            raise ThermdataError(
+            raise DivergedError(
                 f"Training diverged in epoch {self.epoch + 1}: the loss or the weights are no longer finite. "
                 f"Start a new run with a lower learning rate, or a loss other than {self._settings.loss}."
             )
@@ -148,8 +163,10 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         self._report()
         row = {"epoch": self.epoch + 1, "loss": float(sum(self.tloss.values())), "val_oks": None, "val_score": None}
         row["pose_loss"] = float(self.tloss["pose_loss"])
-        if any(example.people.posed.any() for example in self._examples["val"]):
-            row |= validate(self.ema.ema, self.test_loader)
+        if any(example.people.posed.any() for example in self.examples["val"]):
+            model = deepcopy(self.ema.ema)
+            model.args = {"imgsz": self._settings.imgsz}
+            row |= validate(model, self.test_loader, self.device.type, self.precision)
         self.history.append(row)
         return {name: row[name] or 0 for name in ("val_oks", "val_score")}, None
 
@@ -160,6 +177,8 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         parts = {name: part.state_dict() for name, part in self._parts().items()}
         with replacing(self._folder / STATE) as partial:
             torch.save(self._state | {"parts": parts, "updates": self.ema.updates}, partial)
+        with replacing(self._folder / HISTORY) as partial:
+            partial.write_text(json.dumps(self.history), "utf-8")
         return True
 
     def resume_training(self, ckpt: None) -> None:
@@ -176,7 +195,7 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         models.save(self._folder / WEIGHTS, self._state["architecture"], self._state["best"], self._settings)
 
 
-def _hardware() -> tuple[str, torch.dtype]:
+def hardware() -> tuple[str, torch.dtype]:
     """The device as Ultralytics names it, and the narrowest floats that it computes natively."""
     if torch.cuda.is_available():
         return "0", torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16

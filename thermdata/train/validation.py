@@ -3,32 +3,26 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import torch
-from ultralytics.utils.nms import non_max_suppression
 from ultralytics.utils.ops import xywh2xyxy
 
-from thermdata.pose import CONFIDENT, People
-from thermdata.pose.oks import known_mean, match
-from thermdata.pose.skeleton import JOINT_COUNT
+from thermdata.curate.scores import merit, score_frame
+from thermdata.pose import People
+from thermdata.pose.oks import known_mean
+from thermdata.propose import Proposer
+from thermdata.propose.torch_runtime import TorchRuntime
 from thermdata.train.losses import CROWD
 
 
-@torch.no_grad()
-def validate(model: Any, batches: Iterable[dict[str, Any]]) -> dict[str, float]:
-    """`val_oks` counts a missed person as 0. `val_score` counts each surplus prediction as 0 too."""
-    device = next(model.parameters()).device
-    similarities: list[float] = []
-    surplus = 0
+def validate(model: Any, batches: Iterable[dict[str, Any]], device: str, precision: torch.dtype) -> dict[str, float]:
+    """`val_oks` counts a missed person as 0. `val_score` counts each false detection as 0 too. It uses up the model."""
+    proposer, scores = Proposer(TorchRuntime(model, device, precision)), []
     for batch in batches:
-        output, _ = model(batch["img"].to(device) / 255)
-        for index, cells in enumerate(output.cpu()):
-            [found] = non_max_suppression(cells[None], CONFIDENT, iou_thres=0.7, nc=1)
-            people = _people(batch, index)
-            _, joint_similarity = match(people[people.posed], found[:, 6:].reshape(-1, JOINT_COUNT, 3)[..., :2].numpy())
-            similarities.extend(known_mean(joint_similarity))
-            surplus += 0 if people.crowd.any() else max(len(found) - len(people), 0)
-    total = float(sum(similarities))
-    return {"val_oks": total / len(similarities), "val_score": total / (len(similarities) + surplus)}
+        found = proposer.predict(batch["img"].permute(0, 2, 3, 1).numpy())
+        scores += [score_frame(_people(batch, index), predictions) for index, predictions in enumerate(found)]
+    oks = known_mean(np.concatenate([score.person_oks for score in scores]))
+    return {"val_oks": float(oks), "val_score": merit(scores)}
 
 
 def _people(batch: dict[str, Any], index: int) -> People:

@@ -91,11 +91,15 @@ def typed_path(text: str) -> str:
     return text.strip().strip("\"'")
 
 
+def known_weights(project: Project, default: str, *more: str) -> list[str]:
+    used = [model.weights for model in reversed(project.models.all()) if model.weights]
+    return list(dict.fromkeys([default, *used, *OFFICIAL_MODELS, *more]))
+
+
 def choose_weights(project: Project, label: str, default: str, *more: str) -> str:
-    known = [model.weights for model in reversed(project.models.all()) if model.weights]
     choice = st.selectbox(
         label,
-        list(dict.fromkeys([default, *known, *OFFICIAL_MODELS, *more])),
+        known_weights(project, default, *more),
         accept_new_options=True,
         help="A finished run, an Ultralytics model, or type the path of any 17-point pose checkpoint.",
     )

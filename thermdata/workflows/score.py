@@ -8,23 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from thermdata.curate.precision import LOWEST_SCORE, MOST_RANKED, mean_average_precision
+from thermdata.curate.precision import LOWEST_SCORE, mean_average_precision, ranked
 from thermdata.curate.scored import Scorer
-from thermdata.curate.scores import Basis, FrameScore, Summary, score_frame, summarise
+from thermdata.curate.scores import CONVENTION, Basis, FrameScore, Summary, score_frame, summarise
 from thermdata.curate.splits import SPLITS, WEAKER_SPLIT, divided_groups
 from thermdata.errors import ThermdataError
-from thermdata.pose import CONFIDENT, People, Predictions
-from thermdata.pose.people import BODY_SHARE_OF_BOX
+from thermdata.pose import People, Predictions
 from thermdata.progress import Progress, silent
 from thermdata.store import LABELLED, Frame, Model, Project
 from thermdata.words import count, figure
 from thermdata.workflows.propose import predict
 from thermdata.workflows.weights import Weights, default_weights, find_model
 
-CONVENTION = (
-    f"People are matched one to one at confidence {CONFIDENT}, and a missed person counts as 0; "
-    f"mAP uses predictions down to {LOWEST_SCORE}; a person's area is {BODY_SHARE_OF_BOX} × their box."
-)
 _FLATTERY = {
     Basis.TRAINED_ON: "This model trained on {} of the frames, which flatters it.",
     Basis.TRAINED_NEARBY: "This model trained on the same footage as {} of the frames, which flatters it.",
@@ -95,8 +90,7 @@ def predict_for_scoring(
     """Store a model's predictions on those of the frames that lack them."""
 
     def store(found: list[tuple[int, Predictions]]) -> None:
-        ranked = [(frame_id, p[: max(MOST_RANKED, len(p.confident()))]) for frame_id, p in found]
-        project.scores.add_predictions(model.id, ranked)
+        project.scores.add_predictions(model.id, [(frame_id, ranked(people)) for frame_id, people in found])
 
     known = project.scores.predicted_frames(model.id)
     predict(project, weights, [f for f in frames if f.id not in known], store, progress, min_score=LOWEST_SCORE)

@@ -41,7 +41,7 @@ class Status:
     """The `frames` and `labelled` frames of each split."""
     recordings: list[RecordingStatus]
     runs: dict[str, str]
-    """Each run is `finished` or `unfinished`."""
+    """Each run is `finished`, `unfinished` or `diverged`."""
     notes: list[str]
 
     @property
@@ -88,6 +88,6 @@ def status(project: Project) -> Status:
             RecordingStatus(r.id, r.name, r.kind, r.group, **totals[r.id], splits=dict(own_splits[r.id]))
             for r in recordings
         ],
-        runs={run.name: "finished" if run.finished else "unfinished" for run in project.runs.all()},
+        runs={run.name: run.state for run in project.runs.all()},
         notes=[WEAKER_SPLIT] * bool(divided_groups(project)) + [_EMPTY.format(name) for name in empty],
     )

@@ -10,20 +10,18 @@ from itertools import count as numbers
 from pathlib import Path
 from typing import Any
 
-from filelock import Timeout
-
 from thermdata.errors import ThermdataError
 from thermdata.files import sha256
 from thermdata.progress import Progress, silent
-from thermdata.propose import DEFAULT_WEIGHTS
 from thermdata.store import LABELLED, Frame, Project, Run
+from thermdata.store.runs import labels_of
 from thermdata.train import Settings, Trained, fit, write_snapshot
+from thermdata.train.files import START
 from thermdata.words import count, figure
 from thermdata.workflows.export import labelled_image
 from thermdata.workflows.score import Scores, score
-from thermdata.workflows.weights import Weights, find_model
+from thermdata.workflows.weights import Weights, default_start, find_start
 
-_START = "start.pt"
 _DEFAULTS = Settings()
 
 
@@ -49,11 +47,13 @@ def retrain(
     project: Project,
     *,
     loss: str = _DEFAULTS.loss,
+    augmentation: str = _DEFAULTS.augmentation,
     model: Weights = None,
     epochs: int = _DEFAULTS.epochs,
     imgsz: int | None = None,
     batch: int = _DEFAULTS.batch,
     seed: int = _DEFAULTS.seed,
+    learning_rate: float | None = None,
     name: str | None = None,
     progress: Progress = silent,
 ) -> Retrained:
@@ -67,15 +67,15 @@ def retrain(
     earlier = project.runs.get(start)
     if imgsz is None:
         imgsz = earlier.record["settings"]["imgsz"] if earlier else _DEFAULTS.imgsz
-    settings = Settings(loss=loss, epochs=epochs, imgsz=imgsz, batch=batch, seed=seed)
+    settings = Settings(loss, augmentation, epochs, imgsz, batch, seed, learning_rate)
     frames = list(project.frames.find(states=LABELLED))
     if not any(frame.split == "train" for frame in frames):
         raise ThermdataError("No frame in the train split is done, so there is nothing to train on. Label some first.")
     progress("Finding the weights", 0, 0)
-    start_model, start_file = (None, None) if start.endswith(".yaml") else find_model(project, start)
+    found = find_start(project, start)
     plan = {
-        "start": start_model.name if start_model else start,
-        "start_model_id": start_model and start_model.id,
+        "start": found.name,
+        "start_model_id": found.model_id,
         "settings": asdict(settings),
         "labels": hashlib.sha256(repr([(frame.accepted_id, frame.split) for frame in frames]).encode()).hexdigest(),
     }
@@ -83,13 +83,15 @@ def retrain(
     with project.lock("runs"):
         unfinished = (run for run in project.runs.all() if not run.finished and name in (None, run.name))
         run = next((run for run in unfinished if plan.items() <= run.record.items()), None)
-        run = run or _new_run(project, name, plan, frames, start_file)
+        run = run or _new_run(project, name, plan, frames, found.file)
     return resume(project, run.name, progress=progress)
 
 
 def resume(project: Project, name: str, *, progress: Progress = silent) -> Retrained:
     """Go on with a run from its last finished epoch, on the labels that it began with."""
     with sole_use(project, name) as run:
+        if not run.finished and "study" in run.record:
+            raise ThermdataError(f"{name} is part of the study {run.record['study']}. Run that study again to go on.")
         if not run.finished:
             trained = fit(
                 run.folder, start=start_of(run), settings=Settings(**run.record["settings"]), progress=progress
@@ -103,13 +105,9 @@ def resume(project: Project, name: str, *, progress: Progress = silent) -> Retra
     return Retrained(run.name, run.weights, run.record, scores)
 
 
-def default_start(project: Project) -> str:
-    return project.setting("weights") or DEFAULT_WEIGHTS
-
-
 def start_of(run: Run) -> Path | str:
     """The run's own copy of the weights that it started from, or the architecture that it trains from scratch."""
-    return run.folder / _START if run.record["start_model_id"] else str(run.record["start"])
+    return run.folder / START if run.record["start_model_id"] else str(run.record["start"])
 
 
 def finish(project: Project, run: Run, trained: Trained) -> Run:
@@ -136,8 +134,8 @@ def _new_run(
         shutil.move(folder, folder.with_name(f".{name}.{folder.stat().st_mtime_ns}"))
     snapshot = write_snapshot(folder, [labelled_image(project, frame) for frame in frames])
     if start:
-        shutil.copyfile(start, folder / _START)
-    return project.runs.add(name, plan | {"snapshot": snapshot}, frames)
+        shutil.copyfile(start, folder / START)
+    return project.runs.add(name, plan | {"snapshot": snapshot}, labels_of(frames))
 
 
 @contextmanager
@@ -147,9 +145,5 @@ def sole_use(project: Project, name: str) -> Iterator[Run]:
         raise ThermdataError(
             f"There is no run called {name} that trained on this project. `thermdata status` lists the runs."
         )
-    try:
-        held = project.lock(f"run {name}").acquire(blocking=False)
-    except Timeout:
-        raise ThermdataError(f"{name} is being trained by another process. Wait for it, or stop it.") from None
-    with held:
+    with project.alone(f"run {name}", f"{name} is being trained by another process. Wait for it, or stop it."):
         yield run

@@ -1,0 +1,116 @@
+"""A study's folder: its snapshot, starting weights and arms, all fixed when it begins."""
+
+import json
+from collections import Counter
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from math import ceil
+from pathlib import Path
+from typing import Any, Self
+
+from thermdata.files import replacing
+from thermdata.train.settings import Loss, Settings
+from thermdata.train.study.recipe import Recipe
+from thermdata.train.study.trial import Trial
+
+PLAN = "study.json"
+REPORT = "report/report.html"
+
+_SECONDS_TO_BEGIN = 2
+
+
+@dataclass(frozen=True)
+class Arm:
+    number: int
+    label: str
+    """What sets it apart from the other arms."""
+    model: str
+    model_id: int | None
+    """None for an architecture that is trained from scratch."""
+    settings: Settings
+    timing: Trial
+    """The few steps that time its model."""
+    trials: list[Trial]
+    """One for each seed."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: Path
+    runs: Path
+    """The folder in which each trial has its own."""
+    recipe: dict[str, Any]
+    created: float
+    starts: dict[str, tuple[str, int | None]]
+    """The name and id in the project of each of the recipe's models."""
+    snapshot: str
+    labels: list[tuple[int, int, str]]
+    """The frame, revision and split of everything in the snapshot."""
+    notes: list[str]
+
+    @classmethod
+    def load(cls, folder: Path, runs: Path) -> Self:
+        return cls(folder, runs, **json.loads((folder / PLAN).read_bytes()))
+
+    def save(self) -> None:
+        with replacing(self.folder / PLAN) as partial:
+            partial.write_text(json.dumps({k: v for k, v in asdict(self).items() if not isinstance(v, Path)}), "utf-8")
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def frames(self) -> Counter[str]:
+        return Counter(split for _, _, split in self.labels)
+
+    @cached_property
+    def arms(self) -> list[Arm]:
+        recipe, arms = Recipe(**self.recipe), []
+        grid = recipe.arms()
+        steady = replace(grid[0][1], loss="oks", learning_rate=1e-6)  # So that timing never diverges.
+        factors = [(self.starts[model][0], one.loss, f"{one.augmentation} augmentation") for model, one in grid]
+        varied = [column for column in range(3) if len({row[column] for row in factors}) > 1] or [1]
+        labels = [" · ".join(row[column] for column in varied) for row in factors]
+        for index, ((model, settings), label) in enumerate(zip(grid, labels, strict=True)):
+            name, model_id = self.starts[model]
+            scratch, copy = None if model_id else model, labels[: index + 1].count(label)
+            timed = self.folder / "timing" / f"{recipe.models.index(model) + 1}-batch{settings.batch}"
+            timing = Trial(timed, self.folder, scratch, replace(steady, batch=settings.batch), True)
+            trials = [
+                Trial(
+                    self.runs / f"{self.name}-arm{index + 1}-seed{s}", self.folder, scratch, replace(settings, seed=s)
+                )
+                for s in recipe.seed_list
+            ]
+            label += f" ({copy})" if copy > 1 else ""
+            arms.append(Arm(index + 1, label, name, model_id, settings, timing, trials))
+        return arms
+
+    @property
+    def trials(self) -> list[Trial]:
+        """Seed by seed, so that a study that is stopped early has something for each arm."""
+        return [trial for seed in zip(*(arm.trials for arm in self.arms), strict=True) for trial in seed]
+
+    def start_file(self, model_id: int) -> Path:
+        return self.folder / "starts" / f"{model_id}.pt"
+
+    def baseline(self, arm: Arm) -> Arm:
+        """The arm that differs only in having the loss `oks`; for that one, and without it, the study's first."""
+        stock = [one for one in self.arms if Loss.parse(one.settings.loss) == Loss(oks=1)]
+        twins = (
+            one for one in stock if one.model == arm.model and one.settings.augmentation == arm.settings.augmentation
+        )
+        twin = next(twins, arm)
+        return (stock or self.arms)[0] if twin is arm else twin
+
+    def seconds_left(self, places: int) -> float:
+        """From the timed steps."""
+        left = []
+        for arm in self.arms:
+            speed = arm.timing.outcome
+            steps, frame = ceil(self.frames["train"] / arm.settings.batch), speed["ms_per_frame"] / 1000
+            epoch = steps * speed["seconds_per_step"] + self.frames["val"] * frame * (steps > speed["steps"])
+            rest = _SECONDS_TO_BEGIN + self.frames["test"] * frame
+            left += [(arm.settings.epochs - one.epochs_done) * epoch + rest for one in arm.trials if not one.settled]
+        return float(max([sum(left) / places, *left]))

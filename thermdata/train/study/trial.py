@@ -1,0 +1,69 @@
+"""One run of a study, as its driver and its worker both see it: through the files in its folder."""
+
+import json
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Self
+
+from thermdata.files import replacing
+from thermdata.train.files import START, read_history
+from thermdata.train.settings import Settings
+
+OUTCOME = "outcome.json"
+"""Written last."""
+TESTED = "test.npz"
+"""The predictions on the snapshot's test split."""
+
+
+class End(StrEnum):
+    FINISHED = "finished"
+    DIVERGED = "diverged"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Trial:
+    folder: Path
+    data: Path
+    """The folder with the snapshot."""
+    architecture: str | None
+    """What to train from scratch, if the folder holds no starting weights."""
+    settings: Settings
+    timed: bool = False
+    """Whether to time a few steps and predictions, in place of training."""
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        given = json.loads(text)
+        rich = {"folder": Path(given["folder"]), "data": Path(given["data"]), "settings": Settings(**given["settings"])}
+        return cls(**given | rich)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), default=str)
+
+    @property
+    def start(self) -> Path | str:
+        return self.architecture or self.folder / START
+
+    @property
+    def outcome(self) -> dict[str, Any]:
+        """Its `end` and `message`, and a timed trial's figures. Empty until it ends."""
+        return dict(json.loads((self.folder / OUTCOME).read_bytes())) if (self.folder / OUTCOME).exists() else {}
+
+    @property
+    def end(self) -> End | None:
+        return End(outcome["end"]) if (outcome := self.outcome) else None
+
+    @property
+    def settled(self) -> bool:
+        """Divergence is a result. A failure is tried again when the study is."""
+        return self.end in (End.FINISHED, End.DIVERGED)
+
+    @property
+    def epochs_done(self) -> int:
+        return self.settings.epochs if self.settled else len(read_history(self.folder))
+
+    def record(self, end: End, message: str = "", **figures: float) -> None:
+        with replacing(self.folder / OUTCOME) as partial:
+            partial.write_text(json.dumps({"end": end, "message": message, **figures}), "utf-8")
