@@ -39,10 +39,10 @@ OURS = """
 from pathlib import Path
 import thermdata
 from thermdata.train import Settings, fit, write_snapshot
-from thermdata.workflows.export import labelled_image
+from thermdata.workflows.export import labelled_images
 
 project = thermdata.Project.open({project!r})
-write_snapshot(Path({out!r}), [labelled_image(project, frame) for frame in project.frames.find()])
+write_snapshot(Path({out!r}), labelled_images(project, list(project.frames.find())))
 fit(Path({out!r}), start=Path({weights!r}), settings=Settings(epochs={epochs}, seed={seed}))
 """
 CORES = os.cpu_count()

@@ -5,6 +5,7 @@ import io
 import numpy as np
 from PIL import Image
 
+from thermdata.files import sha256
 from thermdata.media import Tone
 from thermdata.media.simulate import Clip
 from thermdata.pose import People, Predictions
@@ -46,7 +47,7 @@ def add_simulated(project, seed, split, frames=4, *, clip=None):
     name = f"simulated-{seed}"
     with project.transaction():
         recording = project.recordings.add(name, kind="video", group=None, tone=Tone().to_json())
-        source = project.recordings.add_source(recording.id, name=f"{name}.mp4", file=f"{recording.id}.mp4")
+        source = project.recordings.add_source(recording.id, name=f"{name}.mp4", file=_stand_in(project, name))
         for index in np.linspace(0, len(clip) - 1, frames, dtype=int).tolist():
             truth, data = clip.frame(index), io.BytesIO()
             Image.fromarray(truth.image).save(data, "JPEG", quality=95)
@@ -59,6 +60,12 @@ def add_simulated(project, seed, split, frames=4, *, clip=None):
             exact = {"people": truth.people, "author": "simulator", "origin": Origin.IMPORT}
             project.labels.save(Edit(frame_id=ids[-1], action=Action.ACCEPT, base=None, **exact))
     return ids
+
+
+def _stand_in(project, name):
+    """For a source file that nothing reads."""
+    (path := project.folder / "stand-in.bin").write_text(name)
+    return project.recordings.keep_file(path, sha256(path))
 
 
 def add_proposals(project, frame_ids, predictions, model="model.pt"):

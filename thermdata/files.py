@@ -21,6 +21,10 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
+    except OSError as error:
+        if error.errno and not error.filename:  # A failed write doesn't say where.
+            error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

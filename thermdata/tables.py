@@ -1,7 +1,7 @@
 """Tables for spreadsheets."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_csv(table: "pd.DataFrame", path: Path) -> None:
+def write_csv(table: "pd.DataFrame", path: Path | BinaryIO) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front. The BOM tells Excel it is UTF-8."""
     text = table.select_dtypes(exclude=["number", "bool"])
     safe = table.assign(**{name: column.map(_as_text) for name, column in text.items()})

@@ -43,12 +43,33 @@ def test_label_studios_two_exports_agree(samples):
 
 
 def test_x_anylabelings_yolo_agrees_with_its_own_json(samples):
-    (image,) = read_labels(samples / "x-anylabeling").images
+    (image,) = read_labels(samples / "x-anylabeling/human-pose.txt").images
     shapes = json.loads((samples / "x-anylabeling/human-pose.json").read_bytes())["shapes"]
     points = {shape["label"]: shape["points"][0] for shape in shapes if shape["shape_type"] == "point"}
     assert len(points) == image.people.labelled.sum()
     for name, point in points.items():
         assert joint(image.people, name)[:2] == pytest.approx(point, abs=1)
+
+
+def test_x_anylabelings_scores_make_a_proposal_that_agrees_with_its_yolo(samples):
+    (label,), (image,) = (read_labels(samples / "x-anylabeling" / name).images for name in ("human-pose.txt", ""))
+    assert (image.people, image.predictions.scores) == (None, pytest.approx([0.936], abs=1e-3))
+    draft = image.predictions.as_draft(image.width, image.height)
+    np.testing.assert_array_equal(draft.visibility, label.people.visibility)
+    np.testing.assert_allclose(draft.joints[draft.labelled], label.people.joints[draft.labelled], atol=1)
+    np.testing.assert_allclose(draft.boxes, label.people.boxes, atol=1)
+
+
+def test_label_studios_json_has_what_its_yolo_has_and_the_occlusion(samples):
+    folder = samples / "label-studio"
+    tasks, yolo = (
+        read_labels(folder / name, images=folder / "images") for name in ("label-studio-export.json", "yolo")
+    )
+    for one, other in zip(sorted(tasks.images, key=lambda image: image.path), yolo.images, strict=True):
+        np.testing.assert_allclose(one.people.boxes, other.people.boxes, atol=0.01)
+        np.testing.assert_allclose(one.people.joints, other.people.joints, atol=0.01)
+        occluded = np.flatnonzero(one.people.visibility == 1).tolist()
+        assert occluded == [JOINTS.index("right_knee")] * (one.path.stem == "frame_0001")
 
 
 def test_cvats_27_points_map_by_name(samples, read_with_blanks):
@@ -83,10 +104,9 @@ def test_yolo_with_windows_paths(samples, tmp_path, blank, name):
     [
         ("cvat-coco-empty", "no annotations.*joints are separate categories"),
         ("roboflow-yolo-2pt", "2 points"),
-        ("cvat-xml-images-pens", "CVAT XML.*reads COCO keypoints"),
-        ("label-studio/label-studio-export.json", "Label Studio JSON.*reads COCO keypoints"),
-        ("x-anylabeling/human-pose.json", "LabelMe JSON.*reads COCO keypoints"),
-        ("label-studio", "both COCO and YOLO"),
+        ("cvat-xml-images-pens", "skeleton 'pen_skeleton'.*aren't a person's skeleton"),
+        ("cvat-xml-video-fixture", "skeleton 'skeleton'.*aren't a person's skeleton"),
+        ("label-studio", "holds COCO and Label Studio and YOLO"),
     ],
 )
 def test_refused_samples(samples, name, message):
@@ -97,7 +117,11 @@ def test_refused_samples(samples, name, message):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.zip", b"PK", "Unpack it"),
+        ("a.7z", b"7z", "unpack any other kind"),
+        ("a.xml", b"<annotations><image", "isn't valid XML"),
+        ("a.xml", b"<annotations><image/></annotations>", "isn't as CVAT writes it: it lacks 'name'"),
+        ("a.xml", b'<!DOCTYPE a [<!ENTITY e "e">]><annotations>&e;</annotations>', "Entit"),
+        ("a.json", b'[{"annotation_id": 1}]', "JSON-MIN"),
         ("a.json", b'{"images": [', "isn't valid JSON.*line 1"),
         ("a.json", b'[{"image_id": 1, "score": 1}]', "COCO results"),
         ("a.txt", "0".encode("utf-16"), "Save it as UTF-8"),

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from thermdata.formats import FORMATS, LabelledImage, read_labels, write_labels, yolo
+from thermdata.formats import LabelledImage, read_labels, write_labels, yolo
 from thermdata.pose import NO_TRACK, People, Predictions
 
 SPLITS = st.sampled_from([None, "train", "val", "test"])
@@ -86,7 +87,31 @@ def test_label_line_by_hand():
     assert yolo.label_lines(people, 200, 100) == ["0 0.25 0.35 0.5 0.5 0.25 0.25 1" + " 0 0 0" * 16]
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", ["cvat", "label-studio"])
+@given(cases=st.lists(st.tuples(people(margin=60), SPLITS), max_size=2))
+def test_drawing_tools_formats_keep_poses_crowds_and_splits(tmp_path_factory, blank, format, cases):
+    folder, cases = tmp_path_factory.mktemp(format), [*cases, (People.of([1, 2, 30, 40], 9, 2), None)]
+    images = [LabelledImage(blank(folder / f"{n}.png"), 200, 100, own, split=s) for n, (own, s) in enumerate(cases)]
+    write_labels(folder / "out", images, format=format)
+    for back, image in zip(read_labels(folder / "out").images, images, strict=True):
+        assert_same_poses(back.people, image.people)
+        assert (back.people.crowd.tolist(), back.split) == (image.people.crowd.tolist(), image.split)
+        assert format != "cvat" or back.people.tracks.tolist() == image.people.tracks.tolist()
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+@given(own=people(margin=60))
+def test_a_table_has_a_row_for_each_person_or_empty_frame(tmp_path_factory, format, own):
+    folder = tmp_path_factory.mktemp(format)
+    write_labels(folder, [LabelledImage(folder / "a.png", 200, 100, own, source="=1+1.mp4")], format=format)
+    table = getattr(pd, f"read_{format}")(folder / f"people.{format}")
+    assert set(table.source) == {"'=1+1.mp4" if format == "csv" else "=1+1.mp4"}
+    assert (len(table), table.person.count()) == (max(len(own), 1), len(own))
+    wrists = np.where(own.labelled[:, 9], own.joints[:, 9, 1], np.nan)
+    np.testing.assert_allclose(table.left_wrist_y.astype(float)[: len(own)], wrists, atol=1e-4)
+
+
+@pytest.mark.parametrize("format", ["coco", "yolo", "label-studio"])
 def test_proposals_never_come_back_as_labels(tmp_path, frame, person, format):
     guess = Predictions.of(person.boxes, person.joints - 25, np.linspace(0.1, 0.9, 17), 0.75)
     images = [frame(frame_index=0), frame(None, predictions=guess, frame_index=1)]
@@ -95,8 +120,9 @@ def test_proposals_never_come_back_as_labels(tmp_path, frame, person, format):
     label, proposal, nobody = sorted(read_labels(tmp_path / "out").images, key=lambda image: image.path.name)
     assert (len(label.people), label.predictions, proposal.people, nobody.people) == (1, None, None, None)
     assert nobody.predictions == Predictions.of()
-    for field in "boxes", "joints", "confidence", "scores":
-        np.testing.assert_allclose(getattr(proposal.predictions, field), getattr(guess, field), atol=1e-4)
+    inside = (guess.joints >= 0).all(axis=2) | (format != "label-studio")  # It has no place for the others.
+    for field, kept in ("boxes", ...), ("joints", inside), ("confidence", inside), ("scores", ...):
+        np.testing.assert_allclose(getattr(proposal.predictions, field)[kept], getattr(guess, field)[kept], atol=1e-4)
     assert any("left out: 0a1b_000003" in note for note in notes)
 
 

@@ -13,7 +13,7 @@ def touch(folder, *names):
 
 
 def summary(paths):
-    return [(found.name, found.kind, [file.name for file in found.files]) for found in find_footage(paths)]
+    return [(found.name, found.kind, [file.name for file in found.files]) for found in find_footage(paths)[0]]
 
 
 def test_each_video_and_each_folder_of_stills_is_one(tmp_path):
@@ -41,10 +41,8 @@ def test_links_to_folders_are_followed_but_not_in_circles(tmp_path):
     assert summary([tmp_path / "all"]) == [("walk", "video", ["walk.mp4"])]
 
 
-@pytest.mark.parametrize(
-    ("name", "reason"), [("gone.mp4", "no file or folder"), ("a/notes.txt", "isn't footage"), ("a", "no footage in")]
-)
-def test_what_is_not_footage_is_refused(tmp_path, name, reason):
-    touch(tmp_path, "a/notes.txt")
-    with pytest.raises(ThermdataError, match=reason):
-        find_footage([tmp_path / name])
+def test_other_files_are_told_apart_from_stray_ones(tmp_path):
+    touch(tmp_path, "a/notes.txt", "a/Thumbs.db", "a/.DS_Store", "a/._1.png")
+    assert find_footage([tmp_path / "a", tmp_path / "a/._1.png"]) == ([], [tmp_path / "a/notes.txt"])
+    with pytest.raises(ThermdataError, match="no file or folder"):
+        find_footage([tmp_path / "gone.mp4"])

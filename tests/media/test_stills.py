@@ -1,3 +1,4 @@
+import io
 import struct
 import zlib
 
@@ -7,7 +8,15 @@ import pytest
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from thermdata.errors import ThermdataError
-from thermdata.media import Tone, choose_tone, count_pictures, find_footage, image_size, load_image, read_pictures
+from thermdata.media import (
+    Tone,
+    choose_tone,
+    count_pictures,
+    find_footage,
+    image_size,
+    load_image,
+    read_pictures,
+)
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (24, 40, 3), np.uint8)
 RAMP = np.tile(np.arange(256), (32, 1))
@@ -115,13 +124,16 @@ def test_a_truncated_file_is_refused_by_name(tmp_path, name, share):
         list(read_pictures(path, tone=choose_tone([path])))
 
 
-def test_a_stack_is_refused_rather_than_cut_to_its_first_page(tmp_path):
-    page = Image.fromarray(COLOURS)
-    page.save(tmp_path / "thumbnail.tif", save_all=True, append_images=[page.reduce(4)])
-    assert np.array_equal(stored(tmp_path / "thumbnail.tif")[1], COLOURS)
-    page.save(tmp_path / "stack.tif", save_all=True, append_images=[page, page])
-    with pytest.raises(ThermdataError, match="stack of 3"):
-        stored(tmp_path / "stack.tif")
+def test_every_page_of_a_stack_is_read_in_one_window_but_a_thumbnail_is_not(tmp_path):
+    pages = [Image.fromarray((RAMP + 7000 + 100 * page).astype(np.uint16)) for page in range(3)]
+    pages[0].save(tmp_path / "one.tif", save_all=True, append_images=[pages[0].resize((4, 4))])
+    pages[0].save(tmp_path / "stack.tif", save_all=True, append_images=pages[1:])
+    assert [found.kind for found in find_footage([tmp_path])[0]] == ["stills", "stack"]
+    tone = choose_tone([tmp_path / "stack.tif"])
+    pictures = list(read_pictures(tmp_path / "stack.tif", tone=tone, every=1))
+    greys = [np.asarray(Image.open(io.BytesIO(picture.data))).mean() for picture in pictures]
+    assert [picture.index for picture in pictures] == [0, 1, 2]
+    assert greys[0] < greys[1] < greys[2]
 
 
 @pytest.mark.parametrize("side", [9_000, 100_000])

@@ -1,4 +1,5 @@
 import io
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -7,7 +8,7 @@ from av.video.reformatter import ColorRange
 from PIL import Image
 
 from thermdata.errors import ThermdataError
-from thermdata.media import Tone, choose_tone, count_pictures, image_size, read_pictures
+from thermdata.media import Tone, choose_tone, count_pictures, image_size, read_pictures, video
 
 
 def write(path, frames, codec="mpeg4", pixels="yuv420p", *, source="gray", rotation=0, full_range=False, **options):
@@ -140,3 +141,32 @@ def test_every_must_be_positive(tmp_path):
 def test_a_real_clip(shared):
     pictures = read(shared / "data/thermal-video/0118_1913.mp4")
     assert (len(pictures), pictures[-1].index, shown(pictures[-1]).shape) == (59, 290, (480, 640))
+
+
+def test_interlaced_video_loses_its_combs(tmp_path):
+    pixels = np.full((64, 96), 40, np.uint8)
+    pixels[::2, 20:40] = pixels[1::2, 50:70] = 200  # Something moved between the two fields.
+    with av.open(str(tmp_path / "a.mpg"), "w") as container:
+        stream = container.add_stream("mpeg2video", 25, options={"flags": "+ildct+ilme", "qmax": "2"})
+        stream.width, stream.height = 96, 64
+        for _ in range(3):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "gray")))
+        container.mux(stream.encode())
+    shown = next(video.decode(tmp_path / "a.mpg", 1)).pixels
+    assert (shown[:, 24:36].min(), shown[:, 54:66].max()) == (pytest.approx(200, abs=12), pytest.approx(40, abs=12))
+
+
+def test_a_variable_frame_rate_and_an_odd_size(tmp_path):
+    times = [0, 40, 80, 500, 540, 1300]
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        stream = container.add_stream("ffv1", 25)
+        stream.width, stream.height, stream.pix_fmt = 33, 21, "gray"
+        stream.codec_context.time_base = Fraction(1, 1000)
+        for number, time in enumerate(times):
+            frame = av.VideoFrame.from_ndarray(np.full((21, 33), number, np.uint8), "gray")
+            frame.pts, frame.time_base = time, Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    frames = list(video.decode(tmp_path / "a.mkv", 1))
+    assert [(one.timestamp, one.pixels.shape) for one in frames] == [(time / 1000, (21, 33)) for time in times]
+    assert next(video.decode_from(tmp_path / "a.mkv", 4, 0.54)).pixels.max() == 4

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.projects import add_recording, label, standing
-from thermdata import Project, ThermdataError
+from thermdata import Project, ThermdataError, status
 from thermdata.store import database
 
 
@@ -35,6 +35,7 @@ def test_a_project_of_format_1_opens_whole(tmp_path):
     assert project.runs.labels(project.runs.get("run-1")) == [(first.id, approved.id, "train")]
     assert project.queues.left(project.queues["list-1"], "first") == 1
     assert project.frames.path(first.image).is_file()
+    assert (list(project.integrity.faults()), status(project).people) == ([], 2)
 
 
 def test_opening_does_not_create(tmp_path):

@@ -46,7 +46,14 @@ def shared_app(project):
 
 
 def paths(project):
-    return ["/", "/annotate", "/api/session", "/api/frames/1", f"/api/images/{project.frames[1].image}"]
+    return [
+        "/",
+        "/annotate",
+        "/api/session",
+        "/editor/main.js",
+        "/api/frames/1",
+        f"/api/images/{project.frames[1].image}",
+    ]
 
 
 def open_websocket(url, **options):
@@ -85,6 +92,8 @@ def test_a_shared_app_needs_a_link_until_it_is_revoked(project, shared_app):
         client.get(invite(project, "first"))
         assert {client.get(path).status_code for path in paths(project)} == {200}
         assert client.get("/api/session?annotator=somebody+else").json()["annotator"] == "first"
+        assert client.get("/api/exports/coco.zip").status_code == 403
+        assert client.get("/api/session", headers={"Host": "rebound.example"}).status_code == 403
         project.members.revoke("first")
         assert {client.get(path).status_code for path in paths(project)} == {401}
 

@@ -1,6 +1,7 @@
 """A real thermal clip through every step, by clicking."""
 
 import json
+from zipfile import ZipFile
 
 import pytest
 from playwright.sync_api import expect
@@ -8,11 +9,17 @@ from playwright.sync_api import expect
 from tests.serving import Server
 from tests.web.editing import own_tab
 from tests.web.pages import SLOW, go_to, press, sees, type_choice, type_number
+from tests.web.watching import Watch
 from thermdata import status
+from thermdata.browse.install import mongod_program
+from thermdata.progress import silent
 
 
-def test_a_real_clip_goes_through_the_whole_loop_in_the_browser(project, shared, weights, browser):
-    with Server(project.folder) as server, own_tab(browser, server) as tab:
+def test_a_real_clip_goes_through_the_whole_loop_in_the_browser(project, shared, weights, browser, tmp_path):
+    """Nor does it open an outside connection, or touch the user's settings."""
+    mongod_program(silent)  # The one download, besides weights.
+    watch = Watch(tmp_path)
+    with Server(project.folder, env=watch.env) as server, watch.on(server.process), own_tab(browser, server) as tab:
         page = tab.page
         page.goto(server.url)
         press(page, "Add footage")
@@ -68,5 +75,7 @@ def test_a_real_clip_goes_through_the_whole_loop_in_the_browser(project, shared,
         go_to(page, "Import and export")
         press(page, "Export")
         sees(page, "Exported 8 frames")
-    exported = json.loads((project.folder / "exports/coco/annotations/person_keypoints_train.json").read_text())
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download coco.zip").click()
+        exported = json.loads(ZipFile(download.value.path()).read("annotations/person_keypoints_train.json"))
     assert exported["annotations"][0]["keypoints"][39:41] == pytest.approx(knee + 15, abs=1)

@@ -1,6 +1,5 @@
 """A study on a real Ray cluster of two nodes, on loopback."""
 
-
 import psutil
 import pytest
 

@@ -1,10 +1,13 @@
 import shutil
+from zipfile import ZipFile
 
+import numpy as np
 import pytest
 from PIL import Image
 
-from tests.projects import label, standing
-from thermdata import Project, ThermdataError, export_labels, import_labels, ingest, status
+from tests.projects import add_proposals, label, predicted, standing
+from thermdata import Project, ThermdataError, export_labels, import_labels, ingest, set_tone, status
+from thermdata.media import load_image
 from thermdata.media.simulate import Clip
 
 
@@ -80,3 +83,47 @@ def test_a_mistyped_path_stops_it_before_anything_is_added(project, clip):
     with pytest.raises(ThermdataError, match=r"typo\.mp4"):
         ingest(project, [clip, "typo.mp4"])
     assert not len(project.frames)
+
+
+def test_a_zip_with_stray_damaged_and_same_named_files(project, clip, tmp_path):
+    for path, grey in (("a/1.png", 10), ("b/1.png", 90), ("b/走廊 2.PNG", 170)):
+        still(tmp_path / path, grey)
+    with ZipFile(tmp_path / "camera.ZIP", "w") as archive:
+        for path in ("a/1.png", "b/1.png", "b/走廊 2.PNG"):
+            archive.write(tmp_path / path, path)
+        archive.write(clip, "DCIM/clip.mp4")
+        for name in ("__MACOSX/a/._1.png", "a/Thumbs.db", "b/bad.jpg"):
+            archive.writestr(name, b"stray")
+    result = ingest(project, [tmp_path / "camera.ZIP"])
+    assert [(r.name, r.frames) for r in status(project).recordings] == [("a", 1), ("b", 2), ("clip", 3)]
+    assert [problem.partition(" can't")[0] for problem in result.problems] == [str(tmp_path / "camera.ZIP/b/bad.jpg")]
+    assert not list((project.folder / "uploads").iterdir())
+
+
+def test_repeats_stay_out_of_the_queues(project, tmp_path):
+    walk = Clip(1, activities=["walk"])
+    (tmp_path / "stills").mkdir()
+    for number, index in enumerate((0, 5, 10, 10, 25)):  # The same pixels in other bytes.
+        Image.fromarray(walk.frame(index).image).save(tmp_path / f"stills/{number}.png", compress_level=number)
+    assert ingest(project, [tmp_path / "stills"]).repeats == 1
+    queue = project.queues["all"]
+    handed, _ = project.queues.claim(queue, annotator="first", holder="tab", keep=[], after=None, count=9)
+    assert (handed, project.queues.left(queue, "first"), status(project).to_do) == ([1, 2, 3, 5], 4, 4)
+
+
+def test_a_new_palette_and_a_mask_keep_the_labels(project, clip, tmp_path):
+    ingest(project, [clip])
+    add_proposals(project, [1, 2, 3], predicted(standing(100)))
+    label(project, 2, standing(100))
+    export_labels(project, tmp_path / "before")
+    old = project.frames.path(project.frames[2].image)
+    before = load_image(old)
+    assert set_tone(project, "clip", palette="black-hot", masks=[(0, 0, 80, 40)]).changed == 3
+    after = load_image(project.frames.path(project.frames[2].image))
+    assert abs(after[48:] - (255.0 - before[48:])).mean() < 1
+    assert np.ptp(after[:32, :72]) <= 1 < np.ptp(before[:32, :72])
+    assert (project.labels.accepted([project.frames[2]]), old.exists()) == ([standing(100)], False)
+    assert project.proposals.frames_of(1, ["fast"]) == set()
+    assert (import_labels(project, tmp_path / "before").unchanged, len(project.frames)) == (1, 3)
+    with pytest.raises(ThermdataError, match="isn't a mask"):
+        set_tone(project, "clip", masks=[(700, 0, 720, 40)])

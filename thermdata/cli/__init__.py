@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from thermdata.cli import audit, data, footage, models, select, serving, team, training
+from thermdata.cli import audit, data, footage, models, select, serving, team, training, upkeep
 from thermdata.cli.common import err
 from thermdata.errors import ThermdataError
 
@@ -16,10 +16,10 @@ commands = typer.Typer(
 )
 for command in (
     *(serving.app, serving.demo),
-    *(footage.ingest, models.propose, models.score, models.failures, serving.index, serving.browse),
+    *(footage.ingest, footage.tone, models.propose, models.score, models.failures, serving.index, serving.browse),
     *(audit.audit, select.select),
     *(training.train, training.study, training.compare, training.adopt, training.export_model),
-    *(data.import_, data.export, data.split, data.status),
+    *(data.import_, data.export, data.split, data.status, upkeep.check, upkeep.backup),
     *(team.queue, team.progress, team.invite, team.revoke),
 ):
     commands.command(command.__name__.rstrip("_").replace("_", "-"))(command)

@@ -1,6 +1,7 @@
 """Commands that bring labels in and out, and count them."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -13,30 +14,40 @@ from thermdata.terminal import progress_bar
 
 
 def import_(
-    path: Annotated[Path, typer.Argument(help="A COCO file, a YOLO data.yaml, or the folder of either.")],
+    path: Annotated[Path, typer.Argument(help="COCO, YOLO, CVAT, Label Studio or LabelMe: a file, folder or zip.")],
     images: Annotated[Path | None, typer.Option(help="Where the images are, if not beside the labels.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Let these labels overrule those that differ.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")] = False,
     project: Folder = DEFAULT_PROJECT,
     as_json: AsJson = False,
 ) -> None:
-    """Add COCO or YOLO labels, with their images."""
-    with progress_bar() as bar:
-        opened = thermdata.Project.create(project)
-        result = thermdata.import_labels(opened, path, images=images, replace_labels=replace, progress=bar)
+    """Add labels that were made elsewhere, with their images."""
+    with progress_bar() as bar, TemporaryDirectory() as nowhere:
+        opened = thermdata.Project.create(nowhere if dry_run and not thermdata.Project.exists(project) else project)
+        result = thermdata.import_labels(
+            opened, path, images=images, replace_labels=replace, dry_run=dry_run, progress=bar
+        )
     show(result, as_json)
 
 
 def export(
-    folder: Annotated[Path, typer.Argument(help="Where to write.")],
-    format: Annotated[str, typer.Option(help="coco or yolo.")] = "coco",
+    folder: Annotated[Path, typer.Argument(help="Where to write: a folder, or a .zip.")],
+    format: Annotated[str, typer.Option(help="coco, yolo, cvat, label-studio, csv or parquet.")] = "coco",
     proposals: Annotated[bool, typer.Option("--proposals", help="Write the latest proposals, with a score.")] = False,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KIND=VALUE", help="split, recording, group, state, activity, tag or slice. Repeatable."),
+    ] = None,
     project: Folder = DEFAULT_PROJECT,
     as_json: AsJson = False,
 ) -> None:
-    """Write the done frames and their labels as a data set."""
+    """Write the done frames and their labels as a data set, with a data card."""
+    chosen: dict[str, list[str]] = {}
+    for kind, _, value in (pair.partition("=") for pair in only or ()):
+        chosen.setdefault(kind, []).append(value)
     with progress_bar() as bar:
         opened = thermdata.Project.open(project)
-        result = thermdata.export_labels(opened, folder, format=format, proposals=proposals, progress=bar)
+        result = thermdata.export_labels(opened, folder, format=format, proposals=proposals, only=chosen, progress=bar)
     show(result, as_json)
 
 

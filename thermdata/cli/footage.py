@@ -7,18 +7,57 @@ import typer
 
 import thermdata
 from thermdata.cli.common import AsJson, Folder, show
+from thermdata.errors import ThermdataError
 from thermdata.home import DEFAULT_PROJECT
 from thermdata.terminal import progress_bar
 
+Palette = Annotated[
+    str | None,
+    typer.Option(help="white-hot, black-hot, colour, iron, rainbow, jet and so on.", show_default="recognised"),
+]
+
 
 def ingest(
-    paths: Annotated[list[Path], typer.Argument(help="Videos, stills, or folders of them.")],
-    every: Annotated[int, typer.Option(min=1, help="Keep one video frame in this many.")] = 5,
+    paths: Annotated[list[Path], typer.Argument(help="Videos, stills, or folders or zip archives of them.")],
+    every: Annotated[
+        int | None, typer.Option(min=1, help="Keep one frame in this many.", show_default="5 of a video, 1 of a stack")
+    ] = None,
     group: Annotated[str | None, typer.Option(help="A subject or sitting, which stays within one split.")] = None,
+    palette: Palette = None,
     project: Folder = DEFAULT_PROJECT,
     as_json: AsJson = False,
 ) -> None:
     """Add videos, stills or folders."""
     with progress_bar() as bar:
-        result = thermdata.ingest(thermdata.Project.create(project), paths, every=every, group=group, progress=bar)
+        opened = thermdata.Project.create(project)
+        result = thermdata.ingest(opened, paths, every=every, group=group, palette=palette, progress=bar)
     show(result, as_json)
+
+
+def tone(
+    recording: Annotated[str, typer.Argument(help="Its name, as `thermdata split` lists it.")],
+    palette: Palette = None,
+    mask: Annotated[
+        list[str] | None,
+        typer.Option(metavar="L,T,R,B", help="Pixels to blank out, such as a logo. Repeatable; `none` removes all."),
+    ] = None,
+    window: Annotated[
+        str | None, typer.Option(metavar="LOW,HIGH", help="The raw values to show as black and as white.")
+    ] = None,
+    project: Folder = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Show or change a recording's palette, masks and window. Labels are kept."""
+    masks = None if mask is None else [_numbers(one, "--mask") for one in mask if one != "none"]
+    levels = _numbers(window, "--window") if window else None
+    with progress_bar() as bar:
+        opened = thermdata.Project.open(project)
+        result = thermdata.set_tone(opened, recording, palette=palette, masks=masks, window=levels, progress=bar)
+    show(result, as_json)
+
+
+def _numbers(text: str, option: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise ThermdataError(f"{option} takes numbers with commas between them, not {text!r}.") from None

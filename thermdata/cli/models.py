@@ -13,10 +13,15 @@ from thermdata.words import figure
 _WORST_SHOWN = 5
 
 
-def propose(weights: WeightsOption = None, project: Folder = DEFAULT_PROJECT, as_json: AsJson = False) -> None:
+def propose(
+    weights: WeightsOption = None,
+    effort: Annotated[str, typer.Option(help="fast, or thorough for fewer corrections.")] = "fast",
+    project: Folder = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
     """Propose boxes and keypoints, by default with the adopted model, THERMDATA_WEIGHTS or yolov8n-pose.pt."""
     with progress_bar() as bar:
-        result = thermdata.propose_people(thermdata.Project.open(project), weights=weights, progress=bar)
+        result = thermdata.propose_people(thermdata.Project.open(project), weights=weights, effort=effort, progress=bar)
     show(result, as_json)
 
 

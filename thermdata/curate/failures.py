@@ -1,8 +1,9 @@
 """OKS by kind of person, to show where a model fails and which labels are lacking."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from thermdata.curate.slices import Slices, slice_people
 from thermdata.pose import Floats
 from thermdata.pose.oks import known_mean
 from thermdata.pose.skeleton import JOINT_COUNT
-from thermdata.store import LABELLED, Frame, Project, State
+from thermdata.store import LABELLED, Frame, Project, Revision, State
 
 EVERYONE = "everyone"
 
@@ -20,6 +21,7 @@ _WEAK_BY = 0.05
 RARE_BELOW = 0.15
 _FEWEST_TO_JUDGE = 5
 _WORST_KEPT = 12
+_AT_A_TIME = 5000
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,10 @@ def slice_names(person: Slices, activity: str | None) -> list[str]:
 
 def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
     """Everyone first, then the weakest slice. Empty when the model has been scored on nobody."""
-    frames = list(project.frames.find(states=LABELLED))
-    labels = [project.labels[frame.accepted_id or 0] for frame in frames]
-    sliced = slice_people([label.people for label in labels], [(frame.width, frame.height) for frame in frames])
     in_training: Counter[str] = Counter()
     members: dict[str, list[int]] = defaultdict(list)
     scored: list[tuple[int, Basis, Floats]] = []
-    for frame, label, people in zip(frames, labels, sliced, strict=True):
+    for frame, label, people in _sliced_labels(project):
         score, basis = scorer.score(label), scorer.basis(label)
         for row in np.flatnonzero(label.people.posed):
             names = slice_names(people[row], frame.activity)
@@ -92,16 +91,23 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
     return sorted(figures, key=lambda one: (one.name != EVERYONE, one.oks is None, one.oks or 0))
 
 
-def unlabelled_by_slice(project: Project) -> dict[str, list[Frame]]:
+def unlabelled_by_slice(project: Project) -> dict[str, list[int]]:
     """The train split's unlabelled frames that seem, from their proposals, to show each kind of person."""
-    frames = [frame for frame in project.frames.find(states=[State.UNLABELLED], split="train") if frame.proposal_id]
-    proposals = [project.proposals[frame.proposal_id or 0].predictions for frame in frames]
-    return _frames_by_slice(frames, slice_people(proposals, [(frame.width, frame.height) for frame in frames]))
-
-
-def _frames_by_slice(frames: Sequence[Frame], sliced: Sequence[list[Slices]]) -> dict[str, list[Frame]]:
-    found: dict[str, list[Frame]] = defaultdict(list)
-    for frame, people in zip(frames, sliced, strict=True):
-        for name in {name for person in people for name in slice_names(person, frame.activity)}:
-            found[name].append(frame)
+    found: dict[str, list[int]] = defaultdict(list)
+    waiting = (
+        f for f in project.frames.find(states=[State.UNLABELLED], split="train") if f.proposal_id and not f.repeat
+    )
+    while frames := list(islice(waiting, _AT_A_TIME)):
+        proposals = [project.proposals[frame.proposal_id or 0].predictions for frame in frames]
+        for frame, people in zip(frames, slice_people(proposals, [(f.width, f.height) for f in frames]), strict=True):
+            for name in {name for person in people for name in slice_names(person, frame.activity)}:
+                found[name].append(frame.id)
     return found
+
+
+def _sliced_labels(project: Project) -> Iterator[tuple[Frame, Revision, list[Slices]]]:
+    done = project.frames.find(states=LABELLED)
+    while frames := list(islice(done, _AT_A_TIME)):
+        labels = [project.labels[frame.accepted_id or 0] for frame in frames]
+        sliced = slice_people([label.people for label in labels], [(frame.width, frame.height) for frame in frames])
+        yield from zip(frames, labels, sliced, strict=True)

@@ -69,7 +69,7 @@ def _look_alikes(project: Project, done: Sequence[Frame]) -> Iterator[Leak]:
     """
     from scipy.spatial import KDTree
 
-    labels = ((frame, project.labels[frame.accepted_id or 0].people) for frame in done)
+    labels = zip(done, project.labels.accepted(done), strict=True)
     places = {frame: _place(frame, people) for frame, people in labels if len(people)}
     for first, second in combinations(([f for f in places if f.split == split] for split in SPLITS), 2):
         if not first or not second:

@@ -1,8 +1,10 @@
 """Scores of a project's labels against the predictions that it has stored."""
 
+from collections.abc import Sequence
+
 from thermdata.curate.scores import Basis, FrameScore, score_frame
 from thermdata.curate.splits import divided_groups
-from thermdata.store import Frame, Model, Origin, Outcome, Project, Revision
+from thermdata.store import Frame, Model, Project, Revision
 
 
 class Scorer:
@@ -28,7 +30,8 @@ class Scorer:
         if label.proposal_id:
             own = self._project.proposals[label.proposal_id].model_id == self.model.id
             return Basis.ASSISTED if own else Basis.OTHER_MODEL
-        return _unassisted(self._project, label)
+        [(_, imported)] = self._project.labels.beginnings([label.id])
+        return Basis.IMPORTED if imported else Basis.BLIND
 
     def _is_nearby(self, frame_id: int) -> bool:
         if not self._trained_groups:
@@ -37,16 +40,10 @@ class Scorer:
         return frame.group in self._trained_groups and (frame.split == "train" or frame.group not in self._divided)
 
 
-def began_from(project: Project, frame: Frame) -> str:
-    """Of a done frame's label, in words."""
-    label = project.labels[frame.accepted_id or 0]
-    if label.proposal_id:
-        return f"from {project.models[project.proposals[label.proposal_id].model_id].name}"
-    return _unassisted(project, label).value
-
-
-def _unassisted(project: Project, label: Revision) -> Basis:
-    # Approving or correcting an imported label doesn't make it blind.
-    earlier = project.labels.history(label.frame_id) if label.origin is Origin.EDITOR else [label]
-    imported = any(r.origin is Origin.IMPORT and r.outcome is Outcome.APPLIED for r in earlier)
-    return Basis.IMPORTED if imported else Basis.BLIND
+def beginnings(project: Project, frames: Sequence[Frame]) -> list[str]:
+    """Where each done frame's label began, in words."""
+    names = {model.id: model.name for model in project.models.all()}
+    return [
+        f"from {names[model_id]}" if model_id else (Basis.IMPORTED if imported else Basis.BLIND).value
+        for model_id, imported in project.labels.beginnings([frame.accepted_id for frame in frames])
+    ]

@@ -14,9 +14,10 @@ from thermdata.pose.oks import UNMATCHED, known_mean, match
 from thermdata.pose.people import BODY_SHARE_OF_BOX
 from thermdata.pose.skeleton import BODY, JOINTS
 
+AREA = f"a person's area is {BODY_SHARE_OF_BOX} × their box"
 CONVENTION = (
     f"People are matched one to one at confidence {CONFIDENT}, and a missed person counts as 0; "
-    f"mAP uses predictions down to {LOWEST_SCORE}; a person's area is {BODY_SHARE_OF_BOX} × their box."
+    f"mAP uses predictions down to {LOWEST_SCORE}; {AREA}."
 )
 
 _MOSTLY = 0.5

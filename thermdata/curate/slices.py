@@ -14,6 +14,10 @@ SIDE_FROM, BACK_FROM = 60, 120
 LEANING_FROM, LYING_FROM = 30, 60
 
 _FACING = {"front": "front-facing", "side": "side-on", "back": "back-facing"}
+SLICES = (
+    *("occluded", "heavily occluded", "rotated", "cut off", "small", *_FACING.values()),
+    *("upright", "leaning", "lying", "standing", "sitting", "crouching"),
+)
 _HEAVILY_HIDDEN = 6
 _COVERED_SHARE = 0.25
 _EDGE_PIXELS = 2

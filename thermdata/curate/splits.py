@@ -9,6 +9,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from thermdata.store import Frame, Project, State
+from thermdata.store.frames import Tally
+
+Placed = Sequence[tuple[str, Tally]]
+"""The frames that have a split, counted, with their groups."""
 
 SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
 SPLITS = tuple(SHARES)
@@ -31,9 +35,9 @@ _LONGEST_GAP = 25
 def assign_splits(project: Project, *, redraw: bool = False, seed: int = 0) -> None:
     """Give a split to each frame that has none, or to every frame."""
     with project.transaction():
-        frames = list(project.frames.find())
-        placed = [] if redraw else [frame for frame in frames if frame.split]
-        new = frames if redraw else [frame for frame in frames if not frame.split]
+        groups = {recording.id: recording.group for recording in project.recordings.all()}
+        placed = [] if redraw else [(groups[row.recording_id], row) for row in project.frames.tally() if row.split]
+        new = list(project.frames.find()) if redraw else project.frames.without_split()
         rng = random.Random(seed)
         by_split: dict[str, list[Frame]] = defaultdict(list)
         for split, block in _draw(new, placed, rng):
@@ -54,14 +58,15 @@ def _divided(group_splits: Iterable[tuple[str, str | None]]) -> list[str]:
     return sorted(group for group, count in counts.items() if count > 1)
 
 
-def _draw(new: Sequence[Frame], placed: Sequence[Frame], rng: random.Random) -> Iterator[tuple[str, Sequence[Frame]]]:
+def _draw(new: Sequence[Frame], placed: Placed, rng: random.Random) -> Iterator[tuple[str, Sequence[Frame]]]:
     groups: dict[str, list[Frame]] = defaultdict(list)
     for frame in new:
         groups[frame.group].append(frame)
-    split_of = {frame.group: frame.split for frame in placed if frame.split in SPLITS}
-    divided = _divided((frame.group, frame.split) for frame in placed)
+    split_of = {group: row.split for group, row in placed if row.split in SPLITS}
+    divided = _divided((group, row.split) for group, row in placed)
     too_few = len(groups.keys() | split_of.keys()) < len(SPLITS)
-    sizes = Counter(frame.split for frame in placed)
+    sizes = sum((Counter({row.split: row.frames}) for _, row in placed), Counter[str | None]())
+    total = len(new) + sizes.total()
     # The largest first, so that small groups are left to even out the shares; chance decides between similar ones.
     order = sorted(groups, key=lambda group: -len(groups[group]) * rng.uniform(0.5, 1))
     for place, group in enumerate(order):
@@ -70,7 +75,7 @@ def _draw(new: Sequence[Frame], placed: Sequence[Frame], rng: random.Random) -> 
         else:
             empty = [split for split in SPLITS if not sizes[split]]
             choices = empty if len(order) - place <= len(empty) else SPLITS
-            neediest = max(choices, key=lambda split: SHARES[split] * (len(new) + len(placed)) - sizes[split])
+            neediest = max(choices, key=lambda split: SHARES[split] * total - sizes[split])
             blocks = [(split_of.get(group) or neediest, groups[group])]
         for split, block in blocks:
             sizes[split] += len(block)
@@ -88,10 +93,10 @@ def _time_blocks(frames: Sequence[Frame]) -> Iterator[tuple[str, Sequence[Frame]
             own = own[size:]
 
 
-def _blind_sample(test: Sequence[Frame], placed: Sequence[Frame], rng: random.Random) -> list[int]:
+def _blind_sample(test: Sequence[Frame], placed: Placed, rng: random.Random) -> list[int]:
     """Frames that nobody has seen a proposal on. Those that are blind already stay so."""
     kept = [frame.id for frame in test if frame.blind]
-    unseen = [frame.id for frame in test if frame.state is State.UNLABELLED and not frame.blind]
-    room = MOST_BLIND - sum(frame.blind for frame in placed)
+    unseen = [frame.id for frame in test if frame.state is State.UNLABELLED and not (frame.blind or frame.repeat)]
+    room = MOST_BLIND - sum(row.blind for _, row in placed)
     count = min(round(len(test) * BLIND_SHARE), room) - len(kept)
     return kept + rng.sample(unseen, max(0, min(count, len(unseen))))

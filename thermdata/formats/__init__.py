@@ -2,37 +2,66 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from thermdata.errors import ThermdataError
-from thermdata.formats import coco, yolo
-from thermdata.formats.export import named, write_export
+from thermdata.formats import coco, cvat, labelstudio, table, yolo
+from thermdata.formats.export import Files, named, write_archive, write_export
 from thermdata.formats.labels import LabelledImage, Labels, Notes, Split
 from thermdata.progress import Progress, silent
 
-__all__ = ["FORMATS", "LabelledImage", "Labels", "Split", "read_labels", "write_labels"]
+if TYPE_CHECKING:
+    from thermdata.formats.search import Search
 
-_WRITERS = {"coco": coco.files, "yolo": yolo.files}
+__all__ = ["FORMATS", "TITLES", "LabelledImage", "Labels", "Split", "read_labels", "write_labels"]
+
+_WRITERS = {
+    "coco": coco.files,
+    "yolo": yolo.files,
+    "cvat": cvat.files,
+    "label-studio": labelstudio.files,
+    "csv": table.csv_files,
+    "parquet": table.parquet_files,
+}
 
 FORMATS = tuple(_WRITERS)
 """The formats that can be written."""
+TITLES = {name: name.upper() for name in FORMATS} | {
+    "label-studio": "Label Studio",
+    "parquet": "Parquet",
+    "labelme": "LabelMe",
+}
 
 
-def read_labels(path: Path, *, images: Path | None = None) -> Labels:
-    """Read and check a label file, or a folder of them. Images are sought there, or in the folder `images`."""
+def read_labels(path: Path, *, images: Path | None = None, search: "Search | None" = None) -> Labels:
+    """Read and check a label file, or a folder of them.
+
+    Images are sought there, or in the folder `images`, and then wherever else `search` knows of.
+    """
     from thermdata.formats.recognise import read  # Loads the image libraries.
+    from thermdata.formats.search import Search
 
-    return read(path, images)
+    return read(path, images, search or Search(path))
 
 
 def write_labels(
-    folder: Path, images: Sequence[LabelledImage], *, format: str, progress: Progress = silent
+    target: Path,
+    images: Sequence[LabelledImage],
+    *,
+    format: str,
+    beside: Files | None = None,
+    progress: Progress = silent,
 ) -> list[str]:
-    """Write the images with their people, or else their predictions, and return what the format couldn't hold."""
+    """Write the images with their people, or else their predictions, into a folder or a .zip, with the files `beside`.
+
+    Returns what the format couldn't hold.
+    """
     if format not in _WRITERS:
         raise ThermdataError(f"There is no format {format!r}. Choose one of: {', '.join(FORMATS)}.")
     notes = Notes()
     exported = named(images, notes)
     if not exported:
         raise ThermdataError("There is nothing to export. Label some frames, or propose people, first.")
-    write_export(folder, _WRITERS[format](exported, notes), progress)
+    write = write_archive if target.suffix.lower() == ".zip" else write_export
+    write(target, _WRITERS[format](exported, notes) | (beside or {}), progress)
     return notes.sentences()

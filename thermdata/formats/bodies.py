@@ -8,6 +8,7 @@ import numpy as np
 from thermdata.errors import ThermdataError
 from thermdata.formats.labels import Notes
 from thermdata.pose import NO_TRACK, Floats, People, Predictions
+from thermdata.pose.people import MAX_PEOPLE
 from thermdata.pose.skeleton import ABSENT, OCCLUDED, VISIBLE
 
 
@@ -46,6 +47,9 @@ class Body:
         notes.add("People without a box were given one around their joints", self.where)
         return replace(self, box=self.extent)
 
+    def scaled(self, width: float, height: float) -> Self:
+        return replace(self, box=self.box * (width, height, width, height), points=self.points * (width, height, 1))
+
     @property
     def placed(self) -> Floats:
         """(k, 2): the joints that have a position."""
@@ -65,8 +69,14 @@ def with_flags(points: Floats, *, scored: bool) -> Floats:
     return np.column_stack([points, placed * (1 if scored else VISIBLE)])
 
 
+def check_count(people: int, where: str) -> None:
+    if people > MAX_PEOPLE:
+        raise ThermdataError(f"{where}: one image has more than {MAX_PEOPLE:,} people. Mark them as a crowd instead.")
+
+
 def gathered(bodies: list[Body], *, labelled: bool, notes: Notes) -> tuple[People | None, Predictions | None]:
     """One image's entries as people and predictions. `labelled` says which of the two an image without entries has."""
+    check_count(len(bodies), bodies[-1].where if bodies else "")
     sound = [checked for body in bodies if (checked := body.checked(notes))]
     labels = [body for body in sound if body.score is None]
     scored = [body for body in sound if body.score is not None]

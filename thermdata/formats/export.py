@@ -7,11 +7,13 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from thermdata.errors import ThermdataError
 from thermdata.files import replacing, sha256
-from thermdata.formats.labels import LabelledImage, Notes, some
+from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes, some
+from thermdata.pose import People
 from thermdata.progress import Progress
 
 Files = dict[str, bytes | Path]
@@ -21,14 +23,19 @@ MANIFEST = ".thermdata-export"
 """Lists the files that exports wrote, with their hashes, so that the next one knows its own."""
 
 
+def stem_of(source: str, frame_index: int | None) -> str:
+    """What an export calls a frame."""
+    name = re.split(r"[/\\]", source)[-1]
+    stem = re.sub(r"[^\w-]+", "_", name.rpartition(".")[0] or name)[:50]
+    return stem if frame_index is None else f"{stem}_{frame_index:06}"
+
+
 def named(images: Sequence[LabelledImage], notes: Notes) -> dict[str, LabelledImage]:
     """The images that have people or predictions, by stems that are readable and unique on any file system."""
     result = {}
     uses: Counter[str] = Counter()
     for image in images:
-        stem = re.sub(r"[^\w-]+", "_", PureWindowsPath(image.source or image.path.name).stem)[:50]
-        if image.frame_index is not None:
-            stem += f"_{image.frame_index:06}"
+        stem = stem_of(image.source or image.path.name, image.frame_index)
         if image.people is None and image.predictions is None:
             notes.add("Images with neither a label nor a proposal were left out", stem)
             continue
@@ -36,6 +43,17 @@ def named(images: Sequence[LabelledImage], notes: Notes) -> dict[str, LabelledIm
         use = uses[stem.casefold()]
         result[stem if use == 1 else f"{stem}~{use}"] = image
     return result
+
+
+def image_path(stem: str, image: LabelledImage) -> str:
+    return f"images/{image.split or UNSPLIT}/{stem}{image.path.suffix.lower()}"
+
+
+def shown_people(image: LabelledImage) -> People:
+    """Its label, or else its proposal as a draft."""
+    if image.people is None and image.predictions is not None:
+        return image.predictions.as_draft(image.width, image.height)
+    return People.of() if image.people is None else image.people
 
 
 def write_export(folder: Path, files: Files, progress: Progress) -> None:
@@ -57,6 +75,29 @@ def write_export(folder: Path, files: Files, progress: Progress) -> None:
         _write_manifest(folder, wanted)
     except OSError as error:
         raise ThermdataError(f"Couldn't export to {folder}: {error}. Put that right and export again.") from error
+
+
+def write_archive(path: Path, files: Files, progress: Progress) -> None:
+    """The same as one zip file, which replaces only an earlier export's."""
+    if path.exists():
+        ours = False
+        with suppress(OSError, BadZipFile), ZipFile(path) as earlier:
+            ours = earlier.comment == _seal(earlier)
+        if not ours:
+            raise ThermdataError(f"{path} wasn't written by thermdata, or was changed since. Choose another name.")
+    with replacing(path) as partial, ZipFile(partial, "w", strict_timestamps=False) as archive:
+        for done, (name, content) in enumerate(files.items(), 1):
+            if isinstance(content, Path):
+                archive.write(content, name)
+            else:
+                archive.writestr(name, content, ZIP_DEFLATED, 1)
+            progress("Writing the archive", done, len(files))
+        archive.comment = _seal(archive)
+
+
+def _seal(archive: ZipFile) -> bytes:
+    listing = json.dumps([(member.filename, member.CRC) for member in archive.infolist()])
+    return f"thermdata {hashlib.sha256(listing.encode()).hexdigest()}".encode()
 
 
 def _own_files(folder: Path, names: list[str], earlier: dict[str, list[str]], progress: Progress) -> dict[str, str]:

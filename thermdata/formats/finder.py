@@ -11,7 +11,7 @@ from thermdata.formats.labels import Notes, some
 
 Key = tuple[str, ...]
 
-_IMAGE_SUFFIXES = {".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".tif", ".tiff", ".webp"}
+IMAGE_SUFFIXES = {".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".tif", ".tiff", ".webp"}
 _UNTELLING = {"", ".", "..", "images", "labels"}
 
 
@@ -38,45 +38,42 @@ class ImageFinder:
     """The images under a folder, looked up by as much of the end of their path as fits."""
 
     def __init__(self, folder: Path, *, by_stem: bool = False) -> None:
-        self._folder = folder
         self._by_ending: dict[Key, list[Path]] = defaultdict(list)
         self._keys: dict[Path, Key] = {}
         for path in files_under(folder):
-            if path.suffix.lower() in _IMAGE_SUFFIXES:
+            if path.suffix.lower() in IMAGE_SUFFIXES:
                 key = key_of(str(path).removeprefix(str(folder)))
                 self._keys[path] = key = without_suffix(key) if by_stem else key
                 for start in range(len(key)):
                     self._by_ending[key[start:]].append(path)
         self._subfolders = {key[-2] for key in self._keys.values() if len(key) > 1}
 
-    def find(self, wanted: Sequence[tuple[str, Key]], notes: Notes) -> list[Path]:
-        """A different file for each (name as the user knows it, key)."""
+    def find(self, wanted: Sequence[tuple[str, Key]], notes: Notes) -> list[Path | None]:
+        """A different file, if there is one, for each (name as the user knows it, key)."""
         found: dict[Path, str] = {}
-        missing = []
+        paths: list[Path | None] = []
         for name, key in wanted:
             candidates = self._candidates(key)
+            paths.append(candidates[0] if candidates else None)
             if not candidates:
-                missing.append(name)
-            elif len(candidates) > 1:
+                continue
+            if len(candidates) > 1:
                 raise ThermdataError(
                     f"{name} fits several images: {some([str(path) for path in candidates])}. "
                     "Pass --images with a folder that holds only the right one."
                 )
-            elif candidates[0] in found:
+            if candidates[0] in found:
                 raise ThermdataError(
                     f"Both {found[candidates[0]]} and {name} lead to the image {candidates[0]}. Remove one of them, "
                     "or pass --images with the folder that holds both images."
                 )
-            else:
-                found[candidates[0]] = name
-                if len({key[-2:-1], self._keys[candidates[0]][-2:-1]} - {()}) > 1:
-                    notes.add("Images were found in folders with other names than the labels give", name)
-        if missing:
-            raise ThermdataError(
-                f"{len(missing):,} of {len(wanted):,} images aren't in {self._folder}: {some(missing)}. Pass --images "
-                "with the folder that holds them; paths and links that lead out of it aren't followed."
-            )
-        return list(found)
+            found[candidates[0]] = name
+            if len({key[-2:-1], self._keys[candidates[0]][-2:-1]} - {()}) > 1:
+                notes.add("Images were found in folders with other names than the labels give", name)
+        return paths
+
+    def has(self, key: Key) -> bool:
+        return bool(self._candidates(key))
 
     def beside(self, images: Sequence[Path]) -> list[Path]:
         """The other images in the same folders as these."""

@@ -26,6 +26,8 @@ class LabelledImage:
     """The original file's name."""
     frame_index: int | None = None
     group: str | None = None
+    known: int | None = None
+    """The id of the `KnownFrame` that has its name and size."""
 
 
 @dataclass(frozen=True)

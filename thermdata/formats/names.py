@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -29,8 +30,19 @@ _SPELLINGS = {"nose": 0} | {
 }
 
 
+@lru_cache(1024)
 def is_person(name: str) -> bool:
     return not _PERSON.isdisjoint(_words(name))
+
+
+@lru_cache(1024)
+def is_crowd(name: str) -> bool:
+    return "crowd" in _words(name)
+
+
+@lru_cache(1024)
+def joint_named(name: str) -> int | None:
+    return _SPELLINGS.get("".join(_words(name)))
 
 
 def split_in(*names: str) -> Split | None:
@@ -53,7 +65,7 @@ class Skeleton:
     def of(cls, names: Sequence[str], where: str) -> Self:
         slots: dict[int, int] = {}
         for slot, name in enumerate(names):
-            joint = _SPELLINGS.get("".join(_words(name)))
+            joint = joint_named(name)
             if joint is not None and slots.setdefault(joint, slot) != slot:
                 raise ThermdataError(
                     f"{where}: both {names[slots[joint]]!r} and {name!r} name the joint {JOINTS[joint]}. Rename one."

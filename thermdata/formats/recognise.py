@@ -1,52 +1,73 @@
 """Telling from a file or a folder which format it holds."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from thermdata.errors import ThermdataError
+from thermdata.formats import labelme
 from thermdata.formats.coco import read as coco
+from thermdata.formats.cvat import read as cvat
 from thermdata.formats.finder import files_under
 from thermdata.formats.labels import Labels
+from thermdata.formats.labelstudio import read as labelstudio
 from thermdata.formats.names import split_in
+from thermdata.formats.search import Search
 from thermdata.formats.text import read_json
 from thermdata.formats.yolo import read as yolo
 from thermdata.formats.yolo.layout import YAML
 
-_READ = "thermdata reads COCO keypoints (.json) and YOLO pose (.txt, data.yaml), as a file or a folder"
+_READ = (
+    "thermdata reads COCO keypoints, YOLO pose, CVAT XML, Label Studio JSON, and LabelMe or X-AnyLabeling JSON, as a "
+    "file, a folder or a zip archive"
+)
 
 
-def read(path: Path, images: Path | None) -> Labels:
+def read(path: Path, images: Path | None, search: Search) -> Labels:
     if not path.exists():
         raise ThermdataError(f"There is no file or folder {path}. Check the path.")
     if images and not images.is_dir():
         raise ThermdataError(f"There is no folder {images}. Pass --images the folder that holds the images.")
     try:
-        return _read(path.resolve(), images.resolve() if images else None)
+        return _read(path.resolve(), images.resolve() if images else None, search)
     except OSError as error:
         raise ThermdataError(f"Couldn't read {path}: {error}. Put that right and import again.") from error
 
 
-def _read(path: Path, images: Path | None) -> Labels:
+def _read(path: Path, images: Path | None, search: Search) -> Labels:
     named = path if path.is_dir() else path.parent
     root = _data_set(named)
     suffix = "" if path.is_dir() else path.suffix.lower()
     files = list(files_under(named)) if path.is_dir() or suffix in YAML else [path]
     # Images are sought in what was named, or in the `images` folder that belongs with a `labels` or `annotations` one.
-    images = images or (root / "images" if root != named and (root / "images").is_dir() else named)
+    search = replace(
+        search, folder=images or (root / "images" if root != named and (root / "images").is_dir() else named)
+    )
 
     jsons = {} if suffix in YAML else {file: read_json(file) for file in files if file.suffix.lower() == ".json"}
-    documents = {file: content for file, content in jsons.items() if coco.is_coco(content)}
+    readers: dict[str, Callable[[], Labels]] = {}
+    if documents := {file: content for file, content in jsons.items() if coco.is_coco(content)}:
+        readers["COCO"] = lambda: coco.read(documents, search)
+    if tasks := {file: content for file, content in jsons.items() if labelstudio.is_label_studio(content)}:
+        readers["Label Studio"] = lambda: labelstudio.read(tasks, search)
+    if drawn := {file: content for file, content in jsons.items() if labelme.is_labelme(content)}:
+        readers["LabelMe"] = lambda: labelme.read(drawn, named, search)
+    xmls = [] if suffix in YAML else [file for file in files if file.suffix.lower() == ".xml"]
+    if dumps := [file for file in xmls if file == path or cvat.is_cvat(file)]:
+        readers["CVAT"] = lambda: cvat.read(dumps, search)
     texts = yolo.label_files(files, root)
-    if documents and any("labels" in text.relative_to(root).parts for text in texts):
-        raise ThermdataError(f"{path} holds both COCO and YOLO labels. Import the folder or the file of one of them.")
-    if documents:
-        return coco.read(documents, images)
-    if texts:
-        # Roboflow's data.yaml is above the splits' folders.
-        above = [root, root.parent] if root.name in ("train", "val", "valid", "test") else [root]
-        near = [*sorted(file for folder in above for file in folder.iterdir()), *files]
-        described = [path] if suffix in YAML else near
-        return yolo.read(texts, root, described, images, whole=suffix != ".txt")
-    raise ThermdataError(_unread(path, files, list(jsons.values())))
+    # Loose text files beside another format are notes, or that tool's own conversion.
+    if texts and (not readers or any("labels" in text.relative_to(root).parts for text in texts)):
+        readers["YOLO"] = lambda: yolo.read(
+            texts, root, _descriptions(path, root, files), search, whole=suffix != ".txt"
+        )
+    if len(readers) > 1:
+        raise ThermdataError(
+            f"{path} holds {' and '.join(readers)} labels. Import the folder or the file of one of them."
+        )
+    if not readers:
+        raise ThermdataError(_unread(path, files, list(jsons.values())))
+    return readers.popitem()[1]()
 
 
 def _data_set(folder: Path) -> Path:
@@ -58,16 +79,19 @@ def _data_set(folder: Path) -> Path:
     return folder.parent if folder.name in ("labels", "annotations") else folder
 
 
+def _descriptions(path: Path, root: Path, files: list[Path]) -> list[Path]:
+    """The files that may describe YOLO labels. Roboflow's data.yaml is above the splits' folders."""
+    above = [root, root.parent] if root.name in ("train", "val", "valid", "test") else [root]
+    return [path] if path.suffix.lower() in YAML else [*sorted(file for one in above for file in one.iterdir()), *files]
+
+
 def _unread(path: Path, files: list[Path], contents: list[object]) -> str:
-    suffixes = {file.suffix.lower() for file in files}
     firsts = [content[0] if isinstance(content, list) and content else content for content in contents]
     keys = {key for first in firsts if isinstance(first, dict) for key in first}
-    if suffixes & {".zip", ".tar", ".gz", ".7z"}:
-        return f"{path}: archives aren't read. Unpack it first; {_READ}."
     if "image_id" in keys:
         return f"{path} is a list of COCO results, which doesn't name its images. Add `images` and `categories` to it."
-    kinds = {"CVAT XML": ".xml" in suffixes, "LabelMe JSON": "shapes" in keys, "Label Studio JSON": "data" in keys}
-    for kind, seen in sorted(kinds.items(), reverse=True):
-        if seen:
-            return f"{path} looks like {kind}, which isn't read. Export it in another format: {_READ}."
+    if "annotation_id" in keys:
+        return f"{path} is Label Studio's JSON-MIN, which doesn't say whose each joint is. Export it as JSON instead."
+    if {file.suffix.lower() for file in files} & {".zip", ".tar", ".gz", ".7z"}:
+        return f"{path}: name a zip archive itself, and unpack any other kind first; {_READ}."
     return f"Found no labels in {path}: {_READ}."

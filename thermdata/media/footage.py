@@ -3,42 +3,59 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NoReturn
 
+from thermdata.archives import is_archive
 from thermdata.errors import ThermdataError
+from thermdata.media import stills
 
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm", ".wmv", ".asf", ".flv"),
     *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"),
+    *(".ogv", ".mxf", ".dv", ".vob", ".nut", ".y4m"),
 )
 STILL_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
 
-_WHAT_IS_READ = f"thermdata reads videos ({' '.join(VIDEO_SUFFIXES)}) and stills ({' '.join(STILL_SUFFIXES)})."
+WHAT_IS_READ = (
+    f"thermdata reads videos ({' '.join(VIDEO_SUFFIXES)}), "
+    f"stills ({' '.join(STILL_SUFFIXES)}) and zip archives of them."
+)
+
+_STRAY = (".ds_store", "thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information")
 
 
 @dataclass(frozen=True)
 class Footage:
-    """One video, named as its file without the extension, or the stills of one folder, named as the folder."""
+    """One video or stack, named as its file without the extension, or the stills of one folder, named as the folder."""
 
     name: str
-    kind: Literal["video", "stills"]
+    kind: Literal["video", "stack", "stills", "archive"]
     files: tuple[Path, ...]
 
 
-def find_footage(paths: Sequence[Path]) -> list[Footage]:
-    """The footage among files and under folders, each once. Stills are in natural order: 2.png before 10.png."""
+def find_footage(paths: Sequence[Path]) -> tuple[list[Footage], list[Path]]:
+    """The footage among files and under folders, each once, and the other files that aren't stray or hidden.
+
+    Stills are in natural order: 2.png before 10.png.
+    """
     together: dict[Path, set[Path]] = {}
+    others = []
     for path in paths:
         for file in _files_at(Path(os.path.abspath(path))):  # noqa: PTH100  (a link keeps the name the user gave it)
-            together.setdefault(file if is_video(file) else file.parent, set()).add(file)
-    return [
-        Footage(place.stem, "video", (place,))
+            if kind := _kind(file):
+                together.setdefault(file.parent if kind == "stills" else file, set()).add(file)
+            else:
+                others.append(file)
+    found = [
+        Footage(place.stem, _kind(place) or "video", (place,))
         if place in files
-        else Footage(place.name or "stills", "stills", tuple(sorted(files, key=_natural_order)))
+        else Footage(place.name or "stills", "stills", tuple(sorted(files, key=natural_order)))
         for place, files in together.items()
     ]
+    return found, others
 
 
 def is_video(path: Path) -> bool:
@@ -49,12 +66,19 @@ def _files_at(path: Path) -> list[Path]:
     if not path.exists():
         raise ThermdataError(f"There is no file or folder {path}. Check the path.")
     if path.is_dir():
-        if files := sorted(filter(_is_footage, _walk(path)), key=_natural_order):
-            return files
-        raise ThermdataError(f"There is no footage in {path} or its subfolders. {_WHAT_IS_READ}")
-    if not _is_footage(path):
-        raise ThermdataError(f"{path} isn't footage. {_WHAT_IS_READ}")
-    return [path]
+        return sorted(filter(Path.is_file, _walk(path)), key=natural_order)
+    return [] if _is_stray(path.name) else [path]
+
+
+def _kind(path: Path) -> Literal["video", "stack", "stills", "archive"] | None:
+    suffix = path.suffix.lower()
+    if suffix in (".tif", ".tiff", ".webp"):
+        with suppress(ThermdataError):  # Reading it will say what is wrong.
+            if stills.is_stack(path):
+                return "stack"
+    return (
+        "video" if is_video(path) else "stills" if suffix in STILL_SUFFIXES else "archive" if is_archive(path) else None
+    )
 
 
 def _walk(top: Path) -> Iterator[Path]:
@@ -71,13 +95,13 @@ def _refuse_folder(error: OSError) -> NoReturn:
 
 
 def _is_shown(name: str) -> bool:
-    return not name.startswith(".") and name not in ("__MACOSX", "$RECYCLE.BIN", "System Volume Information")
+    return not name.startswith(".") and not _is_stray(name)
 
 
-def _is_footage(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES + STILL_SUFFIXES and path.is_file()
+def _is_stray(name: str) -> bool:
+    return name.startswith("._") or name.lower() in _STRAY
 
 
-def _natural_order(path: Path) -> tuple[list[str | int], Path]:
+def natural_order(path: Path) -> tuple[list[str | int], Path]:
     parts = re.split(r"(\d+)", str(path.with_suffix("")).casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], path

@@ -15,8 +15,8 @@ _LABEL_COLOURS = "#3ddc84", "#ff9f1c"
 _PREDICTION_COLOURS = "#4da3ff", "#ff4d4d"
 
 
-def overlay(path: Path, label: People | None = None, predictions: Predictions | None = None) -> str:
-    """As a data URI. Labels have green limbs and orange joints, predictions blue limbs and red joints."""
+def drawn(path: Path, label: People | None = None, predictions: Predictions | None = None) -> Image.Image:
+    """Labels have green limbs and orange joints, predictions blue limbs and red joints."""
     with Image.open(path) as stored:
         (width, height), scale = stored.size, _SIZE / max(stored.size)
         image = stored.convert("RGB").resize((max(1, round(width * scale)), max(1, round(height * scale))))
@@ -24,7 +24,7 @@ def overlay(path: Path, label: People | None = None, predictions: Predictions | 
         _draw(image, predictions.as_draft(width, height), scale, *_PREDICTION_COLOURS)
     if label:
         _draw(image, label, scale, *_LABEL_COLOURS)
-    return data_uri(image)
+    return image
 
 
 def data_uri(image: Image.Image) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from math import ceil
 from pathlib import Path
 from typing import Any, Protocol
@@ -15,11 +16,14 @@ from thermdata.errors import ThermdataError
 from thermdata.media import stills, video
 from thermdata.media.decoded import Decoded
 from thermdata.media.footage import is_video
-from thermdata.media.tone import Tone
+from thermdata.media.repeats import Repeats
+from thermdata.media.tone import Mask, Tone
 
 JPEG_QUALITY = 95
 
-_TONE_SAMPLES = 64
+_HEADERS_READ = 500
+_WINDOW_SAMPLES = 64
+_PALETTE_SAMPLES = 6
 _JPEG_SETTINGS = (
     *(cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY),
     *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
@@ -39,28 +43,45 @@ class Picture:
     data: bytes = field(repr=False)
     suffix: str
     """Either .jpg or .png."""
+    repeat: str | None = None
 
 
-def choose_tone(files: Sequence[Path]) -> Tone:
+def choose_tone(files: Sequence[Path], *, palette: str | None = None, masks: Sequence[Mask] = ()) -> Tone:
     """One tone mapping for a recording's files. It passes over those that `read_pictures` will refuse."""
     deep = []
-    for path in files:
+    for path in files[:: max(1, len(files) // _HEADERS_READ)]:
         with suppress(ThermdataError):
             if _reader(path).is_deep(path):
                 deep.append(path)
-    return Tone.fitting(_samples(deep))
+    shallow = sorted(set(files) - set(deep), key=str)
+    pictures = chain(_samples(deep, _WINDOW_SAMPLES), _samples(shallow, _PALETTE_SAMPLES))
+    return Tone.fitting(pictures, palette=palette, stills=len(files) > 1, masks=masks)
 
 
-def read_pictures(path: Path, *, tone: Tone, every: int = 5) -> Iterator[Picture]:
-    """Frames 0, `every`, 2 × `every`, ... of a video, or a still's one picture.
+def read_pictures(path: Path, *, tone: Tone, every: int = 5, repeats: Repeats | None = None) -> Iterator[Picture]:
+    """Frames 0, `every`, 2 × `every`, ... of a video or a stack, or a still's one picture. `repeats` is shown each.
 
     A damaged file raises ThermdataError after yielding what could be read.
     """
     _check_every(every)
     for decoded in _reader(path).decode(path, every):
-        height, width = decoded.pixels.shape[:2]
-        data, suffix = decoded.original or _encode(tone.apply(decoded.pixels), ".jpg" if decoded.lossy else ".png")
+        shown, (height, width) = tone.apply(decoded.pixels), decoded.pixels.shape[:2]
+        if repeats:
+            repeats.see(shown)
+        kept = decoded.original if shown is decoded.pixels else None
+        data, suffix = kept or _encode(shown, ".jpg" if decoded.lossy else ".png")
         yield Picture(decoded.index, decoded.timestamp, width, height, data, suffix)
+
+
+def read_source(path: Path, index: int, timestamp: float | None) -> NDArray[Any]:
+    """One frame as the file has it, before any tone mapping."""
+    if is_video(path):
+        found = video.decode_from(path, index, timestamp)
+    else:
+        found = islice(stills.decode(path, index or 1), int(index > 0 and stills.is_stack(path)), None)
+    for decoded in found:
+        return decoded.pixels
+    raise ThermdataError(f"{path} has no frame {index}.")
 
 
 def count_pictures(path: Path, every: int) -> int:
@@ -84,6 +105,7 @@ def load_image(path: Path) -> NDArray[np.uint8]:
 
 class _Reader(Protocol):
     def decode(self, path: Path, every: int) -> Iterator[Decoded]: ...
+    def samples(self, path: Path, count: int) -> Iterator[Decoded]: ...
     def count_frames(self, path: Path) -> int: ...
     def is_deep(self, path: Path) -> bool: ...
     def size(self, path: Path) -> tuple[int, int]: ...
@@ -93,11 +115,10 @@ def _reader(path: Path) -> _Reader:
     return video if is_video(path) else stills
 
 
-def _samples(files: Sequence[Path]) -> Iterator[NDArray[Any]]:
-    for path in files[:: max(1, len(files) // _TONE_SAMPLES)]:
+def _samples(files: Sequence[Path], count: int) -> Iterator[NDArray[Any]]:
+    for path in files[:: max(1, len(files) // count)]:
         with suppress(ThermdataError):
-            every = max(1, count_pictures(path, 1) // _TONE_SAMPLES)
-            yield from (decoded.pixels for decoded in _reader(path).decode(path, every))
+            yield from (decoded.pixels for decoded in _reader(path).samples(path, count))
 
 
 def _encode(pixels: NDArray[np.uint8], suffix: str) -> tuple[bytes, str]:

@@ -1,7 +1,8 @@
-"""Reading one still image."""
+"""Reading a still image, or a stack of them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
+from thermdata.media import flir
 from thermdata.media.decoded import MAX_PIXELS, Decoded, too_large, unreadable
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
@@ -22,28 +24,38 @@ TiffImagePlugin.OPEN_INFO[TiffImagePlugin.II, 1, (3,), 1, (64,), ()] = ("F", "F;
 
 
 def decode(path: Path, every: int) -> Iterator[Decoded]:
-    """The file's one picture."""
+    """The file's one picture, or pages 0, `every`, 2 × `every`, ... of a stack."""
     with _opened(path) as image:
-        if (count := _count_pages(image)) > 1:
-            raise unreadable(path, f"it is a stack of {count} pictures", "Save each as a file, and add their folder.")
-        deep_colour = _is_deep_colour(image)
-        image.load()
-        pixels = read_with_opencv(path) if deep_colour else _pixels(ImageOps.exif_transpose(image))
-        plain = not deep_colour and _is_plain(image)
-        original = (path.read_bytes(), _KEPT_AS[str(image.format)]) if plain else None
-    if pixels.ndim == 3 and original is None and (pixels == pixels[..., :1]).all():
-        pixels = pixels[..., 0]
-    yield Decoded(pixels, original=original)
+        size, index, single = image.size, 0, not _is_stack(image)
+        for page in [image] if single else ImageSequence.Iterator(image):
+            if page.size == size:  # Others are thumbnails.
+                if index % every == 0:
+                    yield (
+                        _one_picture(path, image)
+                        if single
+                        else Decoded(_plainest(_pixels(ImageOps.exif_transpose(page))), index)
+                    )
+                index += 1
+
+
+def samples(path: Path, count: int) -> Iterator[Decoded]:
+    return decode(path, max(count_frames(path) // count, 1))
 
 
 def count_frames(path: Path) -> int:
-    return 1
+    with _opened(path) as image:
+        return int(getattr(image, "n_frames", 1)) if _is_stack(image) else 1
+
+
+def is_stack(path: Path) -> bool:
+    with _opened(path) as image:
+        return _is_stack(image)
 
 
 def is_deep(path: Path) -> bool:
     """Whether values have more than 8 bits."""
     with _opened(path) as image:
-        return _is_deep_grey(image) or _is_deep_colour(image)
+        return _is_deep_grey(image) or _is_deep_colour(image) or flir.is_radiometric(image)
 
 
 def size(path: Path) -> tuple[int, int]:
@@ -80,6 +92,23 @@ def _opened(path: Path) -> Iterator[ImageFile]:
         raise unreadable(path, getattr(error, "strerror", None) or f"it is cut short or damaged ({error})") from error
 
 
+def _one_picture(path: Path, image: ImageFile) -> Decoded:
+    deep_colour = _is_deep_colour(image)
+    image.load()
+    if flir.is_radiometric(image) and (raw := flir.temperatures(path, _pixels(image))) is not None:
+        measured = Image.fromarray(raw)
+        measured.getexif()[ExifTags.Base.Orientation] = _orientation(image)
+        return Decoded(np.asarray(ImageOps.exif_transpose(measured)))
+    pixels = read_with_opencv(path) if deep_colour else _pixels(ImageOps.exif_transpose(image))
+    if not deep_colour and _is_plain(image):
+        return Decoded(pixels, original=(path.read_bytes(), _KEPT_AS[str(image.format)]))
+    return Decoded(_plainest(pixels))
+
+
+def _plainest(pixels: NDArray[Any]) -> NDArray[Any]:
+    return pixels[..., 0] if pixels.ndim == 3 and (pixels == pixels[..., :1]).all() else pixels
+
+
 def _pixels(image: Image.Image) -> NDArray[Any]:
     if _is_deep_grey(image):
         return np.asarray(image)
@@ -100,13 +129,13 @@ def _is_plain(image: ImageFile) -> bool:
     )
 
 
-def _count_pages(image: ImageFile) -> int:
-    """Pictures as large as the first, so not thumbnails; nor the previews that follow a camera's JPEG."""
-    if image.format == "MPO" or getattr(image, "n_frames", 1) == 1:
-        return 1
-    sizes = [page.size for page in ImageSequence.Iterator(image)]
+def _is_stack(image: ImageFile) -> bool:
+    """Whether one of the next pages is as large as the first. The previews that follow a camera's JPEG don't count."""
+    if image.format == "MPO" or not getattr(image, "is_animated", False):
+        return False
+    sizes = [page.size for page in islice(ImageSequence.Iterator(image), 3)]
     image.seek(0)
-    return sizes.count(sizes[0])
+    return sizes[0] in sizes[1:]
 
 
 def _orientation(image: ImageFile) -> int:

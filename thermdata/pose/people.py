@@ -15,6 +15,8 @@ from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, VISIBLE
 Floats = NDArray[np.float64]
 
 NO_TRACK = -1
+MAX_PEOPLE = 1000
+"""In one frame."""
 
 CONFIDENT = 0.25
 """The score from which a prediction is proposed to annotators and matched for OKS."""

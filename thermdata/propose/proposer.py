@@ -37,11 +37,12 @@ class Proposer:
     def layout(self) -> Layout:
         return self._runtime.layout
 
-    def predict(self, images: Iterable[Pixels]) -> Iterator[Predictions]:
+    def predict(self, images: Iterable[Pixels], min_score: float | None = None) -> Iterator[Predictions]:
         """The people in each (h, w) grey or (h, w, 3) RGB image, best first. Reads only a few images ahead."""
         placed = (letterbox(image, self.layout.image_size, max(self.layout.strides)) for image in images)
-        for votes, placement in self._run(placed, self._min_score):
-            yield placement.undo(best_of_each(votes, self._min_score))
+        min_score = min_score or self._min_score
+        for votes, placement in self._run(placed, min_score):
+            yield placement.undo(best_of_each(votes, min_score))
 
     def votes(self, looks: Iterable[tuple[Pixels, View]], min_score: float) -> Iterator[Predictions]:
         """What each cell of each view says, in the pixels of its image."""

@@ -6,7 +6,7 @@ from thermdata.store.labels import Action, Edit, Effort, Origin, Outcome, Revisi
 from thermdata.store.members import Member
 from thermdata.store.models import Model
 from thermdata.store.project import Project
-from thermdata.store.proposals import Proposal
+from thermdata.store.proposals import Method, Proposal
 from thermdata.store.queues import Purpose, Queue
 from thermdata.store.recordings import Recording
 from thermdata.store.runs import Run
@@ -20,6 +20,7 @@ __all__ = [
     "Job",
     "JobState",
     "Member",
+    "Method",
     "Model",
     "Origin",
     "Outcome",

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from sys import intern
 from typing import NamedTuple
 
 from thermdata.errors import ThermdataError
@@ -65,6 +66,8 @@ class Frame:
     changed: int
     """Grows, over the whole project, with every change to a frame, its label, its proposal or its predictions."""
     repeat: Repeat | None = None
+    carried_id: int | None = None
+    """The proposal as the labels of neighbouring frames improve it."""
 
     @property
     def frozen(self) -> bool:
@@ -77,11 +80,18 @@ class Tally(NamedTuple):
     state: State
     frames: int
     proposed: int
+    repeats: int
+    blind: int
+    people: int
+
+
+_STATES = {state.value: state for state in State}
+_AT_A_TIME = 2000
 
 
 _SELECT = """
     SELECT f.id, f.recording_id, r.name, r.group_name, s.name, frame_index, timestamp, width, height, image, split,
-           blind, activity, tags, state, head_id, accepted_id, proposal_id, changed, repeat
+           blind, activity, tags, state, head_id, accepted_id, proposal_id, changed, repeat, carried_id
     FROM frames f JOIN recordings r ON r.id = f.recording_id JOIN sources s ON s.id = f.source_id
 """
 
@@ -98,7 +108,7 @@ class Frames:
         return _frame(row)
 
     def __len__(self) -> int:
-        return int(self._database.value("SELECT count(*) FROM frames"))
+        return int(self._database.value("SELECT total(frames) FROM tallies"))
 
     def find(
         self,
@@ -120,9 +130,19 @@ class Frames:
             "f.id <= ?": between and between[1],
         }
         given = {sql: value for sql, value in conditions.items() if value is not None}
-        query = f"{_SELECT} WHERE {' AND '.join(given) or 1} ORDER BY f.id LIMIT ?"
-        # Fetched at once: a cursor left open would pin this connection to an old state of the database.
-        return map(_frame, self._database.execute(query, [*given.values(), limit]).fetchall())
+        # The ids first: a cursor left open would pin this connection to an old state of the database.
+        query = f"SELECT id FROM frames f WHERE {' AND '.join(given) or 1} ORDER BY id LIMIT ?"
+        return self.each([frame_id for (frame_id,) in self._database.execute(query, [*given.values(), limit])])
+
+    def each(self, frame_ids: Sequence[int]) -> Iterator[Frame]:
+        """Of rising ids, read a few at a time."""
+        query = f"{_SELECT} WHERE f.id IN (SELECT value FROM json_each(?)) ORDER BY f.id"
+        for first in range(0, len(frame_ids), _AT_A_TIME):
+            some = json.dumps(frame_ids[first : first + _AT_A_TIME])
+            yield from map(_frame, self._database.execute(query, [some]).fetchall())
+
+    def without_split(self) -> list[Frame]:
+        return list(self.each([one for (one,) in self._database.execute("SELECT id FROM frames WHERE split IS NULL")]))
 
     def path(self, image: str) -> Path:
         return self._folder / image[:2] / image
@@ -168,20 +188,37 @@ class Frames:
         """Each image that a frame had before its recording's tone changed, with the frame's id."""
         return [(image, frame_id) for image, frame_id in self._database.execute("SELECT * FROM former_images")]
 
+    def set_image(self, frame: Frame, image: str, repeat: Repeat | None) -> None:
+        """The same frame in another tone. What models said of the old pixels is out of date."""
+        with self._database.transaction():
+            self._database.write("UPDATE frames SET image = ?, repeat = ? WHERE id = ?", [image, repeat, frame.id])
+            if image != frame.image:
+                self._database.write("INSERT OR IGNORE INTO former_images VALUES (?, ?)", [frame.image, frame.id])
+                self._database.write("UPDATE proposals SET method = 'outdated' WHERE id = ?", [frame.proposal_id])
+                query = "DELETE FROM predictions WHERE model_id IN (SELECT id FROM models) AND frame_id = ?"
+                self._database.write(query, [frame.id])
+
+    def discard_unused(self, images: Iterable[str]) -> None:
+        names = set(images)
+        for image in names - {frame.image for frame in self.with_image(names)}:
+            self.path(image).unlink(missing_ok=True)
+
     def last_change(self) -> int:
         return int(self._database.value("SELECT coalesce(max(changed), 0) FROM frames"))
 
     def tally(self) -> list[Tally]:
         rows = self._database.execute(
-            "SELECT recording_id, split, state, count(*), count(proposal_id) FROM frames GROUP BY 1, 2, 3"
+            "SELECT recording_id, nullif(split, ''), state, sum(frames), sum(proposed), sum(repeat * frames), "
+            "sum((blind > 0) * frames), sum(people) FROM tallies WHERE frames GROUP BY 1, 2, 3"
         )
         return [Tally(recording, split, State(state), *counts) for recording, split, state, *counts in rows]
 
-    def timeline(self, recording_id: int, changed_after: int = 0) -> list[tuple[int, str, bool, str | None]]:
-        """The id, state, blindness and activity of each frame of a recording."""
-        query = "SELECT id, state, blind, activity FROM frames WHERE recording_id = ? AND changed > ? ORDER BY id"
+    def timeline(self, recording_id: int, changed_after: int = 0) -> list[tuple[object, ...]]:
+        """The id, state, blindness, activity and repeat of each frame of a recording."""
+        own = "+recording_id" if changed_after else "recording_id"  # Few have changed, of the many that it has.
+        query = f"SELECT id, state, blind, activity, repeat FROM frames WHERE {own} = ? AND changed > ? ORDER BY +id"
         rows = self._database.execute(query, [recording_id, changed_after])
-        return [(frame_id, state, bool(blind), activity) for frame_id, state, blind, activity in rows]
+        return [(frame_id, state, bool(blind), *rest) for frame_id, state, blind, *rest in rows]
 
     def around(self, frame: Frame, reach: int) -> list[tuple[int, str]]:
         """The id and image of a frame and of up to `reach` frames on each side of it, in order."""
@@ -189,6 +226,20 @@ class Frames:
         before = self._database.execute(query.format("<", "DESC"), [frame.recording_id, frame.id, reach])
         after = self._database.execute(query.format(">=", "ASC"), [frame.recording_id, frame.id, reach + 1])
         return sorted((frame_id, image) for frame_id, image in (*before, *after))
+
+    def spread(self, recording_id: int, count: int) -> list[Frame]:
+        """Up to this many frames from all through a recording."""
+        ends = (f"SELECT {end}(id) FROM frames WHERE recording_id = ?" for end in ("min", "max"))
+        first, last = (self._database.value(query, [recording_id]) for query in ends)
+        starts = (first + (last - first) * (2 * step + 1) // (2 * count) for step in range(count))
+        found = (self.find(recording_id=recording_id, between=(start, last), limit=1) for start in starts)
+        return list(dict.fromkeys(frame for one in found for frame in one))
+
+    def beside(self, frame: Frame, reach: int) -> list[Frame]:
+        """Up to `reach` frames of its recording after a frame, or before it if negative, the nearest first."""
+        side = "> ? ORDER BY f.id" if reach > 0 else "< ? ORDER BY f.id DESC"
+        query = f"{_SELECT} WHERE f.recording_id = ? AND f.id {side} LIMIT ?"
+        return [_frame(row) for row in self._database.execute(query, [frame.recording_id, frame.id, abs(reach)])]
 
     def set_splits(self, frame_ids: Sequence[int], split: str | None, *, blind: Iterable[int] = ()) -> None:
         self._database.write(
@@ -207,7 +258,16 @@ class Frames:
         )
 
     def activities(self) -> list[str]:
-        query = "SELECT DISTINCT activity FROM frames WHERE activity IS NOT NULL ORDER BY 1"
+        # From each to the next, where DISTINCT would read every tagged frame.
+        query = """
+            WITH RECURSIVE found (activity) AS (
+                SELECT min(activity) FROM frames WHERE activity IS NOT NULL
+                UNION ALL
+                SELECT (SELECT min(activity) FROM frames WHERE activity > found.activity)
+                FROM found WHERE activity IS NOT NULL
+            )
+            SELECT activity FROM found WHERE activity IS NOT NULL
+        """
         return [activity for (activity,) in self._database.execute(query)]
 
     def set_tags(self, frame_id: int, tags: Iterable[str]) -> None:
@@ -222,6 +282,15 @@ def image_name(sha256: str, suffix: str) -> str:
 
 
 def _frame(row: sqlite3.Row) -> Frame:
-    *where, blind, activity, tags, state, head_id, accepted_id, proposal_id, changed, repeat = row
-    marks = bool(blind), activity, tuple(json.loads(tags)), State(state)
-    return Frame(*where, *marks, head_id, accepted_id, proposal_id, changed, repeat and Repeat(repeat))  # type: ignore[call-arg]
+    frame_id, recording_id, recording, group, source, *picture, split, blind, activity, tags, state = row[:15]
+    # Interned, as many frames share these.
+    names = intern(recording), intern(group), intern(source)
+    marks = (
+        split and intern(split),
+        bool(blind),
+        activity,
+        () if tags == "[]" else tuple(json.loads(tags)),
+        _STATES[state],
+    )
+    *revisions, repeat, carried_id = row[15:]
+    return Frame(frame_id, recording_id, *names, *picture, *marks, *revisions, repeat and Repeat(repeat), carried_id)  # type: ignore[call-arg]

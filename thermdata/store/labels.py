@@ -1,8 +1,10 @@
 """Labels as append-only revisions, and the rules by which a revision changes its frame."""
 
+import json
 import sqlite3
 import time
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -14,7 +16,7 @@ from thermdata.pose import People
 from thermdata.pose.skeleton import JOINT_COUNT
 from thermdata.store import codec
 from thermdata.store.database import Database
-from thermdata.store.frames import State
+from thermdata.store.frames import Frame, State
 
 
 class Action(StrEnum):
@@ -97,6 +99,21 @@ class Labels:
     def __getitem__(self, revision_id: int) -> Revision:
         return self._where("id = ?", revision_id)[0]
 
+    def accepted(self, frames: Sequence[Frame]) -> list[People]:
+        """Of each of these done frames."""
+        return [codec.unpack_people(people) for (people,) in self._of_each("people", [f.accepted_id for f in frames])]
+
+    def beginnings(self, revision_ids: Sequence[int | None]) -> list[tuple[int | None, bool]]:
+        """The model whose proposal each label began from, and whether it was imported."""
+        # Approving or correcting an imported label doesn't make it blind.
+        columns = """
+            (SELECT model_id FROM proposals WHERE id = r.proposal_id),
+            origin != 'blind' AND EXISTS (
+                SELECT 1 FROM revisions WHERE frame_id = r.frame_id AND origin = 'import' AND outcome = 'applied'
+            )
+        """
+        return [(model_id, bool(imported)) for model_id, imported in self._of_each(columns, revision_ids)]
+
     def history(self, frame_id: int) -> list[Revision]:
         """Every revision of a frame, oldest first."""
         return self._where("frame_id = ?", frame_id)
@@ -120,14 +137,6 @@ class Labels:
             "WHERE outcome = 'conflict' AND r.id > f.head_id GROUP BY frame_id)"
         )
 
-    def count_people(self) -> int:
-        """How many people, crowds and boxes the labels that count hold."""
-        size = self._database.value(
-            "SELECT total(length(people)) FROM frames f JOIN revisions r ON r.id = f.accepted_id "
-            "WHERE f.state IN ('done', 'approved')"
-        )
-        return int(size) // codec.PERSON_BYTES
-
     def save(self, edit: Edit, effort: Effort | None = None) -> Revision:
         """Append a revision, whatever it is based on: nobody's work is dropped. See its `outcome`."""
         with self._database.transaction():
@@ -148,10 +157,11 @@ class Labels:
                 **({**vars(effort), "touched": effort.touched.tobytes()} if effort else {}),
             )
             if outcome is Outcome.APPLIED:
-                accepted = revision_id if edit.action in (Action.ACCEPT, Action.APPROVE) else frame["accepted_id"]
+                counts = edit.action in (Action.ACCEPT, Action.APPROVE)
+                accepted = (revision_id, len(edit.people)) if counts else (frame["accepted_id"], frame["people"])
                 self._database.write(
-                    "UPDATE frames SET state = ?, head_id = ?, accepted_id = ? WHERE id = ?",
-                    [state, None if state is State.UNLABELLED else revision_id, accepted, edit.frame_id],
+                    "UPDATE frames SET state = ?, head_id = ?, accepted_id = ?, people = ? WHERE id = ?",
+                    [state, None if state is State.UNLABELLED else revision_id, *accepted, edit.frame_id],
                 )
             return self[revision_id]
 
@@ -180,6 +190,10 @@ class Labels:
             before = State(self._database.value(query, [edit.frame_id]) or State.UNLABELLED)
             return State.DRAFT if edited and before is State.UNLABELLED else before
         return _STATE_AFTER.get(edit.action, State.DRAFT if state is State.UNLABELLED else state)
+
+    def _of_each(self, columns: str, revision_ids: Sequence[int | None]) -> list[sqlite3.Row]:
+        query = f"SELECT {columns} FROM json_each(?) j CROSS JOIN revisions r ON r.id = j.value"
+        return self._database.execute(query, [json.dumps(revision_ids)]).fetchall()
 
     def _where(self, condition: str, *parameters: object) -> list[Revision]:
         rows = self._database.execute(f"SELECT * FROM revisions WHERE {condition} ORDER BY id", parameters)

@@ -1,8 +1,11 @@
 """The project folder."""
 
 import os
-from contextlib import AbstractContextManager
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -10,6 +13,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from thermdata.errors import ThermdataError
 from thermdata.store.database import Database
 from thermdata.store.frames import Frames
+from thermdata.store.integrity import Integrity
 from thermdata.store.jobs import Jobs
 from thermdata.store.labels import Labels
 from thermdata.store.members import Members
@@ -24,6 +28,8 @@ from thermdata.store.scores import Scores
 from thermdata.store.surroundings import SurroundingsReader
 
 DATABASE = "project.sqlite"
+KEPT_FOLDERS = ("sources", "frames", "runs", "studies")
+"""With the database, all that can't be made again."""
 
 
 class Project:
@@ -45,6 +51,7 @@ class Project:
         self.queues = Queues(database)
         self.pace = Pace(database)
         self.members = Members(database)
+        self.integrity = Integrity(database)
         self.jobs = Jobs(database, folder / "jobs")
 
     @classmethod
@@ -85,9 +92,18 @@ class Project:
         except Timeout:
             raise ThermdataError(refusal) from None
 
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder on the project's disk, for the length of the block. Hold the lock "footage"."""
+        (self.folder / "uploads").mkdir(exist_ok=True)
+        for left_by_a_kill in self.folder.glob("uploads/scratch-*"):
+            shutil.rmtree(left_by_a_kill, ignore_errors=True)
+        with TemporaryDirectory(dir=self.folder / "uploads", prefix="scratch-", ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
     def made(self, file: Path) -> bool:
         """Whether this is one of the project's own files, as found under a folder that also holds the project."""
-        return any(file.is_relative_to(self.folder / part) for part in ("sources", "frames", "runs", "studies"))
+        return any(file.is_relative_to(self.folder / part) for part in (*KEPT_FOLDERS, "exports"))
 
     def setting(self, name: str) -> str | None:
         value: str | None = self._database.value("SELECT value FROM settings WHERE name = ?", [name])

@@ -37,11 +37,12 @@ class Queue:
 
 
 _TO_DO = "f.state IN ('unlabelled', 'draft')"
+_NEW = "(coalesce(f.repeat, 0) = 0 OR f.state = 'draft')"
 _SEEN_BLIND = "SELECT 1 FROM revisions WHERE origin = 'blind' AND frame_id = f.id AND action = 'accept'"
 _NOT_ACCEPTED_SINCE = "f.state != 'excluded' AND coalesce(f.accepted_id, 0) = q.queued_at_id"
 
 _STANDING = (
-    Queue("all", "Everything in order", Purpose.LABEL, f"{_TO_DO} AND f.blind = 0"),
+    Queue("all", "Everything in order", Purpose.LABEL, f"{_TO_DO} AND f.blind = 0 AND {_NEW}"),
     Queue("blind", "Blind test sample", Purpose.BLIND, f"{_TO_DO} AND f.blind = 1"),
     Queue("sent-back", "Sent back", Purpose.LABEL, "f.state = 'sent_back'"),
     Queue("review", "Review", Purpose.REVIEW, "f.state = 'done'"),
@@ -70,7 +71,12 @@ class Queues:
             for row, name, purpose in self._database.execute("SELECT * FROM queues ORDER BY id")
         ]
         recordings = [
-            Queue(f"recording-{row}", name, Purpose.LABEL, f"{_TO_DO} AND +f.blind = 0 AND f.recording_id = {row}")
+            Queue(
+                f"recording-{row}",
+                name,
+                Purpose.LABEL,
+                f"{_TO_DO} AND +f.blind = 0 AND {_NEW} AND f.recording_id = {row}",
+            )
             for row, name in self._database.execute("SELECT id, name FROM recordings ORDER BY id")
         ]
         return [*_STANDING, *lists, *recordings]
@@ -95,7 +101,8 @@ class Queues:
             self._hold_for_blind_lists()
 
     def left(self, queue: Queue, annotator: str) -> int:
-        query = f"SELECT count(*) FROM {_frames_of(queue)} WHERE {_waiting(queue)}"
+        counted = "total(frames) FROM tallies f" if queue.stored_id is None else f"count(*) FROM {_frames_of(queue)}"
+        query = f"SELECT {counted} WHERE {_waiting(queue)}"
         return int(self._database.value(query, {"annotator": annotator}))
 
     def waiting_among(self, queue: Queue, annotator: str, frame_ids: Sequence[int]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +10,15 @@ from thermdata.errors import ThermdataError
 from thermdata.files import replacing
 from thermdata.store.database import Database
 
+_COLUMNS = "r.id, r.name, kind, group_name, tone, every"
+
 
 @dataclass(frozen=True)
 class Recording:
     id: int
     name: str
     kind: str
-    """`video` or `stills`."""
+    """`video`, `stack` or `stills`."""
     group: str
     tone: str
     """The tone mapping from raw values to the frames' images, as JSON."""
@@ -31,18 +34,23 @@ class Recordings:
         self._folder = folder
 
     def __getitem__(self, recording_id: int) -> Recording:
-        row = self._database.execute("SELECT * FROM recordings WHERE id = ?", [recording_id]).fetchone()
+        row = self._database.execute(f"SELECT {_COLUMNS} FROM recordings r WHERE id = ?", [recording_id]).fetchone()
         if row is None:
             raise ThermdataError(f"This project has no recording {recording_id}.")
         return Recording(*row)
 
     def all(self) -> list[Recording]:
-        return [Recording(*row) for row in self._database.execute("SELECT * FROM recordings ORDER BY id")]
+        return [Recording(*row) for row in self._database.execute(f"SELECT {_COLUMNS} FROM recordings r ORDER BY id")]
+
+    def named(self, name: str) -> Recording:
+        if found := next((recording for recording in self.all() if recording.name == name), None):
+            return found
+        raise ThermdataError(f"There is no recording called {name}. `thermdata split` lists them.")
 
     def holding(self, sha256: str) -> Recording | None:
         """The recording that has a source file with this hash."""
         row = self._database.execute(
-            "SELECT r.* FROM sources s JOIN recordings r ON r.id = s.recording_id WHERE s.sha256 = ?", [sha256]
+            f"SELECT {_COLUMNS} FROM sources s JOIN recordings r ON r.id = s.recording_id WHERE s.sha256 = ?", [sha256]
         ).fetchone()
         return row and Recording(*row)
 
@@ -50,6 +58,10 @@ class Recordings:
         """The project's copy of the file that a frame came from."""
         query = "SELECT file FROM frames f JOIN sources s ON s.id = f.source_id WHERE f.id = ?"
         return self._folder / str(self._database.value(query, [frame_id]))
+
+    def files(self) -> list[tuple[str, Path]]:
+        """Each source's name and copy."""
+        return [(name, self._folder / file) for name, file in self._database.execute("SELECT name, file FROM sources")]
 
     def add(self, name: str, *, kind: str, group: str | None, tone: str, every: int = 1) -> Recording:
         """Add a recording under a name of its own: two cameras may both write clip.mp4."""
@@ -68,6 +80,15 @@ class Recordings:
             self._database.write("UPDATE recordings SET group_name = ? WHERE id = ?", [group, recording_id])
             self._database.write("UPDATE frames SET split = NULL WHERE recording_id = ?", [recording_id])
 
+    def set_tone(self, recording_id: int, tone: str) -> None:
+        self._database.write("UPDATE recordings SET tone = ? WHERE id = ?", [tone, recording_id])
+
+    def count_tracks(self, recording_id: int, at_least: int = 0) -> int:
+        """How many identities the recording's proposals have given out, raised to `at_least`."""
+        with self._database.transaction():
+            self._database.write("UPDATE recordings SET tracks = max(tracks, ?) WHERE id = ?", [at_least, recording_id])
+            return int(self._database.value("SELECT tracks FROM recordings WHERE id = ?", [recording_id]))
+
     def keep_file(self, path: Path, sha256: str) -> str:
         """Copy a source file into the project; return its name there."""
         copy = self._folder / (sha256 + path.suffix.lower())
@@ -75,6 +96,11 @@ class Recordings:
             with replacing(copy) as partial:
                 shutil.copyfile(path, partial)
         return copy.name
+
+    def discard_unused(self, files: Iterable[str]) -> None:
+        for file in files:
+            if not self._database.value("SELECT 1 FROM sources WHERE sha256 = ? AND file = ?", [Path(file).stem, file]):
+                (self._folder / file).unlink(missing_ok=True)
 
     def add_source(self, recording_id: int, *, name: str, file: str) -> int:
         """Enter a file that `keep_file` has copied, under the name that the user knows it by."""

@@ -22,6 +22,14 @@ class Scores:
         query = "SELECT frame_id FROM predictions WHERE model_id = ?"
         return {frame_id for (frame_id,) in self._database.execute(query, [model_id])}
 
+    def unscored(self, model_id: int) -> int:
+        """How many done frames lack the model's predictions."""
+        query = """
+            SELECT count(*) FROM frames f WHERE state IN ('done', 'approved')
+            AND NOT EXISTS (SELECT 1 FROM predictions WHERE model_id = ? AND frame_id = f.id)
+        """
+        return int(self._database.value(query, [model_id]))
+
     def add_predictions(self, model_id: int, by_frame: Iterable[tuple[int, Predictions]]) -> None:
         with self._database.transaction():
             for frame_id, predictions in by_frame:

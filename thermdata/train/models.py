@@ -1,5 +1,6 @@
 """Building the network, and saving it so that plain Ultralytics loads it."""
 
+import io
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -51,14 +52,20 @@ def save(path: Path, architecture: dict[str, Any], parameters: dict[str, torch.T
     model.load_state_dict(parameters)
     model.names, model.kpt_names = {0: "person"}, {0: list(JOINTS)}
     arguments = {"task": "pose", "imgsz": settings.imgsz, "epochs": settings.epochs, "batch": settings.batch}
+    write(
+        path,
+        {
+            "model": model.eval().requires_grad_(False),
+            "train_args": arguments | {"seed": settings.seed},
+            "epoch": -1,
+            "version": ultralytics.__version__,
+            "license": "AGPL-3.0",
+        },
+    )
+
+
+def write(path: Path, content: dict[str, Any]) -> None:
+    data = io.BytesIO()  # Writing by itself, torch reports a full disk as a fault of its own.
+    torch.save(content, data)
     with replacing(path) as partial:
-        torch.save(
-            {
-                "model": model.eval().requires_grad_(False),
-                "train_args": arguments | {"seed": settings.seed},
-                "epoch": -1,
-                "version": ultralytics.__version__,
-                "license": "AGPL-3.0",
-            },
-            partial,
-        )
+        partial.write_bytes(data.getbuffer())

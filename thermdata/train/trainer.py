@@ -175,8 +175,7 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         if self.best_epoch == self.epoch + 1:
             self._state["best"] = {name: value.clone() for name, value in self.ema.ema.state_dict().items()}
         parts = {name: part.state_dict() for name, part in self._parts().items()}
-        with replacing(self._folder / STATE) as partial:
-            torch.save(self._state | {"parts": parts, "updates": self.ema.updates}, partial)
+        models.write(self._folder / STATE, self._state | {"parts": parts, "updates": self.ema.updates})
         with replacing(self._folder / HISTORY) as partial:
             partial.write_text(json.dumps(self.history), "utf-8")
         return True

@@ -66,6 +66,10 @@ def _answer(request: HTTPConnection) -> Response | None:
     hosts = {host, urlsplit(public_url() or "//" + host).netloc}
     if not needs_sign_in() and not is_loopback(request.url.hostname):
         return _refusal(403, "This app answers on localhost only. To share it, start it with --host or --public-url.")
+    # A proxy passes on either the public name or the address that it reaches the app at.
+    names = urlsplit(public_url() or "").hostname, st.get_option("server.address")
+    if public_url() and request.url.hostname not in names and not is_loopback(request.url.hostname):
+        return _refusal(403, f"This app answers at {public_url()} only.")
     if urlsplit(request.headers.get("origin", "//" + host)).netloc not in hosts or _embedded_elsewhere(request):
         return _refusal(403, "This request came from another web site, so it was refused.")
     if request.url.path == "/join":

@@ -1,9 +1,12 @@
 """The routes that the editor calls. They answer from the store, with no Streamlit rerun."""
 
+import asyncio
+import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -14,12 +17,18 @@ from starlette.types import Scope
 
 from thermdata.curate.audit import audit_frames
 from thermdata.errors import ThermdataError
-from thermdata.store import LABELLED, Action, Edit, JobState, Origin, Outcome, Project, State
+from thermdata.media import Tone
+from thermdata.store import LABELLED, Action, Edit, JobState, Origin, Outcome, Project, Purpose, State
 from thermdata.web import access, messages, served
 from thermdata.workflows import annotate, jobs
+from thermdata.workflows.assistant import assistant
+from thermdata.workflows.sources import source_pixels
 
 ACTIVITIES = ("walking", "standing", "sitting")
 NEIGHBOURS = 6
+MAX_BODY = 4_000_000
+
+_CARRY_PATIENCE_SECONDS = 5
 
 Message = TypeVar("Message", bound=BaseModel)
 
@@ -55,6 +64,8 @@ def claim(project: Project, asked: messages.Claim) -> dict[str, Any]:
     fresh, taken = project.queues.claim(
         queue, **asked.model_dump(include={"annotator", "holder", "keep", "after", "count"})
     )
+    if queue.purpose is Purpose.LABEL and (ahead := [*asked.keep, *fresh]):
+        assistant(project).look_ahead(asked.holder, ahead)
     stale = [i for i, changed in asked.seen.items() if i not in fresh and project.frames[i].changed != changed]
     return {
         "fresh": fresh,
@@ -80,10 +91,29 @@ def save(project: Project, sent: messages.Save) -> dict[str, Any]:
         proposal_id=None if sent.blind else sent.proposal,
     )
     revision = annotate.save(project, edit)
+    if revision.outcome is Outcome.APPLIED:
+        assistant(project).carry_from(sent.frame)
     if revision.outcome is not Outcome.CONFLICT:
         return {"outcome": revision.outcome}
     head = annotate.open_frame(project, sent.frame, annotator=sent.annotator, blind=sent.blind).revision
     return {"outcome": revision.outcome, "rival": head and head.author}
+
+
+def person(project: Project, asked: messages.Search) -> dict[str, Any] | None:
+    sheet = annotate.open_frame(project, asked.frame, annotator=asked.annotator, blind=asked.blind)
+    if sheet.blind:
+        raise ThermdataError("A blind frame is labelled without the model.")
+    frame = sheet.frame
+    place = np.clip(asked.place, 0, (frame.width, frame.height) * (len(asked.place) // 2))
+    found = assistant(project).find_person(frame.id, place.tolist())
+    return next(iter(messages.people_json(found.as_draft(frame.width, frame.height))), None)
+
+
+async def carried(request: Request) -> Response:
+    """Answers once the frame's last save has reached the next frame's proposal."""
+    if pending := assistant(served.project()).carried(request.path_params["id"]):
+        await asyncio.wait([asyncio.wrap_future(pending)], timeout=_CARRY_PATIENCE_SECONDS)
+    return JSONResponse(None, headers={"Cache-Control": "no-store"})
 
 
 def tag(project: Project, sent: messages.Tagging) -> None:
@@ -96,6 +126,27 @@ async def image(request: Request) -> Response:
     if not name.replace(".", "", 1).isalnum() or not path.is_file():
         return _error(404, "This project has no such image.")
     return FileResponse(path, headers={"Cache-Control": "private, max-age=31536000, immutable"})
+
+
+def raw(request: Request) -> Response:
+    """32-bit floats: the values shown as black and as white, then each pixel's share of the way between them."""
+    project = served.project()
+    try:
+        frame = project.frames[min(request.path_params["id"], sys.maxsize)]
+        pixels, tone = source_pixels(project, frame), Tone.from_json(project.recordings[frame.recording_id].tone)
+    except ThermdataError as error:
+        return _error(404, str(error))
+    if pixels.dtype == np.uint8 or pixels.ndim != 2:
+        return _error(404, "This frame has no raw values.")
+    return Response(np.append(tone.window(pixels), tone.shares(pixels)).astype("<f4").tobytes())
+
+
+async def export(request: Request) -> Response:
+    visitor, folder = access.visitor(request.cookies), served.project().folder / "exports"
+    path = next((path for path in folder.glob("*.zip") if path.name == request.path_params["name"]), None)
+    if not visitor or not visitor.owner:
+        return _error(403, "Only an owner can download an export.")
+    return FileResponse(path, filename=path.name) if path else _error(404, "This project has no such export.")
 
 
 class _EditorFiles(StaticFiles):
@@ -124,6 +175,8 @@ def _frame(project: Project, frame_id: int, annotator: str, *, blind: bool) -> d
         "accepted": messages.people_json(accepted[-1].people) if accepted else None,
         "findings": [messages.finding_json(finding, accepted[-1].people) for finding in findings],
         "sent_back": {"author": returned[-1].author, "note": returned[-1].note} if returned else None,
+        "deep": Tone.from_json(project.recordings[sheet.frame.recording_id].tone).deep,
+        "repeat": sheet.frame.repeat,
         "neighbours": project.frames.around(sheet.frame, NEIGHBOURS),
     }
 
@@ -143,7 +196,7 @@ def _endpoint(
         assert visitor, "the guard lets nobody else through"
         try:
             if request.method == "POST":
-                message = shape.model_validate_json(await request.body())
+                message = shape.model_validate_json(await _body(request))
             else:
                 message = shape(**{"annotator": visitor.name, **request.query_params, **request.path_params})
             if getattr(message, "project", None) not in (None, project.id):
@@ -156,9 +209,19 @@ def _endpoint(
             return _error(400, f"{'.'.join(map(str, first['loc'])) or 'The request'}: {first['msg']}.")
         except ThermdataError as error:
             return _error(400, str(error))
+        except OSError as error:  # Such as a full disk. The editor keeps the save, and tries again.
+            return _error(500, str(error))
         return JSONResponse(result, headers={"Cache-Control": "no-store"})
 
     return endpoint
+
+
+async def _body(request: Request) -> bytes:
+    body = b""
+    async for part in request.stream():
+        if len(body := body + part) > MAX_BODY:
+            raise ThermdataError(f"The request is larger than {MAX_BODY // 10**6} MB.")
+    return body
 
 
 def _error(status: int, reason: str) -> Response:
@@ -173,7 +236,11 @@ ROUTES = [
     Route("/api/claim", _endpoint(claim, messages.Claim), methods=["POST"]),
     Route("/api/release", _endpoint(release, messages.Release), methods=["POST"]),
     Route("/api/save", _endpoint(save, messages.Save), methods=["POST"]),
+    Route("/api/person", _endpoint(person, messages.Search), methods=["POST"]),
+    Route("/api/frames/{id:int}/carried", carried),
     Route("/api/activity", _endpoint(tag, messages.Tagging), methods=["POST"]),
     Route("/api/images/{name}", image),
+    Route("/api/frames/{id:int}/raw", raw),
+    Route("/api/exports/{name}", export),
     Mount("/editor", _EditorFiles(directory=Path(__file__).parent / "editor")),
 ]

@@ -6,7 +6,7 @@ from html import escape
 
 import streamlit as st
 
-from thermdata.media.overlay import overlay
+from thermdata.media.overlay import data_uri, drawn
 from thermdata.pose import People, Predictions
 from thermdata.store import Frame, Project
 
@@ -22,7 +22,7 @@ class Tile:
 def gallery(project: Project, tiles: Iterable[Tile]) -> None:
     links = (
         f"<a href='/annotate?frame={tile.frame.id}'>"
-        f"<img alt='' src='{overlay(project.frames.path(tile.frame.image), tile.label, tile.predictions)}'>"
+        f"<img alt='' src='{data_uri(drawn(project.frames.path(tile.frame.image), tile.label, tile.predictions))}'>"
         f"<b>{escape(tile.title)}</b>{escape(tile.frame.source)}, frame {tile.frame.index}</a>"
         for tile in tiles
     )

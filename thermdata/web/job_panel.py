@@ -53,7 +53,7 @@ def show_unless_done(project: Project, kind: str) -> None:
 
 @st.fragment(run_every=0.5)
 def follow(project: Project, job: Job) -> None:
-    job = project.jobs[job.id]
+    job = next((one for one in jobs.latest(project) if one.id == job.id), None) or project.jobs[job.id]
     if job.state is not JobState.RUNNING or job.url:
         st.rerun()
     with st.container(border=True, horizontal=True, vertical_alignment="center"):

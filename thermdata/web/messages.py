@@ -6,11 +6,10 @@ from pydantic import BaseModel, Field, FiniteFloat, StringConstraints, model_val
 
 from thermdata.curate.audit import Finding
 from thermdata.pose import NO_TRACK, People
+from thermdata.pose.people import MAX_PEOPLE
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, JOINTS, LIMBS, MIRROR, PARTS, VISIBLE
 from thermdata.store import Action, Queue, Revision
 from thermdata.workflows.annotate import Sheet
-
-MAX_PEOPLE = 1000
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
@@ -64,6 +63,13 @@ class Save(Change):
     blind: bool = False
     seconds: Annotated[FiniteFloat, Field(ge=0)] = 0
     note: Annotated[str, Field(max_length=10_000)] = ""
+
+
+class Search(Change):
+    frame: Id
+    place: tuple[FiniteFloat, FiniteFloat] | tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+    """A point or a box."""
+    blind: bool = False
 
 
 class Tagging(Change):

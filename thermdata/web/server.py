@@ -31,6 +31,9 @@ def configure() -> None:
     """Apply OPTIONS to a server that `streamlit run` started."""
     for name, value in OPTIONS.items():
         config.set_option(name, value)
+    if not config.get_option("server.address"):  # Its welcome would ask a web service for this computer's address.
+        config.set_option("logger.hideWelcomeMessage", True)
+        print("thermdata listens on every address, so it needs a link: `thermdata invite NAME --owner`.")
 
 
 def serve(folder: Path, *, host: str, port: int, public_url: str | None = None) -> None:

@@ -3,11 +3,11 @@
 Streamlit reads labels and alerts as Markdown, so whatever may hold a user's text goes through escaped HTML instead.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -16,8 +16,6 @@ from thermdata.store import Project
 from thermdata.web import served
 
 OFFICIAL_MODELS = [f"yolov8{size}-pose.pt" for size in "nsmlx"]
-
-Result = TypeVar("Result")
 
 _STYLE = (Path(__file__).parent / "style.css").read_text("utf-8")
 
@@ -67,17 +65,6 @@ def first_do(reason: str, label: str, page: str) -> None:
     with st.container(border=True, horizontal_alignment="center", vertical_alignment="center", height=220):
         st.text(reason, text_alignment="center")
         go_button(label, page, primary=True)
-
-
-def while_unchanged(project: Project, workflow: Callable[..., Result], **arguments: Any) -> Result:
-    """A workflow's result, worked out again only when the project has changed."""
-    version = project.folder, project.frames.last_change(), arguments
-    key = f"result of {workflow.__name__}"
-    if st.session_state.get(key, (None,))[0] != version:
-        with st.spinner("Working it out…"):
-            st.session_state[key] = version, workflow(project, **arguments)
-    result: Result = st.session_state[key][1]
-    return result
 
 
 def leave_sample_button() -> None:

@@ -21,7 +21,7 @@ class Sheet:
 
     @property
     def proposed(self) -> People | None:
-        return self.proposal.predictions.as_draft(self.frame.width, self.frame.height) if self.proposal else None
+        return self.proposal.draft(self.frame) if self.proposal else None
 
     @property
     def people(self) -> People:
@@ -34,7 +34,7 @@ def open_frame(project: Project, frame_id: int, *, annotator: str, blind: bool =
     if blind or (frame.blind and frame.state in (State.UNLABELLED, State.DRAFT)):
         return Sheet(frame, True, project.labels.latest_blind(frame.id, annotator), None)
     head = project.labels[frame.head_id] if frame.head_id else None
-    proposal_id = head.proposal_id if head else frame.proposal_id
+    proposal_id = head.proposal_id if head else frame.carried_id or frame.proposal_id
     return Sheet(frame, False, head, project.proposals[proposal_id] if proposal_id else None)
 
 
@@ -51,5 +51,5 @@ def save(project: Project, edit: Edit) -> Revision:
     frame, proposal = project.frames[edit.frame_id], project.proposals[edit.proposal_id]
     if proposal.frame_id != frame.id:
         raise ThermdataError(f"Proposal {proposal.id} isn't one of frame {frame.id}.")
-    pair = edit.people, proposal.predictions.as_draft(frame.width, frame.height)
+    pair = edit.people, proposal.draft(frame)
     return project.labels.save(edit, Effort(touched_joints(*pair), count_drags(*pair), is_untouched(*pair)))

@@ -1,6 +1,7 @@
 """The likely errors in the accepted labels, ranked."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ from thermdata.curate.audit import Finding, audit_frames
 from thermdata.errors import ThermdataError
 from thermdata.pose.skeleton import JOINTS
 from thermdata.progress import Progress, silent
-from thermdata.store import LABELLED, Frame, Project
+from thermdata.store import LABELLED, Frame, Project, Queue
 from thermdata.words import count
 from thermdata.workflows.queues import queue_frames
 
@@ -58,8 +59,7 @@ def audit(project: Project, *, queue: bool = False, progress: Progress = silent)
             "Run `thermdata propose`, which leaves labels as they are, and audit again."
         )
     if queue and findings:
-        number = 1 + sum(other.name.startswith("Audit ") for other in project.queues.all() if other.stored_id)
-        made = queue_frames(project, f"Audit {number}", list(dict.fromkeys(finding.frame_id for finding in findings)))
+        made = queue_audit(project, [finding.frame_id for finding in findings])
         notes.append(f'The frames wait in the editor\'s queue "{made.name}", the most suspect first.')
     by_id = {frame.id: frame for frame in frames}
     return Audited(
@@ -69,6 +69,11 @@ def audit(project: Project, *, queue: bool = False, progress: Progress = silent)
         notes=notes,
         findings=[_described(finding, by_id[finding.frame_id]) for finding in findings],
     )
+
+
+def queue_audit(project: Project, frame_ids: Sequence[int]) -> Queue:
+    number = 1 + sum(other.name.startswith("Audit ") for other in project.queues.all() if other.stored_id)
+    return queue_frames(project, f"Audit {number}", list(dict.fromkeys(frame_ids)))
 
 
 def _described(finding: Finding, frame: Frame) -> dict[str, Any]:

@@ -1,14 +1,19 @@
 """Where a scored model fails, and more frames of that kind to label."""
 
+import heapq
 from dataclasses import dataclass
+from itertools import islice
 
 from thermdata.curate.failures import SliceFigures, figures_by_slice, unlabelled_by_slice
 from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import LEARNT, Basis
+from thermdata.curate.uncertainty import Uncertainty, uncertainties
 from thermdata.errors import ThermdataError
-from thermdata.store import Project, Queue
+from thermdata.store import Project, Queue, State
 from thermdata.words import figure
 from thermdata.workflows.queues import queue_frames
+
+_AT_A_TIME = 20_000
 
 
 @dataclass(frozen=True)
@@ -64,8 +69,18 @@ def failures(project: Project, *, model: str | None = None) -> Failures:
         ),
         "Labels that began as this model's proposals flatter it; blind labels don't.": Basis.ASSISTED in bases,
     }
+    if unscored := project.scores.unscored(scored[name].id):
+        notes[f"Done frames that it isn't scored on yet: {unscored:,}."] = True
     unlabelled = {kind: len(frames) for kind, frames in unlabelled_by_slice(project).items()}
     return Failures(scored[name].name, slices, unlabelled, [note for note, holds in notes.items() if holds])
+
+
+def most_uncertain(project: Project, count: int) -> list[tuple[int, Uncertainty]]:
+    """Of the train split's unlabelled frames."""
+    frames, best = project.frames.find(states=[State.UNLABELLED], split="train"), list[tuple[int, Uncertainty]]()
+    while some := list(islice(frames, _AT_A_TIME)):
+        best = heapq.nlargest(count, [*best, *uncertainties(project, some).items()], key=lambda pair: pair[1].value)
+    return best
 
 
 def queue_slice(project: Project, name: str, count: int = 50) -> Queue:
@@ -74,7 +89,7 @@ def queue_slice(project: Project, name: str, count: int = 50) -> Queue:
     if not frames:
         raise ThermdataError(f"No unlabelled frame of the train split seems to show {name!r}. Add such footage.")
     count = min(count, len(frames))
-    return queue_frames(project, f"More: {name}", [frames[n * len(frames) // count].id for n in range(count)])
+    return queue_frames(project, f"More: {name}", [frames[n * len(frames) // count] for n in range(count)])
 
 
 def _with_count(figures: dict[str, float | None] | None) -> str:

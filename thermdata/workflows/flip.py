@@ -14,9 +14,9 @@ from thermdata.pose import Predictions
 from thermdata.pose.skeleton import MIRROR
 from thermdata.progress import Progress, silent
 from thermdata.propose import Proposer
-from thermdata.store import LABELLED, Frame, Model, Project, State
+from thermdata.store import LABELLED, Frame, Project, State
 from thermdata.words import count
-from thermdata.workflows.weights import find_model
+from thermdata.workflows.weights import weights_of
 
 FAINT = 0.05
 """Fainter people are kept than in a proposal, so that a score just under its threshold isn't taken for dissent."""
@@ -55,7 +55,7 @@ def measure_uncertainty(project: Project, *, progress: Progress = silent) -> Mea
             by_model[project.models[unflipped[frame.proposal_id]]].append(frame)
     for model, frames in by_model.items():
         progress("Preparing the model", 0, 0)
-        weights = _weights_of(project, model)
+        weights = weights_of(project, model)
         if weights is None:
             result.notes.append(
                 f"The weights behind {model.name} aren't at hand, so flip disagreement is left out for "
@@ -68,17 +68,6 @@ def measure_uncertainty(project: Project, *, progress: Progress = silent) -> Mea
             result.flipped += len(some)
             progress("Finding people in mirror images", result.flipped, sum(map(len, by_model.values())))
     return result
-
-
-def _weights_of(project: Project, model: Model) -> Path | None:
-    """None for imported predictions, and for a file that has been moved or overwritten since."""
-    if model.weights is None:
-        return None
-    try:
-        now, path = find_model(project, model.weights)
-    except ThermdataError:
-        return None
-    return path if now.id == model.id else None
 
 
 def _flipped(project: Project, weights: Path, frames: Sequence[Frame]) -> Iterator[tuple[int, Predictions]]:

@@ -10,7 +10,7 @@ from thermdata.progress import Progress, silent
 from thermdata.store import LABELLED, Frame, Project, Run
 from thermdata.train import Settings, fit, write_snapshot
 from thermdata.train.snapshot import has_snapshot
-from thermdata.workflows.export import labelled_image
+from thermdata.workflows.export import labelled_images
 from thermdata.workflows.score import Scores, predict_for_scoring, report
 from thermdata.workflows.train import sole_use, start_of
 
@@ -38,7 +38,7 @@ def score_out_of_fold(project: Project, name: str, *, folds: int = 3, progress: 
                 progress(f"Fold {number} of {len(parts)}: {activity}", done, total)
 
             if not has_snapshot(folder):
-                write_snapshot(folder, [labelled_image(project, f) for f in snapshot if f.group not in groups])
+                write_snapshot(folder, labelled_images(project, [f for f in snapshot if f.group not in groups]))
             trained = fit(folder, start=start_of(run), settings=Settings(**run.record["settings"]), progress=of_fold)
             held_out = [frame for frame in project.frames.find(states=LABELLED) if frame.group in groups]
             predict_for_scoring(project, model, trained.weights, held_out, of_fold)

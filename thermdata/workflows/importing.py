@@ -3,23 +3,25 @@
 import getpass
 import hashlib
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePath
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
-from thermdata.curate.splits import GAP, assign_splits
-from thermdata.files import sha256
-from thermdata.formats import LabelledImage, read_labels
-from thermdata.formats.labels import UNSPLIT
-from thermdata.media import Tone, choose_tone, read_pictures
+from thermdata.archives import is_archive, unpacked
+from thermdata.curate.leaks import find_leaks
+from thermdata.curate.splits import assign_splits
+from thermdata.errors import ThermdataError
+from thermdata.formats import TITLES, LabelledImage, read_labels
+from thermdata.media.palettes import COLOUR, WHITE_HOT
 from thermdata.pose import People
 from thermdata.progress import Progress, silent
-from thermdata.store import Action, Edit, Origin, Outcome, Project, State
+from thermdata.store import Action, Edit, Frame, Origin, Outcome, Project, State
 from thermdata.words import count
-from thermdata.workflows.ingest import Source, add_source, keep_source
+from thermdata.workflows.attach import Attacher
 
 _SAME_PIXELS = 0.05
 
@@ -27,28 +29,42 @@ _SAME_PIXELS = 0.05
 @dataclass
 class Imported:
     format: str
+    dry_run: bool
+    images_read: int
+    people_read: int
+    """In the files, proposed ones included. The rest is what became of them."""
     new_frames: int = 0
     labelled: int = 0
     people: int = 0
     proposed: int = 0
-    """Frames whose entries had a score, and so came in as proposals."""
+    """Frames whose entries were a model's output, and so came in as proposals."""
     unchanged: int = 0
     """Frames that had this label already."""
     kept: int = 0
     """Frames that kept the different label they had. The imported one is in their history."""
+    leaks: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         lines = [
-            f"Imported labels for {count(self.labelled, 'frame')} with {count(self.people, 'person', 'people')} from "
-            f"{self.format.upper()}, adding {count(self.new_frames, 'frame')} to the project.",
+            self.dry_run and "This was a dry run, and changed nothing. A real one would say:",
+            f"Read {count(self.images_read, 'image')} with {count(self.people_read, 'person', 'people')} from "
+            f"{TITLES[self.format]}. Imported labels for {count(self.labelled, 'frame')} with "
+            f"{count(self.people, 'person', 'people')}, adding {count(self.new_frames, 'frame')} to the project.",
             self.proposed and f"Model output came in as proposals for {count(self.proposed, 'frame')}.",
             self.unchanged and f"{count(self.unchanged, 'frame')} had the same label already.",
             self.kept
             and f"{count(self.kept, 'frame')} had a different label, or had been excluded, and stayed so. "
             "Restore the imported one from a frame's history, or import again with --replace.",
+            self.leaks
+            and f"The splits leak in {count(len(self.leaks), 'place')}, so scores would measure memory: "
+            f"{self.leaks[0]}. `thermdata split` regroups or redraws them.",
         ]
-        return "\n".join([*(line for line in lines if line), *self.notes])
+        return "\n".join([*(str(line) for line in lines if line), *self.notes])
+
+
+class _DryRunError(Exception):
+    """Rolls the transaction back."""
 
 
 def import_labels(
@@ -57,89 +73,86 @@ def import_labels(
     *,
     images: str | os.PathLike[str] | None = None,
     replace_labels: bool = False,
+    dry_run: bool = False,
     progress: Progress = silent,
 ) -> Imported:
-    """Add the labels of a COCO or YOLO data set, all or nothing. Images that the project has aren't added again."""
+    """Add the labels in a file, a folder or a zip archive, all or nothing. They attach to the project's frames."""
     path = Path(path).expanduser().absolute()
-    progress("Reading the labels", 0, 0)
-    labels = read_labels(path, images=Path(images).expanduser() if images else None)
-    entries = sorted(labels.images, key=lambda entry: entry.frame_index or 0)
-    result = Imported(labels.format, notes=list(labels.notes))
-    with project.lock("footage"):
-        tone = choose_tone([entry.path for entry in entries])
-        sources = []
-        for done, entry in enumerate(entries):
-            progress("Copying the images", done, len(entries))
-            sources.append(_keep(project, entry, tone))
+    with project.lock("footage"), ExitStack() as stack:
+        progress("Reading the labels", 0, 0)
+        scratch, attacher = stack.enter_context(project.scratch()), Attacher(project)
+        stack.callback(attacher.tidy)
+        given = path, Path(images).expanduser() if images else None
+        source, folder = (
+            stack.enter_context(unpacked(one, scratch)) if one and is_archive(one) else one for one in given
+        )
+        try:
+            labels = read_labels(source or path, images=folder, search=attacher.search(scratch))
+        except ThermdataError as error:
+            raise ThermdataError(str(error).replace(str(source), str(path))) from error
+        entries = sorted(labels.images, key=lambda entry: entry.frame_index or 0)
+        people = sum(len(entry.people or ()) + len(entry.predictions or ()) for entry in entries)
+        notes = [note.replace(str(source), str(path)) for note in labels.notes]
+        result = Imported(labels.format, dry_run, len(entries), people, notes=notes)
+        attacher.prepare(entries, progress)
         progress("Storing the labels", 0, 0)
-        with project.transaction():
-            known = _known_frames(project, sources)
-            new = [(row, entries[row], sources[row]) for row in range(len(entries)) if row not in known]
-            frame_ids = known | _add_frames(project, new, path.name if path.is_dir() else path.parent.name, tone)
-            result.new_frames = len(new)
-            for row, entry in enumerate(entries):
-                if entry.people is not None:
-                    _add_label(project, frame_ids[row], entry.people, path.name, replace_labels, result)
-            result.proposed = _add_proposals(project, path.name, entries, frame_ids)
-            assign_splits(project)
+        with suppress(_DryRunError), project.transaction():
+            _store(project, attacher, entries, path, replace_labels, result)
+            if dry_run:
+                result.leaks = list(map(str, find_leaks(project)))
+                raise _DryRunError
+    if not dry_run and result.labelled:
+        progress("Checking the splits", 0, 0)
+        result.leaks = list(map(str, find_leaks(project)))
     return result
 
 
-def _keep(project: Project, entry: LabelledImage, tone: Tone) -> Source:
-    digest = sha256(entry.path)
-    if holder := project.recordings.holding(digest):
-        tone = Tone.from_json(holder.tone)  # With another window, a 16-bit image wouldn't be recognised.
-    pictures = (replace(picture, index=entry.frame_index or 0) for picture in read_pictures(entry.path, tone=tone))
-    source = keep_source(project, entry.path, digest, pictures)
-    assert source, "a still has a picture, or reading it raises"
-    return replace(source, name=entry.source or source.name)
+def _store(
+    project: Project, attacher: Attacher, entries: Sequence[LabelledImage], path: Path, overrule: bool, result: Imported
+) -> None:
+    data_set = path.name if path.is_dir() else path.stem if is_archive(path) else path.parent.name
+    frame_ids = attacher.enter(entries, data_set)
+    frames = {frame.id: frame for frame in project.frames.find()}
+    result.new_frames = len(frames) - len(attacher.frames)
+    _take_splits(project, [(frames[frame_ids[row]], entry) for row, entry in enumerate(entries)], result)
+    author = getpass.getuser()
+    for row, entry in enumerate(entries):
+        if entry.people is not None:
+            _add_label(project, frames[frame_ids[row]], entry.people, author, path.name, overrule, result)
+    result.proposed = _add_proposals(project, path.name, entries, frame_ids)
+    assign_splits(project)
+    if attacher.palette not in (WHITE_HOT, COLOUR):
+        result.notes.append(f"The images were taken to be in the palette {attacher.palette}, and made white-hot.")
 
 
-def _known_frames(project: Project, sources: Sequence[Source]) -> dict[int, int]:
-    """The frame that the project has for a source's row. Among frames with equal pixels, the name decides."""
-    by_image: dict[str, dict[int, tuple[str, int]]] = defaultdict(dict)
-    for frame in project.frames.find():
-        by_image[frame.image][frame.id] = frame.source, frame.index
-    known: dict[int, int] = {}
-    for by_name in (True, False):
-        for row, source in enumerate(sources):
-            [(picture, image)] = source.pictures
-            fitting = (i for i, name in by_image[image].items() if not by_name or name == (source.name, picture.index))
-            if row not in known and (frame_id := next(fitting, None)):
-                known[row] = frame_id
-                del by_image[image][frame_id]
-    return known
+def _take_splits(project: Project, pairs: Sequence[tuple[Frame, LabelledImage]], result: Imported) -> None:
+    """A frame that has been done stays in its split, as runs and scores may rest on that."""
+    moving, staying = defaultdict(list), 0
+    for frame, entry in pairs:
+        if entry.split not in (None, frame.split) and frame.accepted_id:
+            staying += 1
+        elif entry.split not in (None, frame.split):
+            moving[entry.split].append(frame.id)
+    for split, frame_ids in moving.items():
+        project.frames.set_splits(frame_ids, split)
+    if staying:
+        result.notes.append(
+            f"Stayed in another split than the files give, being done already: {count(staying, 'frame')}."
+        )
 
 
-def _add_frames(
-    project: Project, new: Sequence[tuple[int, LabelledImage, Source]], data_set: str, tone: Tone
-) -> dict[int, int]:
-    """One recording for the frames of each video, and one for the other images of each group or split."""
-    frames_from = Counter(entry.source for _, entry, _ in new)
-    recordings: dict[tuple[str, str | None], int] = {}
-    frame_ids = {}
-    for row, entry, source in new:
-        video = entry.source and frames_from[entry.source] > 1 and PurePath(entry.source).stem
-        name = video or entry.group or f"{data_set} {entry.split or ''}".strip()
-        if (name, entry.group) not in recordings:
-            added = project.recordings.add(name, kind="stills", group=entry.group, tone=tone.to_json())
-            recordings[name, entry.group] = added.id
-        split = entry.split or (GAP if entry.path.parent.name == UNSPLIT else None)
-        [frame_ids[row]] = add_source(project, recordings[name, entry.group], source, split)
-    return frame_ids
-
-
-def _add_label(project: Project, frame_id: int, people: People, file: str, overrule: bool, result: Imported) -> None:
-    frame = project.frames[frame_id]
+def _add_label(
+    project: Project, frame: Frame, people: People, author: str, file: str, overrule: bool, result: Imported
+) -> None:
     head = project.labels[frame.head_id] if frame.head_id else None
     if frame.accepted_id and _same(project.labels[frame.accepted_id].people, people):
         result.unchanged += 1
         return
     edit = Edit(
-        frame_id=frame_id,
+        frame_id=frame.id,
         people=people,
         action=Action.ACCEPT,
-        author=getpass.getuser(),
+        author=author,
         base=head.key if head and overrule and frame.state is not State.EXCLUDED else None,
         origin=Origin.IMPORT,
         note=f"From {file}",

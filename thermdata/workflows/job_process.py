@@ -14,9 +14,11 @@ import psutil
 from thermdata.errors import ThermdataError
 from thermdata.progress import Progress
 from thermdata.store import JobState, Project
+from thermdata.workflows.jobs import yield_to_the_editor
 
 WORKFLOWS = {
     "ingest": "ingest:ingest",
+    "tone": "tone:set_tone",
     "propose": "propose:propose_people",
     "score": "score:score",
     "folds": "folds:score_out_of_fold",
@@ -25,6 +27,7 @@ WORKFLOWS = {
     "browse": "job_process:keep_browsing",
     "train": "train:retrain",
     "resume": "train:resume",
+    "round": "round:active_round",
     "study": "study:study",
     "estimate": "study:estimate_study",
     "compare": "compare:compare",
@@ -32,6 +35,8 @@ WORKFLOWS = {
     "export model": "weights:export_model",
     "import": "importing:import_labels",
     "export": "export:export_labels",
+    "backup": "backup:backup",
+    "check": "check:check",
     "sample": "sample:propose_for_sample",
 }
 
@@ -90,8 +95,7 @@ def _end_with(parent: int) -> None:
 
 
 def main(folder: str, job_id: str, parent: str) -> None:
-    # The editor comes first when cores are short.
-    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+    yield_to_the_editor()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     threading.Thread(target=_end_with, args=(int(parent),), daemon=True).start()
     project = Project.open(folder)

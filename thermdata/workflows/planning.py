@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import count as numbers
 
 from thermdata.curate.leaks import find_leaks
-from thermdata.curate.scored import began_from
+from thermdata.curate.scored import beginnings
 from thermdata.curate.splits import SPLITS, WEAKER_SPLIT, divided_groups
 from thermdata.errors import ThermdataError
 from thermdata.progress import Progress
@@ -16,7 +16,7 @@ from thermdata.train import write_snapshot
 from thermdata.train.study.plan import PLAN, REPORT, Plan
 from thermdata.train.study.recipe import Recipe
 from thermdata.words import count
-from thermdata.workflows.export import labelled_image
+from thermdata.workflows.export import labelled_images
 from thermdata.workflows.weights import find_start
 
 
@@ -49,8 +49,9 @@ def plan_study(project: Project, recipe: Recipe, progress: Progress) -> Plan:
     progress("Taking a snapshot of the labels", 0, 0)
     folder = last.folder if last and not begun else project.folder / "studies" / _free_name(project, recipe.name)
     shutil.rmtree(folder, ignore_errors=True)  # Of a study that was only estimated, or killed in its snapshot.
-    about = [{"frame": f.id, "group": f.group, "activity": f.activity, "began": began_from(project, f)} for f in frames]
-    snapshot = write_snapshot(folder, [labelled_image(project, frame) for frame in frames], SPLITS, about)
+    began = zip(frames, beginnings(project, frames), strict=True)
+    about = [{"frame": f.id, "group": f.group, "activity": f.activity, "began": start} for f, start in began]
+    snapshot = write_snapshot(folder, labelled_images(project, frames), SPLITS, about)
     notes = [WEAKER_SPLIT] if set(divided_groups(project)) & {f.group for f in frames if f.split != "train"} else []
     plan = Plan(
         folder, project.runs.folder, recipe.model_dump(), time.time(), starts, snapshot, labels_of(frames), notes

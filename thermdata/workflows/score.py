@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,11 +14,12 @@ from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import CONVENTION, Basis, FrameScore, Summary, score_frame, summarise
 from thermdata.curate.splits import SPLITS, WEAKER_SPLIT, divided_groups
 from thermdata.errors import ThermdataError
+from thermdata.media import load_image
 from thermdata.pose import People, Predictions
 from thermdata.progress import Progress, silent
+from thermdata.propose import Proposer
 from thermdata.store import LABELLED, Frame, Model, Project
 from thermdata.words import count, figure
-from thermdata.workflows.propose import predict
 from thermdata.workflows.weights import Weights, default_weights, find_model
 
 _FLATTERY = {
@@ -27,6 +29,7 @@ _FLATTERY = {
     Basis.OTHER_MODEL: "The labels of {} of the frames began as another model's proposals, which favours that model.",
 }
 _WORST_KEPT = 100
+_STORED_TOGETHER = 32
 
 
 @dataclass(frozen=True)
@@ -87,13 +90,17 @@ def score(
 def predict_for_scoring(
     project: Project, model: Model, weights: Path, frames: Sequence[Frame], progress: Progress
 ) -> None:
-    """Store a model's predictions on those of the frames that lack them."""
-
-    def store(found: list[tuple[int, Predictions]]) -> None:
-        project.scores.add_predictions(model.id, [(frame_id, ranked(people)) for frame_id, people in found])
-
+    """Store a model's own predictions, one full pass each, on those of the frames that lack them."""
     known = project.scores.predicted_frames(model.id)
-    predict(project, weights, [f for f in frames if f.id not in known], store, progress, min_score=LOWEST_SCORE)
+    if not (frames := [frame for frame in frames if frame.id not in known]):
+        return
+    progress("Preparing the model", 0, 0)
+    proposer = Proposer(weights, min_score=LOWEST_SCORE)
+    found = proposer.predict(load_image(project.frames.path(frame.image)) for frame in frames)
+    pairs = zip((frame.id for frame in frames), map(ranked, found), strict=True)
+    for done in range(0, len(frames), _STORED_TOGETHER):
+        progress(f"Finding people on {proposer.device}", done, len(frames))
+        project.scores.add_predictions(model.id, list(islice(pairs, _STORED_TOGETHER)))
 
 
 def report(project: Project, model: Model, frames: Sequence[Frame], split: str | None) -> Scores:

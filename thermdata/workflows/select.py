@@ -79,7 +79,9 @@ def select(project: Project, count: int, *, seed: int | None = None, progress: P
 def _waiting(project: Project, frames: Sequence[Frame]) -> list[Frame]:
     """Val is left alone like test: mined, it would choose checkpoints for the hard frames only, and teach nothing."""
     queued = project.opinions.queued()
-    unlabelled = [frame for frame in frames if frame.split == "train" and frame.state is State.UNLABELLED]
+    unlabelled = [
+        frame for frame in frames if frame.split == "train" and frame.state is State.UNLABELLED and not frame.repeat
+    ]
     if not unlabelled:
         raise ThermdataError("The train split has no unlabelled frame to select. Ingest more footage.")
     if waiting := [frame for frame in unlabelled if frame.id not in queued]:

@@ -2,38 +2,55 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from math import ceil
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from thermdata.media import Tone, load_image, video
+from thermdata.media.changes import is_cut
+from thermdata.media.decoded import Decoded
+from thermdata.media.footage import is_video
+from thermdata.media.pictures import read_source
 from thermdata.store import Frame, Project
+
+_MOST_STEPS = 10
+"""Between two kept frames. More would cost memory and time, and add little."""
 
 
 @dataclass(frozen=True, eq=False)
-class SourceFrame:
-    index: int
-    timestamp: float | None
-    pixels: NDArray[np.uint8]
-    """(h, w) grey or (h, w, 3) RGB, as the project shows them."""
-    frame: Frame | None
-    """The project's frame, unless this one lies between two that were kept."""
+class Passage:
+    """The way from one kept frame to the next."""
+
+    frame: Frame
+    """The one that it leads to."""
+    images: list[NDArray[np.uint8]]
+    """Both frames and those between them, as the project shows them; of the first passage, only its frame."""
+    unbroken: bool
+    """Whether people can be followed through it: it has no cut and no calibration freeze."""
 
 
-def source_frames(project: Project, first: Frame, last: Frame) -> Iterator[SourceFrame]:
-    """A recording from `first` to `last`, both included, with the video frames between the kept ones.
+def source_pixels(project: Project, frame: Frame) -> NDArray[Any]:
+    """Before the tone mapping."""
+    return read_source(project.recordings.file_of(frame.id), frame.index, frame.timestamp)
 
-    It seeks, so a stretch costs the same anywhere in a video. Damaged frames are left out.
-    """
+
+def passages(project: Project, first: Frame, last: Frame) -> Iterator[Passage]:
+    """One for each frame of a recording from `first` to `last`. It seeks, so a stretch costs the same anywhere."""
     recording = project.recordings[first.recording_id]
-    frames = list(project.frames.find(recording_id=recording.id, between=(first.id, last.id)))
-    file = project.recordings.file_of(first.id)
-    if recording.kind != "video" or not file.exists():
-        for frame in frames:
-            yield SourceFrame(frame.index, frame.timestamp, load_image(project.frames.path(frame.image)), frame)
-        return
-    tone, kept = Tone.from_json(recording.tone), {frame.index: frame for frame in frames}
-    for decoded in video.decode_from(file, first.index, first.timestamp):
-        if decoded.index > last.index:
-            return
-        yield SourceFrame(decoded.index, decoded.timestamp, tone.apply(decoded.pixels), kept.get(decoded.index))
+    file, tone = project.recordings.file_of(first.id), Tone.from_json(recording.tone)
+    between: Iterator[Decoded] = iter(())
+    if recording.kind == "video" and first.id != last.id and is_video(file) and file.exists():
+        between = video.decode_from(file, first.index, first.timestamp, ceil(recording.every / _MOST_STEPS))
+    earlier, images = None, list[NDArray[np.uint8]]()
+    for frame in project.frames.find(recording_id=recording.id, between=(first.id, last.id)):
+        images = images[-1:]
+        while earlier and (decoded := next(between, None)) and decoded.index < frame.index:
+            if decoded.index > earlier.index and len(images) < 2 * _MOST_STEPS:
+                images.append(tone.apply(decoded.pixels))
+        images.append(load_image(project.frames.path(frame.image)))
+        frozen = earlier is None or earlier.frozen or frame.frozen
+        yield Passage(frame, images, not frozen and not any(is_cut(*pair) for pair in pairwise(images)))
+        earlier = frame

@@ -36,6 +36,8 @@ class Status:
     """Frames that are done or approved."""
     people: int
     """In those frames, counting boxes alone and crowd regions."""
+    repeats: int
+    """Unlabelled frames that the queues leave out, as calibration freezes or near-duplicates."""
     states: dict[str, int]
     splits: dict[str, dict[str, int]]
     """The `frames` and `labelled` frames of each split."""
@@ -46,7 +48,7 @@ class Status:
 
     @property
     def to_do(self) -> int:
-        return self.frames - self.labelled - self.states[State.EXCLUDED]
+        return self.frames - self.labelled - self.repeats - self.states[State.EXCLUDED]
 
     def __str__(self) -> str:
         states = ", ".join(f"{frames:,} {state.replace('_', ' ')}" for state, frames in self.states.items() if frames)
@@ -68,7 +70,8 @@ def status(project: Project) -> Status:
     recordings = project.recordings.all()
     totals: dict[int, Counter[str]] = {recording.id: Counter() for recording in recordings}
     own_splits: dict[int, Counter[str]] = {recording.id: Counter() for recording in recordings}
-    for row in project.frames.tally():
+    tally = project.frames.tally()
+    for row in tally:
         counts = {"frames": row.frames, "labelled": row.frames if row.state in LABELLED else 0}
         states[row.state.value] += row.frames
         splits.setdefault(row.split or "none", Counter()).update(counts)
@@ -81,7 +84,8 @@ def status(project: Project) -> Status:
         frames=overall["frames"],
         proposed=overall["proposed"],
         labelled=overall["labelled"],
-        people=project.labels.count_people(),
+        people=sum(row.people for row in tally if row.state in LABELLED),
+        repeats=sum(row.repeats for row in tally if row.state is State.UNLABELLED),
         states=dict(states),
         splits={split: dict(counts) for split, counts in splits.items()},
         recordings=[

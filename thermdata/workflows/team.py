@@ -42,6 +42,8 @@ class TeamProgress:
     hours_left: float | None
     """For one annotator at the team's pace."""
     agreement: Agreement | None
+    days: list[tuple[str, str, int]]
+    """Each day, annotator, and the frames that they accepted on it."""
 
 
 def team_progress(project: Project) -> TeamProgress:
@@ -55,6 +57,7 @@ def team_progress(project: Project) -> TeamProgress:
         frames_left=left,
         hours_left=_ratio(left, everyone.frames_per_hour or 0),
         agreement=agreement(project.labels.accepted_blind()),
+        days=project.pace.by_day(),
     )
 
 

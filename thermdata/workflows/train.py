@@ -18,7 +18,7 @@ from thermdata.store.runs import labels_of
 from thermdata.train import Settings, Trained, fit, write_snapshot
 from thermdata.train.files import START
 from thermdata.words import count, figure
-from thermdata.workflows.export import labelled_image
+from thermdata.workflows.export import labelled_images
 from thermdata.workflows.score import Scores, score
 from thermdata.workflows.weights import Weights, default_start, find_start
 
@@ -55,13 +55,14 @@ def retrain(
     seed: int = _DEFAULTS.seed,
     learning_rate: float | None = None,
     name: str | None = None,
+    again: bool = True,
     progress: Progress = silent,
 ) -> Retrained:
     """Train on the done frames of the train split, choose the checkpoint on val, and score it.
 
     `model` is what to start from: weights as for proposing, or an architecture such as `yolov8n-pose.yaml` to train
     from scratch. `imgsz` is 640, or that of the run started from. An unfinished run with the same start, settings and
-    labels is resumed.
+    labels is resumed; without `again`, a finished one is used too.
     """
     start = str(model or default_start(project))
     earlier = project.runs.get(start)
@@ -81,8 +82,8 @@ def retrain(
     }
     progress("Taking a snapshot of the labels", 0, 0)
     with project.lock("runs"):
-        unfinished = (run for run in project.runs.all() if not run.finished and name in (None, run.name))
-        run = next((run for run in unfinished if plan.items() <= run.record.items()), None)
+        usable = (run for run in project.runs.all() if not (run.finished and again) and name in (None, run.name))
+        run = next((run for run in usable if plan.items() <= run.record.items()), None)
         run = run or _new_run(project, name, plan, frames, found.file)
     return resume(project, run.name, progress=progress)
 
@@ -132,7 +133,7 @@ def _new_run(
     folder = project.runs.folder / name
     if folder.exists():  # A snapshot that was killed before its run was recorded.
         shutil.move(folder, folder.with_name(f".{name}.{folder.stat().st_mtime_ns}"))
-    snapshot = write_snapshot(folder, [labelled_image(project, frame) for frame in frames])
+    snapshot = write_snapshot(folder, labelled_images(project, frames))
     if start:
         shutil.copyfile(start, folder / START)
     return project.runs.add(name, plan | {"snapshot": snapshot}, labels_of(frames))

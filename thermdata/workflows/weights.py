@@ -77,3 +77,14 @@ def find_model(project: Project, weights: Weights) -> tuple[Model, Path]:
     path = find_weights(name)
     handle = None if project.made(path) else str(path) if Path(name).is_file() else name
     return project.models.register(path.name, sha256(path), handle), path
+
+
+def weights_of(project: Project, model: Model) -> Path | None:
+    """None for imported predictions, and for a file that has been moved or overwritten since."""
+    if model.weights is None:
+        return None
+    try:
+        now, path = find_model(project, model.weights)
+    except ThermdataError:
+        return None
+    return path if now.id == model.id else None

@@ -1,20 +1,15 @@
 """A COCO file's annotations to people, whichever tool wrote them."""
 
-from dataclasses import replace
-
 import numpy as np
-from numpy.typing import NDArray
 
 from thermdata.errors import ThermdataError
 from thermdata.formats.bodies import Body, with_flags
 from thermdata.formats.coco.schema import Annotation, Category, Document
 from thermdata.formats.labels import Notes, some
 from thermdata.formats.names import COCO_SKELETON, Skeleton, is_person
+from thermdata.formats.shapes import joined
 from thermdata.pose import NO_TRACK, Floats
 from thermdata.pose.skeleton import JOINT_COUNT
-
-_JOINED_FROM = 0.75
-"""The share of a pose's joints that lie in a box that is the same person's."""
 
 
 def bodies_by_image(document: Document, file: str, notes: Notes) -> dict[str, list[Body]]:
@@ -36,7 +31,7 @@ def bodies_by_image(document: Document, file: str, notes: Notes) -> dict[str, li
             apart = split_form and skeletons[annotation.category_id] and len(body.placed)
             (loose if apart else bodies).setdefault(annotation.image_id, []).append(body)
     for image_id, poses in loose.items():
-        bodies[image_id] = _joined(bodies[image_id], poses, notes)
+        bodies[image_id] = joined(bodies[image_id], poses, notes)
     return bodies
 
 
@@ -101,33 +96,3 @@ def _points(annotation: Annotation, skeleton: Skeleton | None, where: str, notes
     if scored:  # Some models write a flag of 2 here, and heat maps peak a little above 1.
         points[:, 2] = points[:, 2].clip(0, 1)
     return skeleton.pick(points)
-
-
-def _joined(boxes: list[Body], poses: list[Body], notes: Notes) -> list[Body]:
-    """Label Studio writes a person's box and joints as unrelated annotations: give each pose the box that fits best."""
-    fits = np.array([[_fit(box, pose) for pose in poses] for box in boxes]).reshape(len(boxes), len(poses))
-    people, alone = list(boxes), dict(enumerate(poses))
-    while fits.any():
-        box, pose = map(int, np.unravel_index(fits.argmax(), fits.shape))
-        people[box] = replace(alone.pop(pose), box=boxes[box].box)
-        fits[box] = fits[:, pose] = 0
-        notes.add("Boxes and joints were separate annotations, and were joined by where they lie")
-    for body in alone.values():
-        if np.any([_inside(body, box) for box in boxes if not box.crowd], axis=0).mean() >= _JOINED_FROM:
-            notes.add("Joints spread over other people's boxes may mix them up, and were left out", body.where)
-        else:
-            people.append(body)
-    return people
-
-
-def _inside(pose: Body, box: Body) -> NDArray[np.bool_]:
-    return np.asarray(((pose.placed >= box.box[:2]) & (pose.placed <= box.box[2:])).all(axis=1))
-
-
-def _fit(box: Body, pose: Body) -> float:
-    """How far the box and the joints' extent overlap (IoU), or 0 where they can't be one person's."""
-    if box.crowd or len(box.placed) or _inside(pose, box).mean() < _JOINED_FROM:
-        return 0
-    extent = pose.extent
-    common = np.prod(np.minimum(box.box[2:], extent[2:]) - np.maximum(box.box[:2], extent[:2]))
-    return float(common / (np.prod(box.box[2:] - box.box[:2]) + np.prod(extent[2:] - extent[:2]) - common))

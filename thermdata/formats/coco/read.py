@@ -1,6 +1,6 @@
 """COCO keypoint files to labelled images."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +8,10 @@ from thermdata.errors import ThermdataError
 from thermdata.formats.bodies import gathered
 from thermdata.formats.coco.people import bodies_by_image
 from thermdata.formats.coco.schema import Document, Image, parsed
-from thermdata.formats.finder import ImageFinder, Key, key_of
-from thermdata.formats.labels import UNSPLIT, LabelledImage, Labels, Notes, Split
+from thermdata.formats.finder import Key, key_of
+from thermdata.formats.labels import UNSPLIT, Labels, Notes, Split
 from thermdata.formats.names import Skeleton, split_in
-from thermdata.media import image_size
+from thermdata.formats.search import Search, Wanted
 from thermdata.pose import People, Predictions
 from thermdata.pose.skeleton import OCCLUDED, VISIBLE
 
@@ -30,6 +30,11 @@ class _Entry:
         return split_in(self.file.stem, folder if folder.isalpha() else "")
 
     @property
+    def wanted(self) -> Wanted:
+        image, name = self.image, f"{self.image.file_name} ({self.file.name})"
+        return Wanted(name, self.key, (image.width, image.height), image.source, image.frame_index, image.group)
+
+    @property
     def key(self) -> Key:
         """A bare file name may recur in each split, so it is sought in the split's folder first."""
         key = key_of(self.image.file_name)
@@ -43,8 +48,8 @@ def is_coco(content: object) -> bool:
     return isinstance(content, dict) and {"images", "annotations"} <= content.keys()
 
 
-def read(contents: dict[Path, dict[str, Any]], images: Path) -> Labels:
-    """From the JSON content of each file, with images from under the folder `images`."""
+def read(contents: dict[Path, dict[str, Any]], search: Search) -> Labels:
+    """From the JSON content of each file."""
     notes = Notes()
     documents = _with_joints({path: parsed(content, path) for path, content in contents.items()}, notes)
     entries = [entry for path, document in documents.items() for entry in _entries(path, document, notes)]
@@ -52,9 +57,12 @@ def read(contents: dict[Path, dict[str, Any]], images: Path) -> Labels:
         path, document = next(iter(documents.items()))
         raise ThermdataError(f"{path} has no annotations of people. {_remedy(document)}")
     _note_doubts(entries, notes)
-    wanted = [(f"{entry.image.file_name} ({entry.file.name})", entry.key) for entry in entries]
-    paths = ImageFinder(images).find(wanted, notes)
-    return Labels("coco", [_labelled(*pair) for pair in zip(entries, paths, strict=True)], notes.sentences())
+    found = search.find([entry.wanted for entry in entries], notes)
+    images = [
+        replace(image, people=entry.people, predictions=entry.predictions, split=entry.split)
+        for image, entry in zip(found, entries, strict=True)
+    ]
+    return Labels("coco", images, notes.sentences())
 
 
 def _with_joints(documents: dict[Path, Document], notes: Notes) -> dict[Path, Document]:
@@ -100,15 +108,3 @@ def _note_doubts(entries: list[_Entry], notes: Notes) -> None:
         notes.add("Every joint has the flag 1 and was read as occluded, as COCO defines it; some tools mean visible")
     if flags == {0}:
         notes.add("Nobody has joints, so only boxes were read")
-
-
-def _labelled(entry: _Entry, path: Path) -> LabelledImage:
-    image, (width, height) = entry.image, image_size(path)
-    if (image.width or width, image.height or height) != (width, height):
-        raise ThermdataError(
-            f"{path} is {width}×{height}, but {entry.file} was labelled on {image.width}×{image.height}. "
-            "Pass --images with the folder of the images as they were labelled."
-        )
-    return LabelledImage(
-        path, width, height, entry.people, entry.predictions, entry.split, image.source, image.frame_index, image.group
-    )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from thermdata.formats.export import Files
+from thermdata.formats.export import Files, image_path
 from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes
 from thermdata.pose import NO_TRACK, People
 from thermdata.pose.skeleton import JOINT_COUNT, JOINTS, LIMBS
@@ -37,7 +37,7 @@ def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
             document["annotations"].append({"id": last_id, "image_id": image_id, **annotation})
         if image.people is None:
             notes.add("Proposals carry a `score`, but most tools ignore it and take them for labels")
-        result[f"images/{split}/{name}"] = image.path
+        result[image_path(stem, image)] = image.path
     for split, document in documents.items():
         result[f"annotations/person_keypoints_{split}.json"] = json.dumps(document, separators=(",", ":")).encode()
     return result

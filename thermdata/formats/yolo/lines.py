@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from thermdata.errors import ThermdataError
-from thermdata.formats.bodies import Body, with_flags
+from thermdata.formats.bodies import Body, check_count, with_flags
 from thermdata.formats.labels import Notes
 from thermdata.formats.names import Skeleton
 from thermdata.formats.text import read_text
@@ -27,8 +27,9 @@ class LineParser:
 
     def bodies(self, path: Path) -> list[Body]:
         """In shares of the image's size."""
-        lines = enumerate(read_text(path).splitlines(), 1)
-        return [body for number, line in lines if line.strip() and (body := self._body(line, f"{path}, line {number}"))]
+        lines = [(number, line) for number, line in enumerate(read_text(path).splitlines(), 1) if line.strip()]
+        check_count(len(lines), str(path))
+        return [body for number, line in lines if (body := self._body(line, f"{path}, line {number}"))]
 
     def _body(self, line: str, where: str) -> Body | None:
         values = _numbers(line, where)

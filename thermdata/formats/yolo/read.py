@@ -4,10 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from thermdata.errors import ThermdataError
-from thermdata.formats.bodies import Body, gathered
-from thermdata.formats.finder import ImageFinder, Key, key_of, without_suffix
+from thermdata.formats.bodies import gathered
+from thermdata.formats.finder import Key, key_of, without_suffix
 from thermdata.formats.labels import UNSPLIT, LabelledImage, Labels, Notes, Split
 from thermdata.formats.names import split_in
+from thermdata.formats.search import Search, Wanted
 from thermdata.formats.yolo.layout import describe, listed_splits, skeletons
 from thermdata.formats.yolo.lines import LineParser
 from thermdata.formats.yolo.write import PARTIAL, PROPOSALS
@@ -25,7 +26,7 @@ def label_files(files: list[Path], root: Path) -> list[Path]:
     ]
 
 
-def read(files: list[Path], root: Path, descriptions: list[Path], images: Path, *, whole: bool) -> Labels:
+def read(files: list[Path], root: Path, descriptions: list[Path], search: Search, *, whole: bool) -> Labels:
     """Read label files under `root`, given the YAML and class files that may describe them.
 
     With `whole`, the unlabelled images beside theirs come too.
@@ -43,17 +44,15 @@ def read(files: list[Path], root: Path, descriptions: list[Path], images: Path, 
         raise ThermdataError(f"{root} has no annotations of people. Save the labels, and export them again.")
     by_model = any(bodies.values()) and all(body.score is not None for each in bodies.values() for body in each)
 
-    finder = ImageFinder(images, by_stem=True)
-    paths = finder.find([(str(file.relative_to(root)), keys[file]) for file in bodies], notes)
+    found = search.find([Wanted(str(file.relative_to(root)), keys[file]) for file in bodies], notes, by_stem=True)
     result = []
-    for file, path in zip(list(bodies), paths, strict=True):
-        width, height = image_size(path)
-        scaled = [_in_pixels(body, width, height) for body in bodies.pop(file)]
+    for file, image in zip(list(bodies), found, strict=True):
+        scaled = [body.scaled(image.width, image.height) for body in bodies.pop(file)]
         labelled = not by_model and PROPOSALS not in keys[file][:-1]
         people, predictions = gathered(scaled, labelled=labelled, notes=notes)
-        result.append(LabelledImage(path, width, height, people, predictions, splits[file]))
+        result.append(replace(image, people=people, predictions=predictions, split=splits[file]))
     folder_splits = {image.path.parent: image.split for image in result}
-    for path in finder.beside(paths) if whole else ():
+    for path in search.finder(by_stem=True).beside([image.path for image in found]) if whole else ():
         notes.add("Images without a label file were read as not labelled", path.name)
         result.append(LabelledImage(path, *image_size(path), None, split=folder_splits[path.parent]))
     return Labels("yolo", result, notes.sentences())
@@ -72,7 +71,3 @@ def _splits(keys: dict[Path, Key], listed: dict[Key, Split], notes: Notes) -> di
         else:
             notes.add("Label files that the YAML file doesn't list were left out", path.name)
     return splits
-
-
-def _in_pixels(body: Body, width: int, height: int) -> Body:
-    return replace(body, box=body.box * (width, height, width, height), points=body.points * (width, height, 1))

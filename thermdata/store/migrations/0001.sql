@@ -7,7 +7,8 @@ CREATE TABLE recordings (
     kind TEXT NOT NULL,
     group_name TEXT NOT NULL,
     tone TEXT NOT NULL,
-    every INTEGER NOT NULL
+    every INTEGER NOT NULL,
+    tracks INTEGER NOT NULL DEFAULT 0 -- how many identities proposals have given out
 );
 
 CREATE TABLE sources (
@@ -35,13 +36,19 @@ CREATE TABLE frames (
     state TEXT NOT NULL DEFAULT 'unlabelled',
     head_id INTEGER REFERENCES revisions,
     accepted_id INTEGER REFERENCES revisions,
+    people INTEGER NOT NULL DEFAULT 0, -- in the accepted revision
     proposal_id INTEGER REFERENCES proposals,
+    carried_id INTEGER REFERENCES proposals, -- what the editor offers in the proposal's place
+    repeat TEXT, -- 'freeze' or 'duplicate' if it shows nothing that the frames before don't
     changed INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX frames_by_recording ON frames (recording_id);
-CREATE INDEX frames_by_state ON frames (state, split, blind);
+CREATE INDEX frames_by_state ON frames (state);
+CREATE INDEX frames_by_image ON frames (image);
+CREATE INDEX frames_without_split ON frames (id) WHERE split IS NULL;
 CREATE INDEX frames_by_change ON frames (changed);
 CREATE INDEX frames_by_activity ON frames (activity) WHERE activity IS NOT NULL;
+CREATE INDEX frames_to_do_by_recording ON frames (recording_id) WHERE state IN ('unlabelled', 'draft');
 CREATE INDEX frames_to_do ON frames (blind) WHERE state IN ('unlabelled', 'draft');
 
 -- `changed` lets what is derived from the project catch up by reading only what is new.
@@ -52,13 +59,54 @@ CREATE TRIGGER frame_changed AFTER UPDATE ON frames WHEN new.changed = old.chang
     UPDATE frames SET changed = (SELECT max(changed) + 1 FROM frames) WHERE id = new.id;
 END;
 
+-- How many frames there are of each kind, so that counting takes no longer in a large project.
+CREATE TABLE tallies (
+    recording_id INTEGER NOT NULL,
+    split TEXT NOT NULL,
+    state TEXT NOT NULL,
+    blind INTEGER NOT NULL,
+    repeat INTEGER NOT NULL,
+    frames INTEGER NOT NULL,
+    proposed INTEGER NOT NULL,
+    people INTEGER NOT NULL,
+    PRIMARY KEY (recording_id, split, state, blind, repeat)
+) WITHOUT ROWID;
+CREATE TRIGGER frame_tallied AFTER INSERT ON frames BEGIN
+    INSERT INTO tallies VALUES (
+        new.recording_id, coalesce(new.split, ''), new.state, new.blind, new.repeat IS NOT NULL,
+        1, (new.proposal_id IS NOT NULL), new.people
+    ) ON CONFLICT DO UPDATE SET
+        frames = frames + excluded.frames, proposed = proposed + excluded.proposed, people = people + excluded.people;
+END;
+CREATE TRIGGER frame_retallied AFTER UPDATE OF split, state, blind, repeat, proposal_id, people ON frames BEGIN
+    INSERT INTO tallies VALUES (
+        old.recording_id, coalesce(old.split, ''), old.state, old.blind, old.repeat IS NOT NULL,
+        -1, -(old.proposal_id IS NOT NULL), -old.people
+    ) ON CONFLICT DO UPDATE SET
+        frames = frames + excluded.frames, proposed = proposed + excluded.proposed, people = people + excluded.people;
+    INSERT INTO tallies VALUES (
+        new.recording_id, coalesce(new.split, ''), new.state, new.blind, new.repeat IS NOT NULL,
+        1, (new.proposal_id IS NOT NULL), new.people
+    ) ON CONFLICT DO UPDATE SET
+        frames = frames + excluded.frames, proposed = proposed + excluded.proposed, people = people + excluded.people;
+END;
+
+-- The images that a frame had before its recording's tone changed, by which earlier exports still know it.
+CREATE TABLE former_images (
+    image TEXT NOT NULL,
+    frame_id INTEGER NOT NULL REFERENCES frames,
+    PRIMARY KEY (image, frame_id)
+) WITHOUT ROWID;
+
 CREATE TABLE models (id INTEGER PRIMARY KEY, name TEXT NOT NULL, sha256 TEXT NOT NULL UNIQUE, weights TEXT);
 
 CREATE TABLE proposals (
     id INTEGER PRIMARY KEY,
     frame_id INTEGER NOT NULL REFERENCES frames,
     model_id INTEGER NOT NULL REFERENCES models,
-    predictions BLOB NOT NULL
+    method TEXT NOT NULL,
+    predictions BLOB NOT NULL,
+    draft BLOB -- of a carried one: the same people, with the flags of the label that they came from
 );
 
 -- What a proposal's model finds in the frame's mirror image, mirrored back.
@@ -89,6 +137,7 @@ CREATE TABLE revisions (
     people BLOB NOT NULL
 );
 CREATE INDEX revisions_by_frame ON revisions (frame_id);
+CREATE INDEX conflicting_revisions ON revisions (frame_id) WHERE outcome = 'conflict';
 CREATE INDEX blind_revisions ON revisions (frame_id, author) WHERE origin = 'blind';
 
 CREATE TABLE predictions (

@@ -12,7 +12,7 @@ from jinja2 import Environment, StrictUndefined
 from thermdata.curate.intervals import LEVEL
 from thermdata.curate.scores import CONVENTION
 from thermdata.files import replacing
-from thermdata.media.overlay import overlay
+from thermdata.media.overlay import data_uri, drawn
 from thermdata.tables import write_csv
 from thermdata.train.files import DETAILS
 from thermdata.train.study.charts import charts
@@ -69,7 +69,11 @@ def _pictured(results: Results) -> dict[str, Any] | None:
     def tiles(rows: Sequence[int]) -> list[dict[str, Any]]:
         pairs = [(results.examples[row], scores[row]) for row in rows[:_SHOWN]]
         return [
-            {"uri": overlay(example.path, example.people, score.predictions), "oks": score.oks, "name": example.origin}
+            {
+                "uri": data_uri(drawn(example.path, example.people, score.predictions)),
+                "oks": score.oks,
+                "name": example.origin,
+            }
             for example, score in pairs
         ]
 

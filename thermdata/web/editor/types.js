@@ -7,6 +7,7 @@
 /** @typedef {{id: number, people: Person[], confidence: number[][]}} Proposal */
 /** @typedef {"unlabelled" | "draft" | "done" | "approved" | "sent_back" | "excluded"} State */
 /** @typedef {"edit" | "accept" | "approve" | "send_back" | "exclude" | "include"} Action */
+/** @typedef {"freeze" | "duplicate"} Repeat */
 
 /**
  * @typedef {object} Frame
@@ -19,6 +20,8 @@
  * @property {number} width
  * @property {number} height
  * @property {string} image
+ * @property {boolean} deep Whether its recording has raw values.
+ * @property {Repeat | null} repeat
  * @property {number} changed Grows with every change on the server.
  * @property {State} state
  * @property {boolean} blind

@@ -29,3 +29,5 @@ export function frameName({ source, index, timestamp }) {
 export function reason(error) {
   return error instanceof Error ? error.message : String(error);
 }
+
+export const REPEAT_NAMES = { freeze: "Calibration freeze", duplicate: "Near-duplicate" };

@@ -8,7 +8,16 @@ import streamlit as st
 from thermdata.home import SAMPLE_PROJECT
 from thermdata.store import JobState, Project
 from thermdata.web import job_panel, served
-from thermdata.web.widgets import go, go_button, heading, leave_sample_button, metrics, notice, showing_errors
+from thermdata.web.widgets import (
+    go,
+    go_button,
+    heading,
+    leave_sample_button,
+    metrics,
+    notice,
+    showing_errors,
+    typed_path,
+)
 from thermdata.words import count, figure
 from thermdata.workflows import jobs, sample
 from thermdata.workflows.status import Status, status
@@ -43,10 +52,11 @@ def show() -> None:
         if trying:
             _try_the_sample()
     for job in jobs.latest(project):
-        if job.state is JobState.RUNNING and not job.url:
+        if job.state is JobState.RUNNING and not job.url and job.kind not in ("backup", "check"):
             job_panel.follow(project, job)
     if standing.frames:
         _figures(standing)
+        _upkeep(project)
 
 
 def _about_the_sample(project: Project) -> None:
@@ -131,3 +141,19 @@ def _figures(standing: Status) -> None:
         ],
         column_config={"Done": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)},
     )
+
+
+def _upkeep(project: Project) -> None:
+    busy = job_panel.is_running(project, "backup", "check")
+    last = job_panel.last_job(project, "backup")
+    with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
+        usual = last.arguments["folder"] if last else f"{project.folder}-backup"
+        folder = typed_path(
+            st.text_input("Backup folder", usual, help="Best on another disk. People can go on working.")
+        )
+        backing_up, checking = st.button("Back up", disabled=busy), st.button("Check the project", disabled=busy)
+    if backing_up:
+        job_panel.start(project, "backup", folder=folder)
+    if checking:
+        job_panel.start(project, "check")
+    job_panel.show_last(project, "backup", "check")

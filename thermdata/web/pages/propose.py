@@ -21,9 +21,17 @@ def show() -> None:
         return
     with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
         weights = choose_weights(project, "Model", default_weights(project))
+        effort = st.segmented_control(
+            "Effort",
+            ["fast", "thorough"],
+            default="fast",
+            required=True,
+            help="`thorough` also finds small and lying people, and needs fewer corrections, but takes about 25 times "
+            "as long. The editor does it by itself for the frames that come next.",
+        )
         proposing = st.button("Propose", type="primary", disabled=job_panel.is_running(project, "propose"))
     if proposing:
-        job_panel.start(project, "propose", weights=weights)
+        job_panel.start(project, "propose", weights=weights, effort=effort)
     if job := job_panel.show_last(project, "propose", "sample"):
         label = {JobState.DONE: "Next: correct the frames", JobState.FAILED: "Label by hand instead"}
         go_button(label.get(job.state, "Correct frames meanwhile"), "annotate")

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from thermdata.curate.agreement import Agreement
+from thermdata.curate.agreement import Agreement, agreement
 from thermdata.store import Member, Project, Purpose
 from thermdata.web import access, served
 from thermdata.web.charts import daily_chart, joint_chart
+from thermdata.web.summaries import summary
 from thermdata.web.widgets import first_do, frame_table, go_button, heading, metrics, notice, showing_errors
 from thermdata.words import count, duration, figure
 from thermdata.workflows import queues, sharing
@@ -27,14 +28,14 @@ def show() -> None:
             "There are no frames to label yet.", *(("Add footage", "ingest") if visitor.owner else ("Back", "home"))
         )
         return
-    progress = team_progress(project)
     tabs = st.tabs(["Progress", "Queues", "Agreement", *["Sign-in links"] * visitor.owner], key="team tab")
     with tabs[0]:
-        _progress(project, progress)
+        if progress := summary(project, team_progress):
+            _progress(project, progress)
     with tabs[1]:
         _queues(project, visitor)
     with tabs[2]:
-        _agreement(project, progress.agreement, visitor)
+        _agreement(project, agreement(project.labels.accepted_blind()), visitor)
     if visitor.owner:
         with tabs[3]:
             _links(served.own_project(), visitor)
@@ -55,9 +56,8 @@ def _progress(project: Project, progress: TeamProgress) -> None:
         notice("These figures appear once somebody has accepted a frame in the editor.")
         return
     st.dataframe([rates.as_text() for rates in progress.annotators])
-    days = project.pace.by_day()
-    if len({day for day, _, _ in days}) > 1:
-        daily_chart(days)
+    if len({day for day, _, _ in progress.days}) > 1:
+        daily_chart(progress.days)
     if conflicts := project.labels.conflicts():
         st.subheader("Frames with two versions")
         st.caption("Both are kept. Open the frame's history to restore the other one, or accept the frame as it is.")

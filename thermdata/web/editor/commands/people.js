@@ -24,6 +24,10 @@ export const PEOPLE = {
     run: (editor) => startGuide(editor, null, [...skeleton.joints.keys()]),
     active: (editor) => editor.guide !== null,
   },
+  findPerson: {
+    ...choosing("find", "Find person", "Click a missed person, or draw their box, for the model's pose", "Shift+N"),
+    enabled: (editor) => editor.sheet?.frame.blind === false,
+  },
   newBox: choosing("box", "Box only", "Draw a person too small or hidden for joints", "B"),
   newCrowd: choosing("crowd", "Crowd region", "Draw a crowd region", "G"),
   copy: { label: "Copy previous", hint: "Copy the previous frame's people", keys: ["C"], run: (e) => copy(e, false) },

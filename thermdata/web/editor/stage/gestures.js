@@ -5,6 +5,7 @@
 /** @import {Guide} from "../state/guide.js" */
 /** @import {Sheet} from "../sync/sheet.js" */
 /** @import {Hit, JointHit} from "./hit.js" */
+import { findPerson } from "../commands/finding.js";
 import { area, bounds, centre, clip, contains, corners, distance, whole } from "../pose/geometry.js";
 import { moveJoint, newPerson, transform } from "../pose/person.js";
 import { OCCLUDED, VISIBLE } from "../pose/skeleton.js";
@@ -27,7 +28,8 @@ export function begin(editor, sheet, start, { button, shiftKey }) {
   if (editor.guide && contains(whole(sheet.frame), editor.view.toFrame(start))) {
     return place(editor, editor.guide, start, button === 2 || shiftKey ? OCCLUDED : VISIBLE);
   }
-  if (editor.tool === "box" || editor.tool === "crowd") return drawBox(editor, sheet, start);
+  if (editor.tool === "find") return find(editor, sheet, start);
+  if (editor.isDrawing) return drawBox(editor, sheet, start);
   const hit = hitAt(editor, start);
   const movesPerson = editor.tool === "move" || shiftKey;
   if (hit?.kind === "joint") return dragJoint(editor, sheet, start, hit);
@@ -112,6 +114,20 @@ function drawBox(editor, sheet, start) {
     },
     end() {
       if (sheet.draft !== people) editor.tool = "edit";
+    },
+  };
+}
+
+/** A box, or a click, that the model makes a person of. @param {Editor} editor @param {Sheet} sheet @param {Point} start */
+function find(editor, sheet, start) {
+  const people = sheet.people;
+  return {
+    move: drawBox(editor, sheet, start).move,
+    end() {
+      const drawn = sheet.people.at(people.length);
+      sheet.draft = null;
+      editor.resetTools();
+      void findPerson(editor, drawn?.box ?? editor.view.toFrame(start));
     },
   };
 }

@@ -21,7 +21,7 @@ const STACKED = 4;
 
 /** @param {Editor} editor @param {Point} point @returns {Hit | null} */
 export function hitAt(editor, point) {
-  if (editor.overlayHidden || editor.guide || editor.tool === "box" || editor.tool === "crowd") return null;
+  if (editor.overlayHidden || editor.guide || editor.isDrawing) return null;
   const edge = edgeAt(editor, point);
   if (editor.tool === "move") return turnAt(editor, point) ?? edge ?? bodyAt(editor, point);
   const stack = jointsAt(editor, point);

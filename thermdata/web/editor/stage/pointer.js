@@ -1,7 +1,8 @@
 /** @import {Point} from "../types.js" */
 /** @import {Editor} from "../state/editor.js" */
+import { findPerson } from "../commands/finding.js";
 import { toggleVisibility } from "../commands/joints.js";
-import { distance } from "../pose/geometry.js";
+import { contains, distance, whole } from "../pose/geometry.js";
 import { OCCLUDED } from "../pose/skeleton.js";
 import { begin } from "./gestures.js";
 import { hitAt } from "./hit.js";
@@ -50,6 +51,13 @@ export function listenToPointer(editor, stage) {
     editor.settle();
     track(event);
   };
+  stage.ondblclick = (event) => {
+    const { sheet, view, guide, tool } = editor;
+    const point = view.toFrame(locate(event));
+    if (!sheet || sheet.frame.blind || !editor.canEdit || editor.overlayHidden || guide || tool !== "edit") return;
+    const isTaken = sheet.people.some(({ box }) => contains(box, point)) || hitAt(editor, locate(event));
+    if (contains(whole(sheet.frame), point) && !isTaken) void findPerson(editor, point);
+  };
   // A picker that kept the focus would take the keys.
   stage.onpointerenter = () => editor.root.focus();
   stage.onpointerleave = () => {
@@ -68,9 +76,9 @@ export function listenToPointer(editor, stage) {
 }
 
 /** The cursor that says what a press would do. @param {Editor} editor */
-export function cursorOf({ gesture, guide, tool, hover }) {
+export function cursorOf({ gesture, guide, tool, isDrawing, hover }) {
   if (gesture?.placesJoint && gesture.hasMoved) return "none";
-  if (guide || tool === "box" || tool === "crowd") return "crosshair";
+  if (guide || isDrawing) return "crosshair";
   if (hover?.kind === "edge") {
     const [first, second] = hover.sides;
     if (second === undefined) return first % 2 ? "ns-resize" : "ew-resize";

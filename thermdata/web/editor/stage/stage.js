@@ -38,10 +38,22 @@ export class Stage {
     const editor = this.#editor;
     const { view, sheet, people, person, playing, tone, hover, guide, gesture } = editor;
     const source = (playing && editor.pictures.ready(playing.image)) ?? editor.picture;
-    const picture = source && this.#toner.apply(source, tone);
+    const raw = source === editor.picture ? editor.raw : null;
+    const picture = source && this.#toner.apply(source, tone, raw);
     const overlaid = sheet !== null && !editor.overlayHidden && !playing?.offset;
     const others = [...people.keys()].filter((place) => overlaid && place !== person);
-    const scene = [source, tone, view.scale, view.x, view.y, view.stage, devicePixelRatio, sheet?.isFinished, person];
+    const scene = [
+      source,
+      tone,
+      raw,
+      view.scale,
+      view.x,
+      view.y,
+      view.stage,
+      devicePixelRatio,
+      sheet?.isFinished,
+      person,
+    ];
     const behind = [...scene, ...others.map((place) => people[place])];
     const pointer = guide || hover?.kind === "limb" ? editor.pointer : null;
     const aids = [editor.joint, JSON.stringify(hover), pointer, guide?.joint, gesture, gesture?.hasMoved, editor.tool];

@@ -1,5 +1,6 @@
 // Brightness, contrast and palettes. They change what is shown, never the stored image.
 
+/** @import {Raw} from "../sync/raws.js" */
 import { clamp } from "../pose/geometry.js";
 
 /**
@@ -23,24 +24,36 @@ export function isPlain({ brightness, contrast, invert, palette }) {
   return !brightness && !contrast && !invert && !PALETTES[palette];
 }
 
+/**
+ * The raw values that are shown as the darkest and the brightest.
+ * @param {Raw} raw @param {Tone} tone
+ */
+export function windowOf({ black, white }, { brightness, contrast, invert }) {
+  return [0, 1].map((shown) => {
+    const value = (shown - 0.5) / 6 ** contrast + 0.5 - brightness / 2;
+    return black + (invert ? 1 - value : value) * (white - black);
+  });
+}
+
 /** Gives pictures in a tone, keeping the last one. */
 export class Toner {
   #context = /** @type {OffscreenCanvasRenderingContext2D} */ (
     new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true, alpha: false })
   );
-  /** @type {[ImageBitmap, Tone] | []} */
+  /** @type {[ImageBitmap, Tone, Raw | null] | []} */
   #last = [];
 
-  /** @param {ImageBitmap} picture @param {Tone} tone */
-  apply(picture, tone) {
+  /** @param {ImageBitmap} picture @param {Tone} tone @param {Raw | null} raw */
+  apply(picture, tone, raw) {
     if (isPlain(tone)) return picture;
     const { canvas } = this.#context;
-    if (this.#last[0] === picture && this.#last[1] === tone) return canvas;
-    this.#last = [picture, tone];
+    if (this.#last[0] === picture && this.#last[1] === tone && this.#last[2] === raw) return canvas;
+    this.#last = [picture, tone, raw];
     [canvas.width, canvas.height] = [picture.width, picture.height];
     this.#context.drawImage(picture, 0, 0);
     const image = this.#context.getImageData(0, 0, picture.width, picture.height);
-    recolour(image.data, tone);
+    raw?.shares.forEach((share, at) => image.data.fill(255 * level(share, tone), 4 * at, 4 * at + 3));
+    recolour(image.data, raw ? { ...PLAIN, palette: tone.palette } : tone);
     this.#context.putImageData(image, 0, 0);
     return canvas;
   }

@@ -9,6 +9,7 @@ import { PLAIN } from "../stage/tone.js";
 import { View } from "../stage/view.js";
 import { outboxOf } from "../sync/outbox.js";
 import { Pictures } from "../sync/pictures.js";
+import { Raws } from "../sync/raws.js";
 import { recall } from "./preferences.js";
 import { Route } from "./route.js";
 
@@ -28,7 +29,7 @@ export class Editor {
   hover = null;
   /** Where the pointer is on the stage. @type {Point | null} */
   pointer = null;
-  /** @type {"edit" | "move" | "box" | "crowd"} */
+  /** @type {"edit" | "move" | "find" | "box" | "crowd"} */
   tool = "edit";
   /** @type {Guide | null} */
   guide = null;
@@ -46,6 +47,7 @@ export class Editor {
   message = "";
   view = new View();
   pictures = new Pictures();
+  #raws = new Raws(() => this.update());
   /** Brings the screen up to date. */
   render = () => {};
   #frameRequest = 0;
@@ -75,9 +77,20 @@ export class Editor {
     return this.sheet ? this.pictures.ready(this.sheet.frame.image) : undefined;
   }
 
+  /** What brightness and contrast work on, if the frame has raw values and they have arrived. */
+  get raw() {
+    const { sheet, tone } = this;
+    return sheet && (tone.brightness || tone.contrast) ? this.#raws.of(sheet.frame) : null;
+  }
+
   /** Whether the frame is on screen, so that a key can't change one that nobody has seen. */
   get isReady() {
     return this.sheet !== null && this.painted === this.sheet && !this.route.isMoving;
+  }
+
+  /** Whether a drag on the stage draws a box. */
+  get isDrawing() {
+    return this.tool !== "edit" && this.tool !== "move";
   }
 
   get canEdit() {
@@ -140,6 +153,8 @@ export class Editor {
     this.settle();
     const sameRecording = sheet?.frame.recording_id === this.sheet?.frame.recording_id;
     const before = sameRecording ? this.selected : undefined;
+    if (this.sheet) this.sheet.shownAt = Infinity;
+    if (sheet) sheet.shownAt = performance.now();
     [this.sheet, this.preview, this.overlayHidden] = [sheet, null, false];
     // Proposals come in the order of their scores, so the same person is found by their place.
     const same = before && compare([before], this.people).pairs.at(0)?.now;

@@ -1,6 +1,6 @@
 /** @import {Editor} from "./editor.js" */
 /** @import {Entry} from "../sync/outbox.js" */
-import { statusOf } from "../sync/api.js";
+import { get, statusOf } from "../sync/api.js";
 import { AFTER_PAINT_MS } from "../ui/dom.js";
 import { release } from "../sync/holder.js";
 
@@ -19,6 +19,9 @@ export class Pulse {
   failure = null;
   #lastInput = performance.now();
   #timer = 0;
+  /** The frame whose carry-over is to be waited for next. @type {number | null} */
+  #saved = null;
+  #awaitsCarry = false;
   #editor;
 
   /** @param {Editor} editor */
@@ -30,6 +33,7 @@ export class Pulse {
     }
     addEventListener("online", () => this.beatSoon(), { signal });
     addEventListener("pagehide", () => this.#leave(), { signal });
+    link.outbox.addEventListener("delivery", (event) => this.#fetchCarried(event), { signal });
     link.outbox.addEventListener("refusal", (event) => this.#retract(event), { signal });
     link.outbox.addEventListener("change", () => editor.sheet || link.outbox.unsent.length || this.beatSoon(), {
       signal,
@@ -81,6 +85,24 @@ export class Pulse {
     }
     const ahead = route.feed.ahead.flatMap((id) => route.feed.sheets.ready(id)?.frame.image ?? []);
     editor.pictures.prefetch([...ahead, ...frame.neighbours.map(([, image]) => image)]);
+  }
+
+  /**
+   * A save improves the next frame's proposal. Fetch that while the annotator is still on this one.
+   * @param {Event} event
+   */
+  async #fetchCarried(event) {
+    this.#saved = /** @type {CustomEvent<Entry>} */ (event).detail.save?.frame ?? this.#saved;
+    if (this.#awaitsCarry) return;
+    this.#awaitsCarry = true;
+    for (let frame; (frame = this.#saved) !== null;) {
+      this.#saved = null;
+      await get(`frames/${frame}/carried`, {}).then(
+        () => this.beatSoon(),
+        () => {},
+      );
+    }
+    this.#awaitsCarry = false;
   }
 
   /** The owner may have removed the queue. */

@@ -41,6 +41,11 @@ export function getImage(name) {
   return request(`images/${name}`, {}, (response) => response.blob());
 }
 
+/** @param {number} frame */
+export function getRaw(frame) {
+  return request(`frames/${frame}/raw`, {}, async (response) => new Float32Array(await response.arrayBuffer()));
+}
+
 /** crypto.randomUUID is missing from pages that a team reaches over plain HTTP. */
 export function newKey() {
   return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(16).padStart(8, "0")).join("");

@@ -38,7 +38,7 @@ export function outboxOf(project) {
   return outbox;
 }
 
-/** Fires "change", and "refusal" with the entry as its detail. */
+/** Fires "change", and "delivery" and "refusal" with the entry as their detail. */
 export class Outbox extends EventTarget {
   /** Why the last attempt to send failed. @type {unknown} */
   failure = null;
@@ -141,6 +141,7 @@ export class Outbox extends EventTarget {
 
   /** @param {Entry} entry @param {{outcome: string, rival: string | null} | null} answer */
   #delivered(entry, answer) {
+    this.dispatchEvent(new CustomEvent("delivery", { detail: entry }));
     if (answer?.outcome !== "conflict" || !this.#entries.has(entry.id)) return this.remove(entry);
     // The server has them all; only the last is worth comparing.
     for (const earlier of this.entries) {

@@ -9,6 +9,9 @@ import { newKey } from "./api.js";
 /** @type {Partial<Record<Action, State>>} */
 const STATE_AFTER = { accept: "done", approve: "approved", send_back: "sent_back", exclude: "excluded" };
 
+/** A proposal that has been on screen for this long is being judged, so no other takes its place. */
+const SETTLED_MS = 500;
+
 /** A frame as this tab has it: what the server last said, with the annotator's own saves on top. */
 export class Sheet {
   /** The people in the middle of a drag, not saved yet. @type {Person[] | null} */
@@ -17,6 +20,8 @@ export class Sheet {
   seconds = 0;
   /** When this tab last saved it, by performance.now(). */
   savedAt = -1;
+  /** Since when it is on screen, by performance.now(). */
+  shownAt = Infinity;
   /** @type {Person[][]} */
   past = [];
   /** @type {Person[][]} */
@@ -96,6 +101,9 @@ export class Sheet {
   /** Take the server's newer copy. @param {Frame} frame */
   adopt(frame) {
     const own = this.frame;
+    const isJudged = performance.now() - this.shownAt > SETTLED_MS && own.people.length > 0;
+    if (isJudged && own.base === null && frame.base === null && !frame.blind && frame.proposal?.id !== own.proposal?.id)
+      return;
     const sameLabel = frame.base === own.base && frame.proposal?.id === own.proposal?.id;
     if (!sameLabel) [this.past, this.future] = [[], []];
     this.frame = sameLabel ? { ...frame, people: own.people } : frame;

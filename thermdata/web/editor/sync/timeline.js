@@ -1,8 +1,8 @@
-/** @import {State, Tagging} from "../types.js" */
+/** @import {Repeat, State, Tagging} from "../types.js" */
 /** @import {Link} from "./sheets.js" */
 import { get } from "./api.js";
 
-/** @typedef {[id: number, state: State, blind: boolean, activity: string | null]} Row */
+/** @typedef {[id: number, state: State, blind: boolean, activity: string | null, repeat: Repeat | null]} Row */
 
 /** The state and activity of each frame of one recording. After the first time, only what changed is fetched. */
 export class Timeline {

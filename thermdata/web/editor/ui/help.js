@@ -14,6 +14,7 @@ const MOUSE = [
   ["Drag", "A joint or a box's edge; elsewhere, pan"],
   ["Shift+drag", "Move the whole person"],
   ["Click", "Again, for the joint underneath"],
+  ["Double-click", "A missed person, for the model's pose"],
   ["Right-click", "Occluded, or visible again"],
   ["Wheel", "Zoom to the pointer"],
 ];

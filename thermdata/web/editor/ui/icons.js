@@ -3,6 +3,7 @@ import { svg } from "./dom.js";
 /** Strokes on a 16 × 16 grid, by command. @type {Record<string, string>} */
 const PATHS = {
   newPerson: "M6 6.5a2 2 0 1 0 0-4a2 2 0 0 0 0 4M1.5 13.5c0-3 2-4.5 4.5-4.5s4.5 1.5 4.5 4.5M13 4v4M11 6h4",
+  findPerson: "M7 12A5 5 0 1 0 7 2a5 5 0 0 0 0 10M10.6 10.6L14 14M7 5v4M5 7h4",
   newBox: "M4 2h8v12H4z",
   newCrowd: "M2 5V3h2M7 3h2M12 3h2v2M14 11v2h-2M9 13H7M4 13H2v-2M5 8h.01M8 8h.01M11 8h.01",
   copy: "M6 6h8v8H6zM10 3.5V2H2v8h1.5",

@@ -9,7 +9,7 @@ import { openFindings } from "../pose/findings.js";
 import { describeChanges } from "../pose/proposal.js";
 import { jointName } from "../pose/skeleton.js";
 import { OTHER_PROJECT, UNREACHABLE, statusOf } from "../sync/api.js";
-import { count, reason } from "../words.js";
+import { REPEAT_NAMES, count, reason } from "../words.js";
 import { h } from "./dom.js";
 import { showConflict } from "./versions.js";
 
@@ -32,9 +32,16 @@ export function briefing(ui) {
   );
   return ui.children(
     h("div", "briefing"),
-    () => [editor.sheet?.frame.blind, editor.route.feed.queue.purpose === "calibrate", returned],
-    (blind, calibrating) => {
+    () => [
+      editor.sheet?.frame.blind,
+      editor.route.feed.queue.purpose === "calibrate",
+      editor.sheet?.frame.repeat,
+      returned,
+    ],
+    (blind, calibrating, repeat) => {
       if (blind) return [line("blind", calibrating ? "Calibration" : "Blind", calibrating ? WHY_CALIBRATE : WHY_BLIND)];
+      if (repeat && !returned)
+        return [line("repeat", REPEAT_NAMES[repeat], "It shows nothing new, so queues leave it out.")];
       return [returned && line("sent_back", `Sent back by ${returned.author}`, returned.note)];
     },
   );
@@ -89,6 +96,7 @@ function standingHint({ route, sheet, guide, tool, playing, overlayHidden, previ
     return `${step} · right-click if occluded · O skips · Backspace goes back`;
   }
   if (tool === "move") return "Drag the box to move the person, an edge to scale, the handle to rotate · M when done";
+  if (tool === "find") return "Click the person, or drag a box round them · Esc cancels";
   if (tool !== "edit") return `Drag a box round the ${tool === "box" ? "person" : "crowd"} · Esc cancels`;
   if (anchor !== null) return "Go to the range's other end, then choose an activity.";
   if (state === "excluded") return "This frame is left out of the data set. K includes it again.";

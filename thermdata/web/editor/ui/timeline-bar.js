@@ -3,11 +3,11 @@
 /** @import {Row, Timeline} from "../sync/timeline.js" */
 /** @import {Controls} from "./controls.js" */
 import { clamp } from "../pose/geometry.js";
-import { STATE_NAMES } from "../words.js";
+import { REPEAT_NAMES, STATE_NAMES } from "../words.js";
 import { AFTER_PAINT_MS, h } from "./dom.js";
 
 /** Where many frames share a pixel, it takes the last of these that any of them has. */
-const URGENCY = ["excluded", "approved", "done", "blind", "unlabelled", "draft", "sent_back"];
+const URGENCY = ["excluded", "repeat", "approved", "done", "blind", "unlabelled", "draft", "sent_back"];
 const ACTIVITY_COLOURS = ["#c9a0ff", "#f2d388", "#7fd6d0", "#ff9db8", "#a5c4ff", "#d2e58a"];
 
 /** @param {Controls} ui */
@@ -61,7 +61,8 @@ function track(ui) {
     const row = rows.at(place);
     tip.hidden = !row;
     if (!row) return undefined;
-    const state = kindOf(row) === "blind" ? "To label blind" : STATE_NAMES[row[1]];
+    const special = { blind: "To label blind", repeat: row[4] && REPEAT_NAMES[row[4]] };
+    const state = special[/** @type {"blind" | "repeat"} */ (kindOf(row))] ?? STATE_NAMES[row[1]];
     tip.textContent = [(place + 1).toLocaleString("en"), state, row[3]].filter(Boolean).join(" · ");
     tip.style.left = `${100 * share}%`;
     return row[0];
@@ -102,8 +103,8 @@ function cover(marker, timeline, a, b) {
 }
 
 /** @param {Row} row */
-function kindOf([, state, blind]) {
-  return blind && state === "unlabelled" ? "blind" : state;
+function kindOf([, state, blind, , repeat]) {
+  return state !== "unlabelled" ? state : blind ? "blind" : repeat ? "repeat" : state;
 }
 
 /**

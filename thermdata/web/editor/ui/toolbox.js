@@ -2,7 +2,7 @@
 
 /** @import {Controls} from "./controls.js" */
 import { setTone } from "../commands/looking.js";
-import { PALETTES } from "../stage/tone.js";
+import { PALETTES, windowOf } from "../stage/tone.js";
 import { section } from "./controls.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
@@ -19,7 +19,7 @@ export function toolbox(ui) {
       "div",
       "scrolls",
       queuePicker(ui),
-      section("Add", ...rows("newPerson", "newBox", "newCrowd", "copy", "copyMissing")),
+      section("Add", ...rows("findPerson", "newPerson", "newBox", "newCrowd", "copy", "copyMissing")),
       section("Frame", ...rows("nobody", "exclude", "history")),
       section(["View", zoom], ...rows("fit", "play", "hide", "changes")),
       section(
@@ -27,6 +27,7 @@ export function toolbox(ui) {
         slider(ui, "brightness", "Brightness"),
         slider(ui, "contrast", "Contrast"),
         h("div", "pair", palettePicker(ui), ui.button("invert")),
+        ui.text(h("small", "window"), () => rawWindow(ui.editor)),
       ),
     ),
     h("footer", {}, annotator(ui), ui.button("help", "icon")),
@@ -67,6 +68,13 @@ function slider(ui, name, label) {
     (value) => (input.valueAsNumber = value),
   );
   return h("label", "slider", label, input);
+}
+
+/** @param {Controls["editor"]} editor */
+function rawWindow({ raw, tone }) {
+  if (!raw) return "";
+  const ends = windowOf(raw, tone).map((value) => value.toLocaleString("en", { maximumSignificantDigits: 4 }));
+  return `Raw values ${ends.join(" to ")}`;
 }
 
 /** @param {Controls} ui */

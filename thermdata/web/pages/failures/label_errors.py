@@ -4,8 +4,9 @@ import streamlit as st
 
 from thermdata.store import LABELLED, Project
 from thermdata.web.gallery import Tile, gallery
-from thermdata.web.widgets import first_do, frame_table, go, go_button, notice, while_unchanged
-from thermdata.workflows.audit import audit
+from thermdata.web.summaries import summary
+from thermdata.web.widgets import first_do, frame_table, go, go_button, notice
+from thermdata.workflows.audit import audit, queue_audit
 
 _PICTURED = 8
 _LISTED = 500
@@ -15,13 +16,14 @@ def show(project: Project) -> None:
     if not any(project.frames.find(states=LABELLED, limit=1)):
         first_do("No frame is done yet, so there are no labels to check.", "Correct frames", "annotate")
         return
-    audited = while_unchanged(project, audit)
+    if not (audited := summary(project, audit)):
+        return
     notice(str(audited), "caution" if audited.findings else "good")
     if not audited.findings:
         return
     with st.container(horizontal=True):
         if st.button("Go through them in the editor", type="primary", help="One key fixes most of them."):
-            go("annotate", queue=audit(project, queue=True).queue or "all")
+            go("annotate", queue=queue_audit(project, [one["frame"] for one in audited.findings]).id)
         go_button("Browse them in FiftyOne", "browse", view="suspected-label-errors")
     tiles = []
     for finding in audited.findings[:_PICTURED]:

@@ -1,20 +1,20 @@
 """The most uncertain unlabelled frames, and selecting a batch to label."""
 
-import heapq
-
 import streamlit as st
 
-from thermdata.curate.uncertainty import Uncertainty, uncertainties
-from thermdata.store import JobState, Project, State
+from thermdata.store import JobState, Project
 from thermdata.web import job_panel
 from thermdata.web.gallery import Tile, gallery
-from thermdata.web.widgets import first_do, go_button, while_unchanged
+from thermdata.web.summaries import summary
+from thermdata.web.widgets import first_do, go_button
+from thermdata.workflows.failures import most_uncertain
 
 _PICTURED = 12
 
 
 def show(project: Project) -> None:
-    uncertain = while_unchanged(project, _most_uncertain)
+    if (uncertain := summary(project, most_uncertain, count=_PICTURED)) is None:
+        return
     if not uncertain:
         first_do("No unlabelled frame of the train split has a proposal to choose by.", "Propose people", "propose")
         return
@@ -45,8 +45,3 @@ def show(project: Project) -> None:
         predictions = project.proposals[frame.proposal_id or 0].predictions
         tiles.append(Tile(frame, f"{doubt.value:.2f} · {doubt.reason}", predictions=predictions))
     gallery(project, tiles)
-
-
-def _most_uncertain(project: Project) -> list[tuple[int, Uncertainty]]:
-    frames = list(project.frames.find(states=[State.UNLABELLED], split="train"))
-    return heapq.nlargest(_PICTURED, uncertainties(project, frames).items(), key=lambda pair: pair[1].value)

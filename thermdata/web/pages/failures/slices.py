@@ -5,11 +5,12 @@ import streamlit as st
 from thermdata.curate.failures import EVERYONE, SliceFigures
 from thermdata.curate.scores import Basis
 from thermdata.pose import Predictions
-from thermdata.store import LABELLED, Model, Project
+from thermdata.store import Model, Project
 from thermdata.web import job_panel
 from thermdata.web.charts import joint_chart
 from thermdata.web.gallery import Tile, gallery
-from thermdata.web.widgets import first_do, go, go_button, notice, showing_errors, while_unchanged
+from thermdata.web.summaries import summary
+from thermdata.web.widgets import first_do, go, go_button, notice, showing_errors
 from thermdata.words import figure
 from thermdata.workflows.failures import Failures, failures, queue_slice
 from thermdata.workflows.index import VIEWS
@@ -23,7 +24,8 @@ def show(project: Project) -> None:
     top = st.container(horizontal=True, vertical_alignment="bottom")
     model = models[top.selectbox("Model", models, width=340)]
     with showing_errors():
-        found = while_unchanged(project, failures, model=model.name)
+        if not (found := summary(project, failures, model=model.name)):
+            return
         if Basis.TRAINED_ON in found.slices[0].by_basis:
             fairly = "Trains this run 3 more times, each without some recordings, to judge those fairly."
             if top.button("Score out of fold", help=fairly, disabled=job_panel.is_running(project, "folds")):
@@ -33,9 +35,7 @@ def show(project: Project) -> None:
 
 
 def _overview(project: Project, model: Model, found: Failures) -> None:
-    unscored = {frame.id for frame in project.frames.find(states=LABELLED)} - project.scores.predicted_frames(model.id)
-    stale = [f"Done frames that it isn't scored on yet: {len(unscored):,}."] if unscored else []
-    notice("\n".join([str(found), *stale]), "caution" if found.weak_and_rare else "plain")
+    notice(str(found), "caution" if found.weak_and_rare else "plain")
     st.dataframe(found.as_text(), height="content")
     st.caption(
         "Weak: more than 0.05 below everyone, on 5 people or more. Rare: under 15% of the train split's people. "

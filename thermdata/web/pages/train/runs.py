@@ -20,6 +20,7 @@ from thermdata.workflows.compare import present_proposer
 from thermdata.workflows.weights import default_start
 
 _DEFAULTS = Settings()
+_KINDS = "train", "resume", "round"
 _TITLES = {"onnx": "ONNX", "openvino": "OpenVINO"}
 AUGMENTATION_HELP = (
     "`light` mirrors, zooms and shifts. `thermal` adds turns, occluders, polarity, gain, noise and blur. "
@@ -28,9 +29,9 @@ AUGMENTATION_HELP = (
 
 
 def show(project: Project, data: str) -> None:
-    busy = job_panel.is_running(project, "train", "resume")
+    busy = job_panel.is_running(project, *_KINDS)
     _form(project, data, busy)
-    job_panel.show_last(project, "train", "resume")
+    job_panel.show_last(project, *_KINDS)
     runs = [run for run in project.runs.all() if "snapshot" in run.record]
     if busy:
         follow_curves(project, None)
@@ -72,9 +73,17 @@ def _form(project: Project, data: str, busy: bool) -> None:
         }
         with st.container(horizontal=True, vertical_alignment="center"):
             training = st.button("Train", type="primary", disabled=busy)
+            whole_round = st.button(
+                "Run a whole round",
+                disabled=busy,
+                help="Train and score, make the run the proposer if it is better, propose again, and queue the 100 "
+                "frames that are most worth labelling next.",
+            )
             st.caption(data)
-    if training:
-        job_panel.start(project, "train", loss=loss, model=model, augmentation=augmentation, **numbers)
+    if training or whole_round:
+        job_panel.start(
+            project, "train" if training else "round", loss=loss, model=model, augmentation=augmentation, **numbers
+        )
 
 
 def _row(run: Run) -> dict[str, object]:

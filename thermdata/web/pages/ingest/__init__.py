@@ -1,15 +1,11 @@
 """Adding footage, and arranging it into groups and splits."""
 
-import tempfile
-from collections.abc import Sequence
-from pathlib import Path, PureWindowsPath
-
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from thermdata.media.footage import STILL_SUFFIXES, VIDEO_SUFFIXES
 from thermdata.store import JobState, Project
-from thermdata.web import job_panel, served
+from thermdata.web import job_panel, served, uploads
+from thermdata.web.pages.ingest import tone
 from thermdata.web.widgets import go_button, heading, leave_sample_button, notice, showing_errors, typed_path
 from thermdata.workflows import split
 from thermdata.workflows.sample import is_sample
@@ -18,7 +14,10 @@ from thermdata.workflows.status import Status, status
 
 def show() -> None:
     project = served.project()
-    heading("Ingest", "Add thermal videos and stills. The project keeps its own copy, and a file it has adds nothing.")
+    heading(
+        "Ingest",
+        "Add thermal videos, stills, or zips of them. The project keeps its own copy, and a file it has adds nothing.",
+    )
     if is_sample(project):
         notice("This is the simulated sample. Your footage belongs in a project of its own.")
         leave_sample_button()
@@ -29,20 +28,25 @@ def show() -> None:
     if job and job.state is JobState.DONE and standing.proposed < standing.frames:
         go_button("Next: propose people", "propose")
     if standing.frames:
+        tone.show(project)
         _recordings(project, standing)
 
 
 def _form(project: Project) -> None:
     with st.form("ingest", clear_on_submit=True):
         by_upload, by_path = st.columns(2)
-        uploads = by_upload.file_uploader("Upload", VIDEO_SUFFIXES + STILL_SUFFIXES, accept_multiple_files=True)
+        files = by_upload.file_uploader(
+            "Upload", (*VIDEO_SUFFIXES, *STILL_SUFFIXES, ".zip"), accept_multiple_files=True
+        )
         typed = by_path.text_area(
             "Or give paths on this computer",
             placeholder="Files or folders, one a line. Best for large videos.",
             height=97,
         )
         left, right = st.columns(2)
-        every = left.number_input("Keep one video frame in", 1, value=5, help="Neighbouring frames are nearly alike.")
+        every = left.number_input(
+            "Keep one video frame in", 1, value=None, placeholder="5", help="Neighbouring frames are nearly alike."
+        )
         group = right.text_input(
             "Group",
             placeholder="By default each recording is its own",
@@ -50,25 +54,12 @@ def _form(project: Project) -> None:
         )
         adding = st.form_submit_button("Add footage", type="primary", disabled=job_panel.is_running(project, "ingest"))
     paths = [typed_path(line) for line in typed.splitlines() if line.strip()]
-    if adding and (uploads or paths):
-        folder = _save(project, uploads)
-        paths += [str(folder)] * bool(uploads)
+    if adding and (files or paths):
+        folder = uploads.save(project, files)
+        paths += [str(folder)] * bool(files)
         job_panel.start(project, "ingest", paths=paths, every=every, group=group.strip() or None, uploads=folder.name)
     elif adding:
         notice("Choose files to upload, or give a path.", "caution")
-
-
-def _save(project: Project, uploads: Sequence[UploadedFile]) -> Path:
-    (project.folder / "uploads").mkdir(exist_ok=True)
-    folder = Path(tempfile.mkdtemp(dir=project.folder / "uploads"))
-    for upload in uploads:
-        # Stills are named after their folder, and two uploads may have one name.
-        places = (folder / f"Upload {n + 1}".removesuffix(" 1") for n in range(len(uploads)))
-        name = PureWindowsPath(upload.name).name.lstrip(".")
-        place = next(place for place in places if not (place / name).exists())
-        place.mkdir(exist_ok=True)
-        (place / name).write_bytes(upload.getbuffer())
-    return folder
 
 
 def _recordings(project: Project, standing: Status) -> None:

@@ -1,0 +1,51 @@
+import cv2
+import numpy as np
+import pytest
+
+from thermdata.media import video
+from thermdata.pose.boxes import centres, iou
+from thermdata.propose import Examiner, Proposer
+from thermdata.propose.follower import follow_video
+
+
+@pytest.fixture(scope="module")
+def examiner(weights):
+    return Examiner(Proposer(weights))
+
+
+@pytest.fixture(scope="module")
+def frames(shared):
+    return [one.pixels for one in video.decode(shared / "data/thermal-video/0115_1829.mp4", 5)][20:44]
+
+
+def test_lying_people_are_found_with_their_joints_where_they_were(examiner, frames):
+    upright = examiner.people(frames[0])
+    turned = examiner.people(np.ascontiguousarray(np.rot90(frames[0])))
+    back = np.dstack([640 - turned.joints[..., 1], turned.joints[..., 0]])
+    assert len(upright) == len(turned) >= 2
+    for joints in upright.joints:
+        assert np.median(np.linalg.norm(back - joints, axis=2), axis=1).min() < 3
+
+
+def test_small_people_are_found_that_one_pass_misses(examiner, frames):
+    small = np.pad(
+        cv2.resize(frames[0], None, fx=0.2, fy=0.2, interpolation=cv2.INTER_AREA), ((192,), (256,)), "median"
+    )
+    assert len(examiner.people(small)) > len(next(examiner.proposer.predict([small])))
+
+
+def test_a_box_or_a_click_gives_that_person_and_an_empty_place_nobody(examiner, frames):
+    for box in examiner.people(frames[0]).boxes[:2]:
+        for found in (examiner.in_box(frames[0], box + 6), examiner.at_point(frames[0], centres(box))):
+            assert iou(found.boxes, box) > 0.7
+    assert not len(examiner.at_point(np.full((480, 640), 30, np.uint8), (300, 200)))
+
+
+def test_crops_between_full_passes_find_as_many_and_notice_who_appears(examiner, frames):
+    empty = np.minimum.reduce(frames)
+    images = [empty, empty, empty, *frames]
+    followed, plain = (
+        list(map(len, found)) for found in (follow_video(examiner.proposer, images), examiner.proposer.predict(images))
+    )
+    assert followed[:4] == plain[:4]
+    assert sum(followed) >= 0.97 * sum(plain) > 20

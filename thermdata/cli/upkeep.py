@@ -1,0 +1,35 @@
+"""Commands that keep a project safe."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import thermdata
+from thermdata.cli.common import AsJson, Folder, show
+from thermdata.home import DEFAULT_PROJECT
+from thermdata.terminal import progress_bar
+
+
+def check(
+    repair: Annotated[bool, typer.Option("--repair", help="Draw lost images again from their sources.")] = False,
+    project: Folder = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Check the database, and every file against its hash."""
+    with progress_bar() as bar:
+        result = thermdata.check(thermdata.Project.open(project), repair=repair, progress=bar)
+    show(result, as_json)
+
+
+def backup(
+    folder: Annotated[
+        Path | None, typer.Argument(help="A new folder, or an earlier backup.", show_default="PROJECT-backup")
+    ] = None,
+    project: Folder = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Make a consistent copy of the project, while people work."""
+    with progress_bar() as bar:
+        result = thermdata.backup(thermdata.Project.open(project), folder, progress=bar)
+    show(result, as_json)

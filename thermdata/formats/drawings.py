@@ -1,0 +1,59 @@
+"""What the readers of drawing tools' files share: images with their shapes, to labels."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from thermdata.errors import ThermdataError
+from thermdata.formats.bodies import gathered
+from thermdata.formats.labels import Labels, Notes, Split
+from thermdata.formats.search import Search, Wanted
+from thermdata.formats.shapes import Shape, check_names, people_of
+
+
+@dataclass(frozen=True)
+class Drawing:
+    image: Wanted
+    shapes: list[Shape] | None
+    """None if nobody has labelled the image."""
+    by_model: bool = False
+    split: Split | None = None
+
+
+def labels_of(
+    format: str,
+    drawings: Sequence[Drawing],
+    where: str,
+    search: Search,
+    notes: Notes,
+    *,
+    by_stem: bool = False,
+    percent: bool = False,
+) -> Labels:
+    """With `percent`, places are hundredths of the image's size."""
+    check_names((shape for drawing in drawings for shape in drawing.shapes or ()), where, notes)
+    images = search.find([drawing.image for drawing in drawings], notes, by_stem=by_stem)
+    for row, (drawing, image) in enumerate(zip(drawings, images, strict=True)):
+        if drawing.shapes is None:
+            notes.add("Images that nobody had labelled were read as not labelled", drawing.image.name)
+            images[row] = replace(image, split=drawing.split)
+            continue
+        shapes, scale = drawing.shapes, (image.width / 100, image.height / 100) * 2
+        if percent:
+            shapes = [replace(one, place=[a * b for a, b in zip(one.place, scale, strict=False)]) for one in shapes]
+        bodies = people_of(shapes, drawing.image.name, notes, by_model=drawing.by_model)
+        if not bodies and not drawing.by_model:
+            notes.add("Images without people were read as having nobody in them", drawing.image.name)
+        people, predictions = gathered(bodies, labelled=not drawing.by_model, notes=notes)
+        images[row] = replace(image, people=people, predictions=predictions, split=drawing.split)
+    return Labels(format, images, notes.sentences())
+
+
+@contextmanager
+def reading(where: str, tool: str) -> Iterator[None]:
+    """These files are read as the tool writes them. Anything else shows as a missing key or a wrong type."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else f"{error!s:.120}"
+        raise ThermdataError(f"{where} isn't as {tool} writes it: {fault}. Correct it, or export it again.") from error

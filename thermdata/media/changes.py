@@ -1,0 +1,39 @@
+"""What has changed from one frame to the next."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+
+_THUMBNAIL = 80, 64
+_DITHER = np.linspace(0, 0.01, _THUMBNAIL[0] * _THUMBNAIL[1])
+"""So that blank pictures have a correlation too."""
+_SAME_SCENE = 0.7
+"""The correlation between two frames, which a change of gain leaves alone."""
+
+
+def grey(image: Pixels) -> Pixels:
+    return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def thumbnail(image: Pixels) -> NDArray[np.float32]:
+    """Averaging takes out the sensor's noise."""
+    return np.asarray(cv2.resize(grey(image), _THUMBNAIL, interpolation=cv2.INTER_AREA), np.float32)
+
+
+def is_cut(before: Pixels, after: Pixels) -> bool:
+    return before.shape[:2] != after.shape[:2] or not same_scene(thumbnail(before), thumbnail(after))
+
+
+def is_same_picture(first: Pixels, second: Pixels) -> bool:
+    """But for compression and the range of its greys."""
+    ours, theirs = thumbnail(first), thumbnail(second)
+    return bool(
+        np.allclose(ours, theirs, atol=1) or np.corrcoef(ours.ravel() + _DITHER, theirs.ravel() - _DITHER)[0, 1] > 0.995
+    )
+
+
+def same_scene(first: NDArray[np.float32], second: NDArray[np.float32]) -> bool:
+    """Of two thumbnails."""
+    return bool(cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED)[0, 0] >= _SAME_SCENE)

@@ -1,0 +1,173 @@
+"""Telling how a camera painted its temperatures, and reading them back.
+
+The colours of a false-colour picture lie along one curve, where a photo's fill a volume. Makers' palettes vary, so the
+nearest known one is bent to fit the footage.
+"""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from thermdata.media.changes import Pixels, grey
+from thermdata.pose import Floats
+
+WHITE_HOT, BLACK_HOT, COLOUR, MIXED = "white-hot", "black-hot", "colour", "mixed"
+"""A colour photo stays as it is. In a mixed recording, each picture is judged by itself."""
+
+_STOPS = {
+    "iron": "000008 110166 490096 7a00a9 a209a1 c31d89 dc3566 ef5240 fc711f ff9004 ffb000 ffcd0b ffe635 fcf888 ffffff",
+    "rainbow": "010349 00206e 00409f 005fd0 027cd7 1c9d6d 7cbf12 c9d502 f1cd0a fea914 "
+    "ff582a f91b42 f95168 ff9e8f ffe7cd",
+    "rainbow-hc": "000000 810180 c500db 3c00ac 004db2 00d5df 00986d 195f00 95b300 cfb700 "
+    "933800 980f10 ce2a2a e88989 ffffff",
+    "lava": "000000 14326e 1464a0 008c8c 50508c 8c1e6e b42346 e62814 fa6e00 ffb400 ffe664 ffffff",
+    "arctic": "0a0a8c 0000f0 0078ff 32f0ff 5a9696 645a50 b46414 ff6400 ffb400 ffe650 fffff0",
+}
+_OPENCV = {
+    **{name: getattr(cv2, f"COLORMAP_{name.upper()}") for name in ("jet", "turbo", "inferno", "magma", "plasma")},
+    "viridis": cv2.COLORMAP_VIRIDIS,
+    "hot": cv2.COLORMAP_HOT,
+    "spectrum": cv2.COLORMAP_RAINBOW,
+}
+FALSE_COLOURS = (*_STOPS, *_OPENCV)
+PALETTES = (WHITE_HOT, BLACK_HOT, COLOUR, *FALSE_COLOURS, MIXED)
+
+_POINTS = 64
+_GREY_WITHIN = 12
+_EDGE = 40
+_EXACT = 9
+_LEAST_CHROMA = 50
+_MOST_BEND = 0.23
+"""As a share of the colours' chroma: a dull photo is near any palette that passes by grey."""
+_ON_THE_CURVE = 20
+_STRAYS = 0.18
+"""The share of the colours that may be off the curve: logos, and what compression makes up."""
+_LEAST_SPAN = 0.15
+_PHOTO_TEXTURE = 14
+_DARK_SPOTS = 12
+"""How many times the cold spots must outweigh the warm ones for grey footage to be black-hot."""
+
+
+def recognise(pictures: Sequence[Pixels]) -> tuple[str, str]:
+    """The palette of a recording's pictures and, of false colour, its curve."""
+    coloured = [picture for picture in pictures if not is_grey(picture)]
+    if not coloured:
+        return BLACK_HOT if pictures and np.median(list(map(_darkness, pictures))) > _DARK_SPOTS else WHITE_HOT, ""
+    colours, weights = _colours(coloured)
+    name = min(FALSE_COLOURS, key=lambda name: np.average(_nearest(_template(name), colours)[1], weights=weights))
+    curve = _bent(_template(name), colours, weights)
+    places, distances = _nearest(curve, colours)
+    close = distances < _ON_THE_CURVE
+    bend = np.average(_nearest(_template(name), colours)[1], weights=weights)
+    chroma, strays = (np.average(values, weights=weights) for values in (np.ptp(colours, axis=1), ~close))
+    if chroma < _LEAST_CHROMA or bend > _MOST_BEND * chroma or strays > _STRAYS or np.ptp(places[close]) < _LEAST_SPAN:
+        return COLOUR, ""
+    return name, _text(curve)
+
+
+def curve_for(name: str, pictures: Sequence[Pixels]) -> str:
+    """That of a palette which the user has named."""
+    coloured = [picture for picture in pictures if not is_grey(picture)]
+    return _text(_bent(_template(name), *_colours(coloured)) if coloured else _template(name))
+
+
+def curve_of(colours: Floats) -> str:
+    """From (n, 3) RGB, cold to hot."""
+    return _text(_resampled(colours, _POINTS))
+
+
+def is_grey(picture: Pixels) -> bool:
+    """But for a small coloured logo, and the tint that compression leaves."""
+    return picture.ndim == 2 or bool((np.ptp(picture[::8, ::8], axis=2) > _GREY_WITHIN).mean() < 0.03)
+
+
+def decode(picture: Pixels, curve: str) -> Pixels:
+    """(h, w, 3) false colour to (h, w) white-hot."""
+    red, green, blue = np.moveaxis(picture >> 2, 2, 0)
+    return np.asarray(_table(curve).take(red.astype(np.int32) << 12 | green.astype(np.int32) << 6 | blue))
+
+
+@lru_cache(16)
+def _table(curve: str) -> Pixels:
+    """The grey of every colour, at 6 bits a channel. Black borders are cold in any palette."""
+    points = np.vstack([_resampled(np.frombuffer(bytes.fromhex(curve), np.uint8).reshape(-1, 3), 256), [0, 0, 0]])
+    colours = np.indices((64, 64, 64), np.float32).reshape(3, -1).T * 4 + 1.5
+    nearest = [_distances(points, some).argmin(axis=1) for some in np.split(colours, 64)]
+    return np.asarray(np.concatenate(nearest) % 256, np.uint8)
+
+
+@cache
+def _template(name: str) -> Floats:
+    if name in _STOPS:
+        return _resampled(np.frombuffer(bytes.fromhex(_STOPS[name]), np.uint8).reshape(-1, 3), _POINTS)
+    ramp = cv2.applyColorMap(np.arange(256, dtype=np.uint8), _OPENCV[name])[:, 0, ::-1]
+    return _resampled(ramp[::-1] if name == "spectrum" else ramp, _POINTS)  # OpenCV's runs from red to violet.
+
+
+def _colours(pictures: Sequence[Pixels]) -> tuple[Floats, Floats]:
+    """(n, 3) and (n,). A colour counts by the root of its pixels, so that a person counts beside the background."""
+    pixels = np.concatenate(list(map(_away_from_edges, pictures)))
+    codes, counts = np.unique((pixels >> 3).astype(np.int32) @ [1 << 10, 1 << 5, 1], return_counts=True)
+    colours = (codes[:, None] >> [10, 5, 0] & 31) * 8 + 3.5
+    painted = colours.max(axis=1) > 24
+    painted[0] |= not painted.any()
+    return colours[painted], np.sqrt(counts[painted])
+
+
+def _away_from_edges(picture: Pixels) -> Pixels:
+    """(n, 3). At an edge, compression blends two colours into one that the palette doesn't have."""
+    small = cv2.resize(picture, (160, 128), interpolation=cv2.INTER_NEAREST)
+    edges = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2)
+    return np.asarray(small[edges <= max(_EDGE, np.median(edges))], np.uint8)
+
+
+def _bent(curve: Floats, colours: Floats, weights: Floats) -> Floats:
+    """Each stretch of the curve moves, smoothly, to the middle of the colours that are nearest to it."""
+    if np.average(_nearest(curve, colours)[1], weights=weights) < _EXACT:
+        return curve
+    for reach in (0.08, 0.05, 0.04, 0.03, 0.03, 0.03):
+        places, distances = _nearest(curve, colours)
+        pull = np.exp(-np.square((np.linspace(0, 1, len(curve))[:, None] - places) / reach)) * weights
+        pull *= 1 / (1 + np.square(distances / (2 * np.average(distances, weights=weights) + 1)))
+        offsets = colours - _resampled(curve, 256)[np.rint(places * 255).astype(int)]
+        curve = (curve + pull @ offsets / (pull.sum(axis=1, keepdims=True) + 0.002 * weights.sum())).clip(0, 255)
+        # A corner or a bunch of points that the colours don't have would show as a step in the greys.
+        curve[1:-1] = (curve[:-2] + 2 * curve[1:-1] + curve[2:]) / 4
+        along = np.append(0, np.linalg.norm(np.diff(curve, axis=0), axis=1).cumsum())
+        curve = np.column_stack([np.interp(np.linspace(0, along[-1], len(curve)), along, one) for one in curve.T])
+    return curve
+
+
+def _nearest(curve: Floats, colours: Floats) -> tuple[Floats, Floats]:
+    """Each colour's place along the curve, from 0 to 1, and its distance from there."""
+    points = _resampled(curve, 256)
+    nearest = _distances(points, colours).argmin(axis=1)
+    return nearest / 255, np.linalg.norm(colours - points[nearest], axis=1)
+
+
+def _distances(points: Floats, colours: NDArray[np.floating]) -> NDArray[np.float32]:
+    """(colours, points), squared, less what is the same along each row."""
+    single = points.astype(np.float32)
+    return np.asarray(colours.astype(np.float32) @ (-2 * single.T) + np.square(single).sum(axis=1))
+
+
+def _resampled(colours: NDArray[np.number], points: int) -> Floats:
+    places = np.linspace(0, len(colours) - 1, points)
+    return np.column_stack([np.interp(places, np.arange(len(colours)), channel) for channel in colours.T.astype(float)])
+
+
+def _text(curve: Floats) -> str:
+    return np.rint(curve).astype(np.uint8).tobytes().hex()
+
+
+def _darkness(picture: Pixels) -> float:
+    """How far small dark things outweigh small bright ones. In thermal footage they are people, and so warm."""
+    small = cv2.resize(grey(picture), (160, 128), interpolation=cv2.INTER_AREA)
+    detail = small.astype(np.float32) - cv2.medianBlur(small, 41)
+    dark, bright = (float(np.mean(side.clip(min=0) ** 3)) + 1 for side in (-detail, detail))
+    # Photos have texture everywhere, and no polarity to put right.
+    is_photo = np.percentile(abs(cv2.Laplacian(small, cv2.CV_32F)), 60) > _PHOTO_TEXTURE
+    return 0 if is_photo or np.median(small) < 100 else dark / bright

@@ -1,0 +1,69 @@
+"""A decoded video frame as an upright array."""
+
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange, VideoReformatter
+from numpy.typing import NDArray
+
+_PLANAR_YUV = {f"yuv{full}{sampling}p" for full in ("", "j") for sampling in (411, 420, 422, 440, 444)}
+
+_CHROMA_NOISE = 4
+"""How far from neutral the colour of grey footage strays through compression."""
+
+
+def upright_pixels(frame: av.VideoFrame, reformatter: VideoReformatter) -> NDArray[Any]:
+    """(h, w) if the frame is grey, else (h, w, 3) RGB, in full range, turned and mirrored as a player would."""
+    pixels = _pixels(frame, reformatter)
+    if frame.interlaced_frame and len(pixels) > 2:
+        pixels = _deinterlaced(pixels)
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return pixels
+    # It takes a pixel's (x, y) to (a x + c y, b x + d y).
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    if abs(b) > abs(a):
+        pixels, a, d = pixels.swapaxes(0, 1), c, b
+    return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
+
+
+def is_deep(pixel_format: av.VideoFormat) -> bool:
+    return pixel_format.components[0].bits > 8
+
+
+def _pixels(frame: av.VideoFrame, reformatter: VideoReformatter) -> NDArray[Any]:
+    name = frame.format.name
+    if name in _PLANAR_YUV and _is_neutral(_plane(frame, 1)) and _is_neutral(_plane(frame, 2)):
+        if frame.color_range == ColorRange.JPEG or name.startswith("yuvj"):
+            return _plane(frame, 0).copy()
+        return cv2.addWeighted(luma := _plane(frame, 0), 255 / 219, luma, 0, -16 * 255 / 219)
+    if not is_deep(frame.format):
+        rgb = reformatter.reformat(frame, format="rgb24").to_ndarray()
+        return rgb[..., 0] if (rgb == rgb[..., :1]).all() else rgb
+    if name.startswith("gray"):
+        return reformatter.reformat(frame, format="grayf32le" if "f" in name else "gray16le").to_ndarray()
+    deep = np.asarray(reformatter.reformat(frame, format="rgb48le").to_ndarray(), np.uint16)
+    # Deep colour is a picture to look at, not measurements.
+    is_grey = np.ptp(deep[::4, ::4], axis=2).max() >> 8 <= 2 * _CHROMA_NOISE
+    return deep[..., 1] if is_grey else (deep >> 8).astype(np.uint8)
+
+
+def _deinterlaced(pixels: NDArray[Any]) -> NDArray[Any]:
+    """The top field. A pixel of the other stays if it lies between those above and below, so what is still is sharp."""
+    result, above, below = pixels.copy(), pixels[:-2:2], pixels[2::2]
+    result[1:-1:2] = pixels[1:-1:2].clip(np.minimum(above, below), np.maximum(above, below))
+    if len(pixels) % 2 == 0:
+        result[-1] = pixels[-2]
+    return result
+
+
+def _plane(frame: av.VideoFrame, index: int) -> NDArray[np.uint8]:
+    plane = frame.planes[index]
+    values: NDArray[np.uint8] = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
+    return values.reshape(-1, plane.line_size)[: plane.height, : plane.width]
+
+
+def _is_neutral(chroma: NDArray[np.uint8]) -> bool:
+    return bool(chroma.min() >= 128 - _CHROMA_NOISE and chroma.max() <= 128 + _CHROMA_NOISE)

@@ -1,0 +1,172 @@
+"""Carrying a label over to the next frame, so that a fix is made once.
+
+Each joint has three candidates: where optical flow takes the label, where the model puts it, and the latter with the
+annotator's correction added. They are mixed by how well the flow went and how far the model was off the last time.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from thermdata.pose import Floats, People, Predictions
+from thermdata.pose.boxes import iou, share_inside
+from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, VISIBLE
+from thermdata.propose.flow import follow
+from thermdata.propose.fusion import SPREAD, likeness, pair_up, same_sides, swapped
+from thermdata.propose.runtime import Pixels
+from thermdata.propose.views import size_of
+
+_SAME_PERSON = 0.3
+_SAME_MISTAKE = 0.35
+_STILL_THERE = 0.5
+"""The share of a person's box that must stay in the frame."""
+
+_MIXING = np.array(
+    [
+        [0, 0, 0, 0, 0, 0, 0, 0],
+        [-0.7, -1.4, -1.2, 0.4, -0.4, 1.6, 4.5, -1.7],
+        [0.3, 0.5, -0.9, 0.5, 0.1, -0.8, 2.8, -1.2],
+    ]
+)
+"""The log odds of each candidate, from the signs in `_mixed`. Fitted to the tuning clips of benchmarks/drags.py."""
+
+
+@dataclass(frozen=True)
+class Carried:
+    people: People
+    confidence: Floats
+    """(n, 17)"""
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return type(self)(self.people[rows], self.confidence[rows])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(People.joined([part.people for part in parts]), np.concatenate([part.confidence for part in parts]))
+
+    @property
+    def predictions(self) -> Predictions:
+        return Predictions.of(self.people.boxes, self.people.joints, self.confidence, tracks=self.people.tracks)
+
+
+def carry(
+    label: People,
+    before: Predictions,
+    after: Predictions,
+    images: Sequence[Pixels],
+    rejected: Predictions | None = None,
+) -> Carried:
+    """The proposal for the last of `images`, given the label of the first.
+
+    `before` and `after` are the model's own proposals for the two. `rejected` is whom the annotator deleted on earlier
+    frames.
+    """
+    size, own = size_of(images[-1]), _as_predictions(label)
+    moved = follow(own, images)
+    earlier, _ = _opinions(own, before)
+    later, unclaimed = _opinions(replace(moved, confidence=own.confidence), after)
+    seen = later.scores > 0
+    placed = label.labelled[..., None]
+    joints = np.where(
+        seen[:, None, None], np.where(placed, _mixed(label, moved, earlier, later), later.joints), moved.joints
+    )
+    shift = np.where((seen & (earlier.scores > 0))[:, None], later.boxes - earlier.boxes, moved.boxes - label.boxes)
+    boxes = _sound((label.boxes + shift + moved.boxes) / 2, moved.boxes)
+    confidence = np.maximum(moved.confidence * _agreement(joints, moved), later.confidence * _agreement(joints, later))
+    frame = np.append([0, 0], size)
+    people = People.of(boxes.clip(0, np.tile(size, 2)), joints, _flags(label, joints, size), crowd=label.crowd)
+    people = replace(people, tracks=np.where(label.tracks < 0, later.tracks, label.tracks))
+    kept = Carried(people, confidence)[(share_inside(boxes, frame) > _STILL_THERE) & (people.areas > 0)]
+
+    deleted = Predictions.joined([deleted_from(before, label), rejected or Predictions.of()])
+    unwanted = (iou(unclaimed.boxes[:, None], deleted.boxes) > _SAME_MISTAKE).any(axis=1)
+    covered = (share_inside(unclaimed.boxes[:, None], kept.people.boxes[~kept.people.posed]) > 0.5).any(axis=1)
+    new = unclaimed[np.asarray(~unwanted & ~covered)]
+    return Carried.joined([kept, Carried(new.as_draft(*size), new.confidence)])
+
+
+def between(onward: Carried, backward: Carried, share: float) -> Carried:
+    """Two proposals for a frame that lies this share of the way from one label to another, as one."""
+    first, second = onward.predictions, backward.predictions
+    pairs = np.array(pair_up(likeness(first, second), _SAME_PERSON), np.intp).reshape(-1, 2)
+    (nearer, rows), (further, others) = sorted(
+        [(onward, pairs[:, 0]), (backward, pairs[:, 1])], key=lambda side: (side[0] is onward) != (share <= 0.5)
+    )
+    near, far, far_share = nearer.people[rows], further.people[others], min(share, 1 - share)
+    weights = np.array([(1 - far_share) * nearer.confidence[rows], far_share * further.confidence[others]]) + 1e-3
+    weights[1] *= far.labelled & near.labelled
+    # Where the two disagree, the middle is as wrong as either.
+    weights[1] *= _agreement(far.joints, near)
+    people = nearer.people[np.arange(len(nearer.people))]
+    people.joints[rows] += (far.joints - near.joints) * (weights[1] / weights.sum(axis=0))[..., None]
+    people.boxes[rows] += (far.boxes - near.boxes) * far_share
+    return Carried(people, nearer.confidence)
+
+
+def deleted_from(proposal: Predictions, label: People) -> Predictions:
+    """The proposed people that a label has no counterpart of."""
+    return proposal[np.delete(np.arange(len(proposal)), [row for _, row in _pairs(_as_predictions(label), proposal)])]
+
+
+def _mixed(label: People, moved: Predictions, earlier: Predictions, later: Predictions) -> Floats:
+    scale = np.sqrt(label.areas[:, None] * SPREAD) + 1e-9
+    had = (earlier.scores > 0)[:, None]
+    correction = np.where(had[..., None], label.joints - earlier.joints, 0)
+
+    def felt(offsets: Floats) -> Floats:
+        return np.asarray(np.log1p(4 * np.linalg.norm(offsets, axis=2) / scale))
+
+    signs = np.broadcast_arrays(
+        1.0,
+        moved.confidence,
+        np.where(had, felt(correction), 1),
+        felt(moved.joints - label.joints),
+        felt(later.joints - moved.joints),
+        felt(later.joints + correction - moved.joints),
+        later.confidence,
+        label.visibility == VISIBLE,
+    )
+    odds = np.exp(np.stack(signs, axis=2) @ _MIXING.T)
+    candidates = np.stack([moved.joints, later.joints, later.joints + correction], axis=2)
+    return np.asarray((odds[..., None] * candidates).sum(axis=2) / odds.sum(axis=2)[..., None])
+
+
+def _as_predictions(label: People) -> Predictions:
+    return Predictions.of(label.boxes, label.joints, label.labelled)
+
+
+def _pairs(people: Predictions, proposal: Predictions) -> list[tuple[int, int]]:
+    posed = people.confidence.sum(axis=1, keepdims=True) > 0
+    return pair_up(
+        np.where(posed, likeness(people, proposal), iou(people.boxes[:, None], proposal.boxes)), _SAME_PERSON
+    )
+
+
+def _opinions(people: Predictions, proposal: Predictions) -> tuple[Predictions, Predictions]:
+    """The model's view of each person, with their sides and a score of 0 where it has none; and whom else it sees."""
+    paired = dict(_pairs(people, proposal))
+    posed, found = people.confidence.sum(axis=1) > 0, [Predictions.of()]
+    for row in range(len(people)):
+        blank = Predictions.of(people.boxes[row], people.joints[row], 0, 0)
+        found.append(proposal[[paired[row]]] if row in paired and posed[row] else blank)
+    opinions = Predictions.joined(found)
+    guide = np.where(people.confidence[..., None] > 0, people.joints, np.inf)
+    aligned = swapped(opinions, same_sides(opinions.joints, guide, people.areas) < 0)
+    return aligned, proposal[np.delete(np.arange(len(proposal)), list(paired.values()))]
+
+
+def _agreement(joints: Floats, other: People | Predictions) -> Floats:
+    return np.asarray(np.exp(-np.square(joints - other.joints).sum(axis=2) / (other.areas[:, None] * SPREAD + 1e-9)))
+
+
+def _sound(boxes: Floats, otherwise: Floats) -> Floats:
+    return np.where((boxes[:, 2:] > boxes[:, :2]).all(axis=1, keepdims=True), boxes, otherwise)
+
+
+def _flags(label: People, joints: Floats, size: Floats) -> np.ndarray:
+    """The label's, except that a joint is absent outside the frame, and visible once it has come into it."""
+    was_inside, inside = (((xy >= 0) & (xy <= size)).all(axis=2) for xy in (label.joints, joints))
+    entered = ~was_inside & label.posed[:, None] & (label.visibility == ABSENT)
+    return np.where(inside, np.where(entered, VISIBLE, label.visibility), ABSENT).reshape(-1, JOINT_COUNT)

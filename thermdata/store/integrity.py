@@ -1,0 +1,57 @@
+"""Whether the database is sound, and consistent copies of it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from thermdata.store import codec
+from thermdata.store.database import Database
+
+_FAULTS = {
+    "Frames whose label belongs to another frame": """
+        SELECT count(*) FROM frames f JOIN revisions r ON r.id IN (f.head_id, f.accepted_id) WHERE r.frame_id != f.id
+    """,
+    "Done frames without an accepted label": """
+        SELECT count(*) FROM frames WHERE state IN ('done', 'approved') AND accepted_id IS NULL
+    """,
+    "Frames whose state isn't that of their last save": """
+        SELECT count(*) FROM frames f JOIN revisions r ON r.id = f.head_id WHERE r.state != f.state
+    """,
+    "Labels that are cut short": f"SELECT count(*) FROM revisions WHERE length(people) % {codec.PERSON_BYTES}",
+    "Proposals that are cut short": f"""
+        SELECT count(*) FROM proposals WHERE length(predictions) % {codec.PREDICTION_BYTES}
+    """,
+    "Counts that don't match the frames": """
+        SELECT count(*) FROM (
+            SELECT sum(frames) AS difference FROM (
+                SELECT recording_id, state, frames FROM tallies
+                UNION ALL SELECT recording_id, state, -count(*) FROM frames GROUP BY 1, 2
+            ) GROUP BY recording_id, state
+        ) WHERE difference
+    """,
+}
+
+
+class Integrity:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def faults(self) -> Iterator[str]:
+        try:
+            if (damage := self._database.value("PRAGMA integrity_check(1)")) != "ok":
+                yield f"The database is damaged: {damage}."
+            if dangling := len(self._database.execute("PRAGMA foreign_key_check").fetchall()):
+                yield f"Rows that refer to something missing: {dangling:,}."
+            yield from (f"{fault}: {n:,}." for fault, query in _FAULTS.items() if (n := self._database.value(query)))
+        except sqlite3.DatabaseError as error:
+            yield f"The database is damaged: {error}."
+
+    def copy_to(self, path: Path) -> None:
+        """As of one moment. Saves go on meanwhile."""
+        try:
+            self._database.execute("VACUUM INTO ?", [str(path)])
+            with closing(sqlite3.connect(path)) as copy:
+                copy.executescript("DELETE FROM leases; PRAGMA journal_mode = WAL;")
+        except sqlite3.OperationalError as error:
+            raise OSError(f"{path.parent} couldn't be written: {error}.") from error

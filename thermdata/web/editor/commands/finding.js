@@ -1,0 +1,37 @@
+// Asking the model for a person whom the proposal lacks.
+
+/** @import {Box, Person, Point} from "../types.js" */
+/** @import {Editor} from "../state/editor.js" */
+import { newPerson } from "../pose/person.js";
+import { post } from "../sync/api.js";
+import { reason } from "../words.js";
+
+/**
+ * Add the person in a box, or at a point. A box in which the model sees nobody stays, without joints.
+ * @param {Editor} editor @param {Box | Point} place
+ */
+export async function findPerson(editor, place) {
+  const { sheet } = editor;
+  if (!sheet) return;
+  const { project, annotator } = editor.link;
+  const box = place.length === 4 ? place : null;
+  /** @type {Person | null} */
+  let found = null;
+  let failure = "The model sees nobody there.";
+  editor.say("Finding the person…");
+  try {
+    found = await post("person", { project, annotator, frame: sheet.frame.id, blind: sheet.frame.blind, place });
+  } catch (error) {
+    failure = reason(error);
+  }
+  // Nobody has seen this person on a frame that was left meanwhile.
+  if (editor.sheet !== sheet) return;
+  editor.settle();
+  const person = found ? { ...found, box: box ?? found.box } : box && newPerson(box);
+  if (person) {
+    sheet.edit([...sheet.people, person]);
+    editor.resetTools();
+    editor.select(sheet.people.length - 1);
+  }
+  editor.say(found ? "" : `${failure} Press ${box ? "J" : "N"} to place the joints yourself.`);
+}
