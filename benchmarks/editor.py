@@ -1,6 +1,6 @@
 """The editor's speed in headless Chromium, beside Label Studio in the same run.
 
-    THERMDATA_TEST_DATA=DIR python benchmarks/editor.py [--only small large training drag memory peer]
+    THERMDATA_TEST_DATA=DIR python benchmarks/editor.py [--only small large training drag pose memory peer]
 
 A step is timed inside the page, as the peer's script does it: from Enter's keydown to the end of the first rendered
 frame that shows the next frame and its people. Both sides get a 1440×900 window, one proposed person a frame, three
@@ -10,7 +10,6 @@ project repeats them, but no image is shown twice within a measurement.
 
 import argparse
 import json
-import math
 import os
 import re
 import shutil
@@ -35,11 +34,12 @@ from thermdata.store import JobState, State
 from thermdata.workflows import jobs
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from benchmarks.measuring import p95
 from tests.projects import add_proposals, label, predicted, standing
 from tests.serving import Server, eventually
 from tests.web.editing import Tab, new_context
 
-PARTS = ("small", "large", "training", "drag", "memory", "peer")
+PARTS = ("small", "large", "training", "drag", "pose", "memory", "peer")
 CLIPS = ("0111_1803", "0112_1732", "0118_1904")
 WINDOW, WARM_UP, LARGE, MEMORY_FRAMES, CROWD = (1440, 900), 3, 50_000, 2000, 20
 ONE = standing(320, top=80)
@@ -118,6 +118,8 @@ def measure(options, data, scratch):
     if "drag" in options.only:
         with editing(build(scratch / "drag", footage, 1, crowd())) as tab:
             time_drag(tab)
+    if "pose" in options.only:
+        time_poses(scratch / "pose", data)
     if "memory" in options.only:
         project = build(scratch / "memory", footage, MEMORY_FRAMES + 100)
         with Server(project.folder) as server, bare_browser(scratch / "profile") as (browser, send):
@@ -187,6 +189,30 @@ def step(tab, pause):
     return tab.page.evaluate("step")
 
 
+def time_poses(folder, data):
+    """From asking for a person to the answer, while the model works ahead as it does for a real annotator."""
+    project = thermdata.Project.create(folder)
+    thermdata.ingest(project, [data / "data/thermal-video/0117_1620.mp4"])
+    thermdata.propose_people(project, weights=data / "weights/yolo11n-pose.pt")
+    times = {"click": [], "box": []}
+    with editing(project) as tab:
+        steps = []
+        for number in range(30):
+            steps.append(step(tab, 1.5))
+            frame = project.frames[tab.frame]
+            for box in project.proposals[frame.proposal_id].predictions.boxes[: int(number > 3)]:
+                tab.press("Shift+N")
+                how = list(times)[number % 2]
+                with tab.page.expect_request_finished(lambda request: request.url.endswith("/person")) as asked:
+                    tab.click((box[:2] + box[2:]) / 2) if how == "click" else tab.drag(box[:2], box[2:])
+                times[how].append(asked.value.timing["responseEnd"])
+                tab.painted()
+                tab.press("Control+z")
+    say(f"with the model at work: Enter to next frame painted: median {median(steps):.1f} ms, p95 {p95(steps):.1f} ms")
+    for how, own in times.items():
+        say(f"a pose from a {how}: median {median(own):.0f} ms, at most {max(own):.0f} ms of {len(own)}")
+
+
 def time_drag(tab):
     wrist = crowd().joints[4, 9]
     tab.drag(wrist, wrist + 10, release=False)
@@ -246,10 +272,6 @@ def time_peer(options, data, scratch):
     result = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-1]
     print(f"Label Studio: {result}")
     return float(re.search(r"median (\d+) ms", result)[1])
-
-
-def p95(times):
-    return sorted(times)[math.ceil(0.95 * len(times)) - 1]
 
 
 def say(text):

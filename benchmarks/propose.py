@@ -1,31 +1,35 @@
-"""Video files to stored proposals, beside `YOLO.predict` on the same clips.
+"""Video files to stored proposals, beside `YOLO.predict` and Ultralytics on its OpenVINO export.
 
     THERMDATA_TEST_DATA=DIR python benchmarks/propose.py [--repeats 3] [CLIP ...]
 
 Each side runs in its own process, as Ultralytics changes thread settings for whoever shares one. Both first go through
 one clip untimed; the timed part then loads the model afresh and goes through all the clips. thermdata's time includes
-making a project, copying the clips, writing the frames and storing the proposals; YOLO.predict stores nothing.
+making a project, copying the clips, writing the frames and storing the proposals; the peers store nothing, and the
+export is made beforehand. benchmarks/drags.py compares what they cost in corrections.
 """
 
 import argparse
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from itertools import islice
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
+from thermdata.pose.boxes import iou
+
 CLIPS = ("0118_1913", "0111_1803", "0115_1829", "1208_1717", "1230_1202", "0112_1732")
 EVERY = 5
+SHAPE = 480, 640
 SAME_PERSON_IOU = 0.5
 
 OURS, PEER, PEER_ALL_THREADS = "thermdata", "YOLO.predict", "YOLO.predict, all threads"
-PEER_OWN_DECODING = "YOLO.predict on frames 0, 5, 10, ... (its vid_stride takes 4, 9, 14, ...)"
+PEER_OPENVINO = "Ultralytics on OpenVINO"
 
 
 def main():
@@ -60,7 +64,7 @@ def compare(clips, weights, repeats, scratch):
         ours, peer = (run(side, clips)[2] for side in (OURS, PEER))
         print(f"  {cache} cache: {OURS} {ours:.1f} s, {PEER} {peer:.1f} s ({peer / ours:.1f}×)")
 
-    found, milliseconds = {}, {OURS: [], PEER: [], PEER_ALL_THREADS: []}
+    found, milliseconds = {}, {OURS: [], PEER: [], PEER_ALL_THREADS: [], PEER_OPENVINO: []}
     for _ in range(repeats):
         for side, times in milliseconds.items():
             found[side], seconds, _ = run(side, clips, warm_up=True)
@@ -68,20 +72,30 @@ def compare(clips, weights, repeats, scratch):
     print(f"\nMilliseconds a frame, over {len(found[OURS])} frames; median (range) of {repeats}:")
     for side, times in milliseconds.items():
         ratio = "" if side == OURS else f"; {OURS} is {median(times) / median(milliseconds[OURS]):.2f}× as fast"
-        print(f"  {side}: {median(times):.1f} ({min(times):.1f}–{max(times):.1f}){ratio}")
+        people = sum(len(frame["boxes"]) for frame in found[side])
+        print(f"  {side}: {median(times):.1f} ({min(times):.1f}–{max(times):.1f}), {people} people{ratio}")
 
-    on_stored_frames = run(PEER_ALL_THREADS, [frame["source"] for frame in found[OURS]])[0]
-    on_own_frames = run(PEER_OWN_DECODING, clips)[0]
-    print("\nJoints against PyTorch's:")
-    print(f"  on the same stored frames: {agreement(found[OURS], on_stored_frames)}")
-    print(f"  on the same frames as OpenCV decodes them: {agreement(found[OURS], on_own_frames)}")
+    stored = [frame["source"] for frame in found[OURS]]
+    ours, theirs = full_passes(stored, weights), run(PEER_ALL_THREADS, stored)[0]
+    print(f"\nA full pass against PyTorch's joints: {agreement(ours, theirs)}")
+
+
+def full_passes(paths, weights):
+    from thermdata.media import load_image
+    from thermdata.propose import Proposer
+
+    found = Proposer(weights).predict(map(load_image, paths))
+    return [
+        {"boxes": one.boxes, "joints": one.joints, "size": load_image(path).shape[1::-1]}
+        for path, one in zip(paths, found, strict=True)
+    ]
 
 
 def agreement(ours, theirs):
     """People are paired one to one by their boxes. Joints are cut to the frame, as YOLO.predict cuts them."""
     distances, unpaired = [], 0
     for our, their in zip(ours, theirs, strict=True):
-        overlap = iou(our["boxes"], their["boxes"])
+        overlap = iou(our["boxes"][:, None], their["boxes"])
         unpaired += sum(overlap.shape)
         while overlap.size and overlap.max() >= SAME_PERSON_IOU:
             a, b = np.unravel_index(overlap.argmax(), overlap.shape)
@@ -95,20 +109,13 @@ def agreement(ours, theirs):
     )
 
 
-def iou(a, b):
-    """(n, m) for (n, 4) and (m, 4) boxes."""
-    shared = np.clip(np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2]), 0, None).prod(axis=2)
-    area_a, area_b = ((boxes[:, 2:] - boxes[:, :2]).prod(axis=1) for boxes in (a, b))
-    return shared / (area_a[:, None] + area_b - shared)
-
-
 def do_job(folder):
     side, sources, weights, warm_up = pickle.loads((folder / "job").read_bytes())
     work = {
         OURS: with_thermdata,
         PEER: with_yolo,
         PEER_ALL_THREADS: with_yolo_on_all_threads,
-        PEER_OWN_DECODING: with_yolo_on_our_frame_numbers,
+        PEER_OPENVINO: with_yolo_on_its_export,
     }[side]
     if warm_up:
         work(sources[:1], weights, folder / "warm-up")
@@ -126,8 +133,7 @@ def with_thermdata(clips, weights, folder):
     found = []
     for frame in sorted(project.frames.find(), key=lambda frame: frame.id):
         people = project.proposals[frame.proposal_id].predictions
-        size, source = (frame.width, frame.height), project.frames.path(frame.image)
-        found.append({"boxes": people.boxes, "joints": people.joints, "size": size, "source": source})
+        found.append({"boxes": people.boxes, "source": project.frames.path(frame.image)})
     return found, seconds
 
 
@@ -153,16 +159,14 @@ def with_yolo_on_all_threads(sources, weights, folder):
     return with_yolo(sources, weights, folder)
 
 
-def with_yolo_on_our_frame_numbers(clips, weights, folder):
-    import cv2
+def with_yolo_on_its_export(sources, weights, folder):
+    """At the clips' own shape, which is its fastest."""
+    sys.modules["openvino_telemetry"] = None
+    from ultralytics import YOLO
 
-    def frames(clip):
-        capture = cv2.VideoCapture(str(clip))
-        while (frame := capture.read()[1]) is not None:
-            yield frame
-
-    kept = (frame for clip in clips for frame in islice(frames(clip), 0, None, EVERY))
-    return with_yolo_on_all_threads(kept, weights, folder)
+    if not (export := folder.parent / f"{weights.stem}_openvino_model").exists():
+        YOLO(shutil.copy(weights, folder.parent)).export(format="openvino", imgsz=SHAPE)
+    return with_yolo(sources, export, folder)
 
 
 if __name__ == "__main__":

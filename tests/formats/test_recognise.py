@@ -104,7 +104,7 @@ def test_yolo_with_windows_paths(samples, tmp_path, blank, name):
     [
         ("cvat-coco-empty", "no annotations.*joints are separate categories"),
         ("roboflow-yolo-2pt", "2 points"),
-        ("cvat-xml-images-pens", "skeleton 'pen_skeleton'.*aren't a person's skeleton"),
+        ("cvat-xml-images-pens", "skeleton 'mouse_skeleton'.*aren't a person's skeleton"),
         ("cvat-xml-video-fixture", "skeleton 'skeleton'.*aren't a person's skeleton"),
         ("label-studio", "holds COCO and Label Studio and YOLO"),
     ],

@@ -118,6 +118,7 @@ def test_the_video_holds_every_frame(tmp_path):
 
 
 def test_a_model_trained_on_photographs_agrees_with_the_joints(sample, weights):
+    import thermdata.propose.ultralytics_setup  # noqa: F401, I001
     from ultralytics import YOLO
 
     frames = [clip[0] for clip in sample]

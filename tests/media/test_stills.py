@@ -100,12 +100,12 @@ def test_one_window_serves_a_folder_even_with_a_broken_and_an_8_bit_file(tmp_pat
     for name, values in (("1.png", RAMP.astype(np.uint8)), ("2.png", RAMP + 7000), ("3.png", RAMP + 7255)):
         cv2.imwrite(tmp_path / name, values if name == "1.png" else values.astype(np.uint16))
     tone = choose_tone(sorted(tmp_path.iterdir()))
-    assert tone == Tone(7000, 7510)
+    assert tone == Tone(7000, 7510, deep=True)
     assert stored(tmp_path / "2.png", tone)[1].max() == 128
 
 
 def test_real_camera_files_are_neither_black_nor_clipped(shared):
-    for footage in find_footage([shared / "data/thermal-files"]):
+    for footage in find_footage([shared / "data/thermal-files"])[0]:
         if footage.files[0].suffix == ".tiff":
             picture = next(read_pictures(footage.files[0], tone=choose_tone(footage.files)))
             pixels = cv2.imdecode(np.frombuffer(picture.data, np.uint8), cv2.IMREAD_UNCHANGED)

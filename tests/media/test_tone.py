@@ -33,7 +33,7 @@ def test_8_bits_stay_as_they_are():
 
 
 def test_a_person_who_is_in_one_frame_of_many_is_not_clipped():
-    assert Tone.fitting([room()[:90]] * 50 + [room()]) == Tone(7000, 7500)
+    assert Tone.fitting([room()[:90]] * 50 + [room()]) == Tone(7000, 7500, deep=True)
 
 
 def test_faults_do_not_flatten_the_scene():

@@ -93,7 +93,7 @@ def test_lossless_video_stays_lossless(tmp_path, name, codec, pixels, options):
 def test_16_bit_video_has_one_window(tmp_path):
     frames = [np.tile(np.arange(128, dtype=np.uint16), (32, 1)) + start for start in (7000, 7128)]
     path = write(tmp_path / "a.mkv", frames, "ffv1", "gray16le", source="gray16le", full_range=True)
-    assert choose_tone([path]) == Tone(7000, 7255)
+    assert choose_tone([path]) == Tone(7000, 7255, deep=True)
     assert [shown(picture)[0].tolist() for picture in read(path, 1)] == [list(range(128)), list(range(128, 256))]
 
 

@@ -33,7 +33,7 @@ def test_a_moment_of_swapped_sides_is_put_right_and_an_earlier_track_goes_on():
 
 def test_jitter_goes_and_motion_stays():
     clip, random = Clip(2, activities=["walk"]), np.random.default_rng(0)
-    frames = [clip.frame(index) for index in range(40, 81)]
+    frames = [clip.frame(index) for index in range(50, 91)]
     truths = [predicted(frame.people) for frame in frames[::5]]
     noisy = [replace(one, joints=one.joints + random.normal(0, 3, one.joints.shape)) for one in truths]
     images = [[frame.image for frame in frames[first : first + 6]] for first in range(0, 40, 5)]

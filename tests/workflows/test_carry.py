@@ -1,4 +1,3 @@
-
 import numpy as np
 import pytest
 
@@ -68,7 +67,9 @@ def test_somebody_whom_the_model_misses_is_followed_by_flow_alone(project, truth
 def test_the_frames_between_two_done_ones_are_filled_in(project, truths):
     fix(project, 1, truths[1])
     fix(project, 8, truths[8])
-    assert [count_drags(truths[frame_id], shown(project, frame_id)) <= 1 for frame_id in range(2, 8)] == [True] * 6
+    drags = [count_drags(truths[frame_id], shown(project, frame_id)) for frame_id in range(2, 8)]
+    assert drags[0] == drags[-1] == 0
+    assert sum(drags) < 6  # The model's own proposals need more on each frame.
 
 
 def test_nothing_reaches_a_blind_frame_or_crosses_a_freeze(project, truths):

@@ -151,7 +151,7 @@ def test_a_filtered_export_and_its_data_card(labelled, tmp_path):
     label(labelled, 2, People.of([1, 1, 99, 99], 50, 1))
     export_labels(labelled, tmp_path / "csv", format="csv", only=only)
     assert json.loads((tmp_path / "csv/datacard.json").read_text())["sha256"] != cards[0]["sha256"]
-    with pytest.raises(ThermdataError, match="has the split 'tset'. There are: gap, test, train, val"):
+    with pytest.raises(ThermdataError, match=r"has the split 'tset'. There are: gap, test, train, val"):
         export_labels(labelled, tmp_path / "typo", only={"split": ["tset"]})
 
 

@@ -150,9 +150,9 @@ class Search:
                 f"{path} is {size[0]}×{size[1]}, but {one.name} was labelled on {one.size[0]}×{one.size[1]}. "
                 "Pass --images with the folder of the images as they were labelled."
             )
-        source = one.source or (one.key[-1] if self.scratch and path.parent == self.scratch else None)
+        source = one.key[-1] if one.embedded and path.parent == self.scratch else one.source
         # More frames of a video that the project has belong on its side of the splits.
-        group = one.group or (self._groups.get(source) if source and is_video(Path(source)) else None)
+        group = self._groups.get(source) if one.group is None and source and is_video(Path(source)) else one.group
         known = frame.id if frame and frame.size == size else None
         return LabelledImage(path, *size, None, source=source, frame_index=one.frame_index, group=group, known=known)
 

@@ -19,6 +19,7 @@ from thermdata.propose.runtime import Pixels
 from thermdata.propose.views import size_of
 
 _SAME_PERSON = 0.3
+_SAME_AS_BEFORE = 0.3
 _SAME_MISTAKE = 0.35
 _STILL_THERE = 0.5
 """The share of a person's box that must stay in the frame."""
@@ -65,8 +66,12 @@ def carry(
     """
     size, own = size_of(images[-1]), _as_predictions(label)
     moved = follow(own, images)
-    earlier, _ = _opinions(own, before)
-    later, unclaimed = _opinions(replace(moved, confidence=own.confidence), after)
+    expected = replace(moved, confidence=own.confidence)
+    (earlier, _), (later, unclaimed) = _opinions(own, before), _opinions(expected, after)
+    was_right = _sides(earlier, own) * (earlier.scores > 0)[:, None]
+    # Flow can't see a body turn round, so a model that had the sides right keeps some say.
+    is_right = _sides(later, expected) + _SAME_AS_BEFORE * np.sign(was_right)
+    earlier, later = swapped(earlier, was_right < 0), swapped(later, is_right < 0)
     seen = later.scores > 0
     placed = label.labelled[..., None]
     joints = np.where(
@@ -145,16 +150,18 @@ def _pairs(people: Predictions, proposal: Predictions) -> list[tuple[int, int]]:
 
 
 def _opinions(people: Predictions, proposal: Predictions) -> tuple[Predictions, Predictions]:
-    """The model's view of each person, with their sides and a score of 0 where it has none; and whom else it sees."""
+    """The model's view of each person, with a score of 0 where it has none; and whom else it sees."""
     paired = dict(_pairs(people, proposal))
     posed, found = people.confidence.sum(axis=1) > 0, [Predictions.of()]
     for row in range(len(people)):
         blank = Predictions.of(people.boxes[row], people.joints[row], 0, 0)
         found.append(proposal[[paired[row]]] if row in paired and posed[row] else blank)
-    opinions = Predictions.joined(found)
-    guide = np.where(people.confidence[..., None] > 0, people.joints, np.inf)
-    aligned = swapped(opinions, same_sides(opinions.joints, guide, people.areas) < 0)
-    return aligned, proposal[np.delete(np.arange(len(proposal)), list(paired.values()))]
+    return Predictions.joined(found), proposal[np.delete(np.arange(len(proposal)), list(paired.values()))]
+
+
+def _sides(opinions: Predictions, people: Predictions) -> Floats:
+    placed = np.where(people.confidence[..., None] > 0, people.joints, np.inf)
+    return same_sides(opinions.joints, placed, people.areas)
 
 
 def _agreement(joints: Floats, other: People | Predictions) -> Floats:

@@ -16,7 +16,7 @@ _MIRROR = np.array(MIRROR)
 IN_PART = np.array([np.isin(np.arange(JOINT_COUNT), part) for part in PARTS.values()])
 """(3, 17)"""
 
-_TOLERANCE = 0.35
+TOLERANCE = 0.35
 """Opinions further apart than about this share of KS's own spread aren't averaged."""
 
 
@@ -64,16 +64,12 @@ def same_sides(joints: Floats, others: Floats, areas: Floats | float) -> Floats:
     return np.asarray((straight - crossed) @ IN_PART.T / IN_PART.sum(axis=1))
 
 
-def fuse(opinions: Predictions, weights: Floats | None = None) -> Predictions:
-    """Each joint where most opinions have it, its confidence lowered as far as they disagree.
-
-    `weights` is (n, 17), by default the scores.
-    """
+def fuse(opinions: Predictions) -> Predictions:
+    """Each joint where most opinions have it, its confidence lowered as far as they disagree."""
     shares = opinions.scores / opinions.scores.sum()
-    weights = (shares[:, None] if weights is None else weights + 1e-6) * np.ones(JOINT_COUNT)
-    weights = weights / weights.sum(axis=0)
+    weights = shares[:, None]
     area, joints = shares @ opinions.areas, opinions.joints
-    spread = _TOLERANCE * area * SPREAD + np.spacing(1)
+    spread = TOLERANCE * area * SPREAD + np.spacing(1)
     # One opinion decides a part's sides, or both wrists could end up on one arm.
     agreement = same_sides(joints[:, None], joints, area)
     leaders = np.einsum("nmp,m->np", agreement, shares).argmax(axis=0)

@@ -9,7 +9,7 @@ import numpy as np
 from thermdata.pose import CONFIDENT, NO_TRACK, Floats, Predictions
 from thermdata.pose.boxes import iou
 from thermdata.propose.flow import follow
-from thermdata.propose.fusion import fuse, likeness, pair_up, same_sides, swapped
+from thermdata.propose.fusion import IN_PART, SPREAD, TOLERANCE, likeness, pair_up, same_sides, swapped
 from thermdata.propose.runtime import Pixels
 
 LONGEST_GAP = 3
@@ -95,7 +95,9 @@ def _refined(
     times = np.array([time for time, _ in places])
     onward = Predictions.joined([_onward(steps, *place) for place in places[:-1]])
     backward = Predictions.joined([_backward(steps, *place) for place in places[1:]])
-    swaps = _swaps(people, same_sides(onward.joints, people.joints[1:], people.areas[1:]))
+    # With each part moved into place first, or a head that slips by an eye's width would seem swapped.
+    slips = IN_PART.T @ (IN_PART @ (people.joints[1:] - onward.joints) / IN_PART.sum(axis=1, keepdims=True))
+    swaps = _swaps(people, same_sides(onward.joints + slips, people.joints[1:], people.areas[1:]))
     people, onward, backward = swapped(people, swaps), swapped(onward, swaps[:-1]), swapped(backward, swaps[1:])
     # Without optical flow, the neighbours would make a pose lag.
     followed = [False, *(b - a == 1 and steps[b].arrived is not None for a, b in pairwise(times)), False]
@@ -128,9 +130,12 @@ def _swaps(people: Predictions, continuity: Floats) -> np.ndarray:
 
 
 def _steadied(person: Predictions, neighbours: list[Predictions]) -> Predictions:
+    """Each joint is drawn towards those that optical flow brings, as far as they are near and well followed."""
     opinions = Predictions.joined([person, *neighbours])
-    weights = opinions.confidence * np.append(1, [_NEIGHBOURS_WEIGHT] * len(neighbours))[:, None]
-    return replace(person, joints=fuse(opinions, weights).joints)
+    offsets = opinions.joints - person.joints
+    weights = opinions.confidence * np.exp(-np.square(offsets).sum(axis=2) / (TOLERANCE * person.areas * SPREAD))
+    weights[0] = weights[0] / _NEIGHBOURS_WEIGHT + 1e-6
+    return replace(person, joints=person.joints + (weights[..., None] * offsets).sum(0) / weights.sum(0)[:, None])
 
 
 def _between(ends: Predictions, share: float) -> Predictions:
