@@ -56,7 +56,7 @@ def main():
         print(f"\n{name}: {rows.people.iloc[0]} people")
         for row in rows.itertuples():
             error = (1 - row.oks) / (1 - rows.oks.iloc[0]) - 1
-            change = f"{row.oks_change:+.3f} [{row.oks_change_low:+.3f}, {row.oks_change_high:+.3f}]"
+            change = f"{row.oks_change:+.3f} [{row.oks_change_low:+.3f}, {row.oks_change_high:+.3f}]".replace("nan", "")
             print(f"  {row.arm:40} OKS {row.oks:.3f}  error {error:+.0%}  change {change}")
 
 

@@ -3,12 +3,17 @@
 import json
 import shutil
 from datetime import UTC, datetime
+from pathlib import Path
 
+import numpy as np
 import pytest
 from pymongo import MongoClient
 
 from tests.indexes import FALSE, GOOD, HIDDEN, OFF, PROPOSED, add_scores, fill, indexed, samples_of
-from tests.projects import label, predicted, standing
+from tests.projects import add_recording, label, predicted, standing
+from thermdata import export_labels
+from thermdata.browse.child import in_fiftyone
+from thermdata.browse.database import connected
 from thermdata.browse.mongod import running_mongod
 from thermdata.progress import silent
 from thermdata.store import Project
@@ -114,3 +119,16 @@ def test_the_users_database_is_used_and_left_as_it_was(uri, tmp_path, monkeypatc
         name = update_index(Project.create(tmp_path / "empty")).dataset
         assert set(client.theirs.datasets.distinct("name")) == {"scratch", name}
         assert client.theirs.config.distinct("version") == ["1.5.0"]
+
+
+def test_fiftyones_coco_importer_reads_an_export(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    label(project, add_recording(project, "clip", 1, split="train")[0], standing(100, 400))
+    export_labels(project, tmp_path / "out")
+    with (
+        connected(project, silent) as database,
+        in_fiftyone(database, "tests.browse.reading", folder=str(tmp_path / "out")) as child,
+    ):
+        assert child.process.wait() == 0, child.failure()
+    points = np.array(json.loads((tmp_path / "out/read.json").read_text())) * (640, 512)
+    assert points == pytest.approx(standing(100, 400).joints, abs=0.01)

@@ -76,4 +76,4 @@ def test_a_freeze_is_marked_and_a_person_who_stands_still_is_not_one(scene):
     walking = [clip.frame(index).image for index in (0, 5, 10, 10, 10, 25, 30)]
     assert marks(walking) == [None, None, None, "freeze", "freeze", None, None]
     still = [(scene + random.normal(0, 1.5, scene.shape)).clip(0, 255).astype(np.uint8) for _ in range(4)]
-    assert marks([*walking[:2], *still, walking[0]]) == [None, None, None, *["duplicate"] * 3, None]
+    assert marks([*walking[:2], *still, walking[-1]]) == [None, None, None, *["duplicate"] * 3, None]

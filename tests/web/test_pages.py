@@ -5,11 +5,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.projects import add_proposals, add_recording, label, predicted, standing
+from tests.projects import add_proposals, add_recording, add_simulated, label, predicted, standing
 from tests.serving import Server, free_port
 from tests.web.editing import own_tab
-from tests.web.pages import go_to, press, sees
-from thermdata import Project, ingest, status
+from tests.web.pages import go_to, press, sees, type_choice, type_number
+from thermdata import Project, export_labels, ingest, status
 from thermdata.media.simulate import Clip
 
 ODD_NAME = "<b>a</b> *b* :smile: $c$"
@@ -131,3 +131,55 @@ def test_the_failures_page_leads_to_label_errors_and_to_frames_worth_labelling(t
     press(page, "Select and queue")
     press(page, "Label them")
     assert tab.shows().frame in range(7, 12)
+
+
+def test_the_contact_sheet_names_the_palette_which_can_be_changed(tab, server, project):
+    page = tab.page
+    page.goto(f"{server.url}/ingest")
+    sees(page, "simulated · white-hot")
+    page.get_by_text("Palette, masks and window").click()
+    type_choice(page, "Recorded in", "black-hot")
+    press(page, "Apply")
+    sees(page, "Redrew 5 frames")
+    sees(page, "simulated · black-hot")
+
+
+def test_an_uploaded_zip_can_be_tried_and_the_project_backed_up(tab, server, project, tmp_path):
+    page, archive = tab.page, export_labels(project, tmp_path / "labels.zip", format="cvat").folder
+    page.goto(f"{server.url}/exchange")
+    page.locator("input[type=file]").set_input_files(archive)
+    expect(page.get_by_role("button", name="Remove labels.zip")).to_be_visible()
+    press(page, "Try it without changing anything")
+    sees(page, "3 frames had the same label already")
+    go_to(page, "Home")
+    press(page, "Back up")
+    sees(page, "Backed up the database")
+    assert status(Project.open(f"{project.folder}-backup")).labelled == 3
+
+
+def test_a_large_projects_figures_follow_its_page(tab, server, project):
+    label(project, add_recording(project, "long", 1000, split="train")[0], standing(100), author="latest", seconds=36)
+    tab.page.goto(f"{server.url}/team")
+    sees(tab.page, "Working this out")
+    expect(tab.page.get_by_test_id("stMetricValue").nth(3)).to_have_text(f"{status(project).to_do:,}")
+
+
+def test_a_study_is_run_from_the_train_page_and_its_run_adopted(browser, tmp_path):
+    project = Project.create(tmp_path)
+    for seed, split in enumerate(["train", "val", "test"]):
+        add_simulated(project, seed, split, 2)
+    project.set("weights", "yolov8n-pose.yaml")
+    with Server(project.folder) as server, own_tab(browser, server) as tab:
+        page = tab.page
+        page.goto(f"{server.url}/train")
+        page.get_by_role("tab", name="Studies").click()
+        for name, number in {"Seeds": 1, "Epochs": 1, "Image size": 64}.items():
+            page.get_by_role("button", name="Run the study").wait_for()
+            type_number(page, name, number)
+        press(page, "Run the study")
+        sees(page, "The report is")
+        expect(page.frame_locator("iframe").get_by_text("no clear difference")).to_have_count(4)
+        project.set("proposer", "study-arm1-seed0")
+        page.get_by_role("tab", name="Runs").click()
+        press(page, "Make it the proposer")
+        sees(page, "study-arm5-seed0 is now the project's proposer")

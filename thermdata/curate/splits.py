@@ -50,10 +50,10 @@ def assign_splits(project: Project, *, redraw: bool = False, seed: int = 0) -> N
 def divided_groups(project: Project) -> list[str]:
     """The groups that lie in more than one split."""
     groups = {recording.id: recording.group for recording in project.recordings.all()}
-    return _divided((groups[row.recording_id], row.split) for row in project.frames.tally())
+    return divided((groups[row.recording_id], row.split) for row in project.frames.tally())
 
 
-def _divided(group_splits: Iterable[tuple[str, str | None]]) -> list[str]:
+def divided(group_splits: Iterable[tuple[str, str | None]]) -> list[str]:
     counts = Counter(group for group, split in set(group_splits) if split in SPLITS)
     return sorted(group for group, count in counts.items() if count > 1)
 
@@ -63,14 +63,14 @@ def _draw(new: Sequence[Frame], placed: Placed, rng: random.Random) -> Iterator[
     for frame in new:
         groups[frame.group].append(frame)
     split_of = {group: row.split for group, row in placed if row.split in SPLITS}
-    divided = _divided((group, row.split) for group, row in placed)
+    in_blocks = divided((group, row.split) for group, row in placed)
     too_few = len(groups.keys() | split_of.keys()) < len(SPLITS)
     sizes = sum((Counter({row.split: row.frames}) for _, row in placed), Counter[str | None]())
     total = len(new) + sizes.total()
     # The largest first, so that small groups are left to even out the shares; chance decides between similar ones.
     order = sorted(groups, key=lambda group: -len(groups[group]) * rng.uniform(0.5, 1))
     for place, group in enumerate(order):
-        if group in divided or (too_few and group not in split_of):
+        if group in in_blocks or (too_few and group not in split_of):
             blocks = list(_time_blocks(groups[group]))
         else:
             empty = [split for split in SPLITS if not sizes[split]]

@@ -32,6 +32,7 @@ class Repeats:
     _last: tuple[Pixels, np.ndarray] | None = None
     _anchor: np.ndarray | None = None
     _run: int = 0
+    _seen: set[int] = field(default_factory=set)
 
     def see(self, image: Pixels) -> None:
         sample, small = np.ascontiguousarray(grey(image)[::4, ::4]), thumbnail(image)
@@ -43,7 +44,9 @@ class Repeats:
             is_duplicate = not _moved(self._anchor, small) and self._run < _LONGEST_RUN
         self._anchor, self._run = (self._anchor, self._run + 1) if is_duplicate else (small, 0)
         self._last = sample, small
-        self._duplicate.append(is_duplicate)
+        fingerprint = hash(small.tobytes() + sample.tobytes())
+        self._duplicate.append(is_duplicate or fingerprint in self._seen)
+        self._seen.add(fingerprint)
         self._moved.append(moved)
         self._noise.append(noise)
 

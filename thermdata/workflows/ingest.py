@@ -151,23 +151,23 @@ def _ingest(project: Project, footage: Footage, asked: _Asked, result: Ingested)
     # An export's images are the project's own frames. Added again, they could land in another split.
     images = {image_name(digest, path.suffix.lower()): digest for path, digest in digests.items()}
     exported = {images[frame.image] for frame in project.frames.with_image(images)}
-    new: dict[str, Path] = {}
+    new: dict[Path, str] = {}
     recording = None
     for path, digest in digests.items():
         holder = project.recordings.holding(digest)
         if holder and holder.is_named(footage.name):
             recording = holder  # The folder may have grown since it was ingested.
-        if holder or digest in new or digest in exported:
+        if holder or digest in exported:
             result.known += 1
         else:
-            new[digest] = path
+            new[path] = digest
     if recording and group not in (None, recording.group):
         result.notes.append(
             f"{recording.name} stays in the group {recording.group}. `thermdata split --group` moves it."
         )
     if not new:
         return
-    tone = Tone.from_json(recording.tone) if recording else choose_tone(list(new.values()), palette=asked.palette)
+    tone = Tone.from_json(recording.tone) if recording else choose_tone(list(new), palette=asked.palette)
     total = len(new) if footage.kind == "stills" else count_pictures(footage.files[0], every)
     repeats = Repeats()
 
@@ -179,7 +179,7 @@ def _ingest(project: Project, footage: Footage, asked: _Asked, result: Ingested)
         except ThermdataError as error:
             result.problems.append(str(error))
 
-    kept = (keep_source(project, path, digest, pictures(path, n)) for n, (digest, path) in enumerate(new.items()))
+    kept = (keep_source(project, path, digest, pictures(path, n)) for n, (path, digest) in enumerate(new.items()))
     if not (sources := [source for source in kept if source]):
         return
     marks = repeats.marks()

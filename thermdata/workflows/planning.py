@@ -7,7 +7,7 @@ from itertools import count as numbers
 
 from thermdata.curate.leaks import find_leaks
 from thermdata.curate.scored import beginnings
-from thermdata.curate.splits import SPLITS, WEAKER_SPLIT, divided_groups
+from thermdata.curate.splits import SPLITS, WEAKER_SPLIT, divided
 from thermdata.errors import ThermdataError
 from thermdata.progress import Progress
 from thermdata.store import LABELLED, Frame, Project
@@ -52,7 +52,7 @@ def plan_study(project: Project, recipe: Recipe, progress: Progress) -> Plan:
     began = zip(frames, beginnings(project, frames), strict=True)
     about = [{"frame": f.id, "group": f.group, "activity": f.activity, "began": start} for f, start in began]
     snapshot = write_snapshot(folder, labelled_images(project, frames), SPLITS, about)
-    notes = [WEAKER_SPLIT] if set(divided_groups(project)) & {f.group for f in frames if f.split != "train"} else []
+    notes = [WEAKER_SPLIT] if divided((frame.group, frame.split) for frame in frames) else []
     plan = Plan(
         folder, project.runs.folder, recipe.model_dump(), time.time(), starts, snapshot, labels_of(frames), notes
     )

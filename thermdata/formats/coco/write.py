@@ -77,6 +77,7 @@ def _entries(people: People, *, keep_absent: bool) -> list[Entry]:
             "category_id": PERSON["id"],
             "bbox": [left, top, right - left, bottom - top],
             "area": areas[person],
+            "segmentation": [],
             "iscrowd": int(people.crowd[person]),
             "keypoints": keypoints[person].ravel().tolist(),
             "num_keypoints": int(labelled[person].sum()),

@@ -8,7 +8,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from thermdata.train.files import read_history
 from thermdata.train.study.results import METRICS, Results
@@ -57,6 +57,7 @@ def _curves(results: Results) -> Figure:
                 axes.plot(np.arange(len(values)) + 1, values, f"C{arm.number - 1}{marker}-", linewidth=1, alpha=0.8)
         axes.set(xlabel="Epoch", ylabel=title, yscale="log" if key == "pose_loss" else "linear")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    panels[1].yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
     panels[1].yaxis.set_major_formatter("{x:g}")
     panels[1].yaxis.set_minor_formatter("")
     _legend(figure, results)

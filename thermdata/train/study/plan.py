@@ -69,7 +69,7 @@ class Plan:
         recipe, arms = Recipe(**self.recipe), []
         grid = recipe.arms()
         steady = replace(grid[0][1], loss="oks", learning_rate=1e-6)  # So that timing never diverges.
-        factors = [(self.starts[model][0], one.loss, f"{one.augmentation} augmentation") for model, one in grid]
+        factors = [(self.starts[model][0], one.loss, f"{one.augmentation} aug.") for model, one in grid]
         varied = [column for column in range(3) if len({row[column] for row in factors}) > 1] or [1]
         labels = [" · ".join(row[column] for column in varied) for row in factors]
         for index, ((model, settings), label) in enumerate(zip(grid, labels, strict=True)):
