@@ -11,7 +11,7 @@ from pymongo import MongoClient
 
 from tests.indexes import FALSE, GOOD, HIDDEN, OFF, PROPOSED, add_scores, fill, indexed, samples_of
 from tests.projects import add_recording, label, predicted, standing
-from thermdata import export_labels
+from thermdata import Project, export_labels
 from thermdata.browse.child import in_fiftyone
 from thermdata.browse.database import connected
 from thermdata.browse.mongod import running_mongod
@@ -121,7 +121,8 @@ def test_the_users_database_is_used_and_left_as_it_was(uri, tmp_path, monkeypatc
         assert client.theirs.config.distinct("version") == ["1.5.0"]
 
 
-def test_fiftyones_coco_importer_reads_an_export(project, tmp_path, monkeypatch):
+def test_fiftyones_coco_importer_reads_an_export(tmp_path, monkeypatch):
+    project = Project.create(tmp_path / "project")
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
     label(project, add_recording(project, "clip", 1, split="train")[0], standing(100, 400))
     export_labels(project, tmp_path / "out")

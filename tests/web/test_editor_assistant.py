@@ -47,7 +47,7 @@ def test_the_frames_ahead_get_thorough_proposals_and_a_fix_reaches_the_next(serv
     assert accepted.effort.untouched
 
 
-@pytest.mark.parametrize(("frame_id", "how"), [(45, "click"), (50, "box"), (55, "double click")])
+@pytest.mark.parametrize(("frame_id", "how"), [(26, "click"), (22, "box"), (18, "double click")])
 def test_a_missed_person_is_one_gesture(served, browser, frame_id, how):
     project, server = served
     with own_tab(browser, server) as tab:

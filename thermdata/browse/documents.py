@@ -90,6 +90,7 @@ def _document(
         "split": frame.split,
         "recording": frame.recording,
         "activity": frame.activity,
+        "repeat": frame.repeat and frame.repeat.value,
         "source": frame.source,
         "source_frame": frame.index,
         "seconds": frame.timestamp,

@@ -13,6 +13,7 @@ _FRAME = {
     "split": "str",
     "recording": "str",
     "activity": "str",
+    "repeat": "str",
     "source": "str",
     "source_frame": "int",
     "seconds": "float",

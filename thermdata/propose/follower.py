@@ -22,6 +22,7 @@ _FAINT = 0.1
 _CANVASES = np.array([(0.25, 0.4), (0.4, 0.4)])
 """For upright people and for others, as shares of the model's image size."""
 _FILL = 0.72
+_EDGE = 2
 _MOST_CROPS = 4
 _CHANGE = 14
 """Grey levels by which a thumbnail's cell differs, beyond the whole frame's drift, when something moves in it."""
@@ -49,7 +50,7 @@ def follow_video(proposer: Proposer, images: Sequence[Pixels]) -> Iterator[Predi
         looks = [(run.images[time], view) for run, views in plans for view in views or ()]
         votes, whole = proposer.votes(looks, _FAINT), []
         for run, views in plans:
-            found = None if views is None else _in_crops(run, [next(votes) for _ in views])
+            found = None if views is None else _in_crops(run, views, [next(votes) for _ in views])
             if found is None:
                 whole.append(run)
             else:
@@ -85,17 +86,19 @@ def _crop(box: Floats, canvases: np.ndarray) -> View:
     return View(centres(box), zooms[choice], (width, height))
 
 
-def _in_crops(run: _Run, seen: Sequence[Predictions]) -> Predictions | None:
-    """None if somebody is lost."""
+def _in_crops(run: _Run, views: Sequence[View], seen: Sequence[Predictions]) -> Predictions | None:
+    """None if somebody is lost, or has moved so far that their crop cuts them."""
     expected = run.found[-1]
     if not seen:
         return expected
     own = []
-    for box, score, votes in zip(expected.boxes, expected.scores, seen, strict=True):
+    for box, score, view, votes in zip(expected.boxes, expected.scores, views, seen, strict=True):
         # Neighbours are cut off by this crop, and have their own.
         fit = iou(votes.boxes, box)
         own.append(votes[np.argsort(-fit * votes.scores)[: int((fit > 0.2).any())]])
-        if score >= CONFIDENT and not (own[-1].scores >= CONFIDENT).any():
+        reach = abs(own[-1].boxes.reshape(-1, 2) - view.centre) * view.zoom
+        is_cut = (reach > np.divide(view.canvas, 2) - _EDGE).any()
+        if score >= CONFIDENT and (is_cut or not (own[-1].scores >= CONFIDENT).any()):
             return None
     found = best_of_each(Predictions.joined(own), _FAINT)
     return cut_to(found, size_of(run.images[0])) if len(found.confident()) >= len(expected.confident()) else None

@@ -83,11 +83,11 @@ class Recordings:
     def set_tone(self, recording_id: int, tone: str) -> None:
         self._database.write("UPDATE recordings SET tone = ? WHERE id = ?", [tone, recording_id])
 
-    def count_tracks(self, recording_id: int, at_least: int = 0) -> int:
-        """How many identities the recording's proposals have given out, raised to `at_least`."""
+    def take_tracks(self, recording_id: int, count: int) -> int:
+        """The first of this many identities that the recording hasn't given out yet."""
         with self._database.transaction():
-            self._database.write("UPDATE recordings SET tracks = max(tracks, ?) WHERE id = ?", [at_least, recording_id])
-            return int(self._database.value("SELECT tracks FROM recordings WHERE id = ?", [recording_id]))
+            self._database.write("UPDATE recordings SET tracks = tracks + ? WHERE id = ?", [count, recording_id])
+            return int(self._database.value("SELECT tracks FROM recordings WHERE id = ?", [recording_id])) - count
 
     def keep_file(self, path: Path, sha256: str) -> str:
         """Copy a source file into the project; return its name there."""

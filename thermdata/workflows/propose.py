@@ -21,6 +21,8 @@ EFFORTS = (Method.FAST, Method.THOROUGH)
 
 _AT_A_TIME = {Method.FAST: 8 * STRETCH, Method.THOROUGH: 24}
 """Frames that are tracked and stored together."""
+_NEW_TRACKS = 2**40
+"""New tracks are numbered from here until they are stored, as other processes give out numbers too."""
 _MOST_PIXELS_AT_A_TIME = 100_000_000
 
 
@@ -81,11 +83,13 @@ def propose_stretch(
     context = _context(project, model_id, frames[0])
     find = _thorough if method is Method.THOROUGH else _fast
     steps = [Step(people, True) for _, people in context] + list(find(project, examiner, context[-1:], frames))
-    recording_id = frames[0].recording_id
+    linked = link(steps, _NEW_TRACKS)[len(context) :]
+    everyone = Predictions.joined(linked)
+    new = int(everyone.tracks.max(initial=_NEW_TRACKS - 1)) + 1 - _NEW_TRACKS
     with project.transaction():
-        linked = link(steps, project.recordings.count_tracks(recording_id))[len(context) :]
-        everyone = Predictions.joined(linked)
-        project.recordings.count_tracks(recording_id, int(everyone.tracks.max(initial=-1)) + 1)
+        first = project.recordings.take_tracks(frames[0].recording_id, new)
+        for people in linked:
+            people.tracks[people.tracks >= _NEW_TRACKS] += first - _NEW_TRACKS
         pairs = zip(frames, linked, strict=True)
         fresh = [(f.id, people) for f, people in pairs if not only_plain or _is_as_it_was(project.frames[f.id], f)]
         project.proposals.add(model_id, fresh, method)
