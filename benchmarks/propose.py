@@ -1,4 +1,4 @@
-"""Video files to stored proposals, beside `YOLO.predict` and Ultralytics on its OpenVINO export.
+"""Video files to stored proposals, beside `YOLO.predict` and Ultralytics on its OpenVINO export (on CUDA, in batches).
 
     THERMDATA_TEST_DATA=DIR python benchmarks/propose.py [--repeats 3] [CLIP ...]
 
@@ -16,12 +16,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 from thermdata.pose.boxes import iou
+from thermdata.propose.proposer import cuda_devices
 
 CLIPS = ("0118_1913", "0111_1803", "0115_1829", "1208_1717", "1230_1202", "0112_1732")
 EVERY = 5
@@ -29,7 +31,8 @@ SHAPE = 480, 640
 SAME_PERSON_IOU = 0.5
 
 OURS, PEER, PEER_ALL_THREADS = "thermdata", "YOLO.predict", "YOLO.predict, all threads"
-PEER_OPENVINO = "Ultralytics on OpenVINO"
+PEER_OPENVINO, PEER_BATCHED = "Ultralytics on OpenVINO", "YOLO.predict, batches of 32"
+PEERS = (PEER, PEER_BATCHED) if cuda_devices() else (PEER, PEER_ALL_THREADS, PEER_OPENVINO)
 
 
 def main():
@@ -64,7 +67,7 @@ def compare(clips, weights, repeats, scratch):
         ours, peer = (run(side, clips)[2] for side in (OURS, PEER))
         print(f"  {cache} cache: {OURS} {ours:.1f} s, {PEER} {peer:.1f} s ({peer / ours:.1f}×)")
 
-    found, milliseconds = {}, {OURS: [], PEER: [], PEER_ALL_THREADS: [], PEER_OPENVINO: []}
+    found, milliseconds = {}, {side: [] for side in (OURS, *PEERS)}
     for _ in range(repeats):
         for side, times in milliseconds.items():
             found[side], seconds, _ = run(side, clips, warm_up=True)
@@ -116,6 +119,7 @@ def do_job(folder):
         PEER: with_yolo,
         PEER_ALL_THREADS: with_yolo_on_all_threads,
         PEER_OPENVINO: with_yolo_on_its_export,
+        PEER_BATCHED: partial(with_yolo, batch=32),
     }[side]
     if warm_up:
         work(sources[:1], weights, folder / "warm-up")
@@ -137,7 +141,7 @@ def with_thermdata(clips, weights, folder):
     return found, seconds
 
 
-def with_yolo(sources, weights, _):
+def with_yolo(sources, weights, _, batch=1):
     from ultralytics import YOLO
 
     start = time.perf_counter()
@@ -145,7 +149,7 @@ def with_yolo(sources, weights, _):
     found = [
         {"boxes": result.boxes.xyxy.cpu().numpy(), "joints": result.keypoints.xy.cpu().numpy()}
         for source in sources
-        for result in model.predict(source, vid_stride=EVERY, stream=True, verbose=False)
+        for result in model.predict(source, vid_stride=EVERY, batch=batch, stream=True, verbose=False)
     ]
     return found, time.perf_counter() - start
 

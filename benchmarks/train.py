@@ -1,10 +1,11 @@
 """A whole run with validation, beside `YOLO.train` at its defaults and at its best documented settings.
 
-    THERMDATA_TEST_DATA=DIR python benchmarks/train.py [--seeds 3] [--epochs 3] [--weights W]
+    THERMDATA_TEST_DATA=DIR python benchmarks/train.py [--seeds 3] [--epochs N] [--weights W]
 
-All fine-tune the same weights on the same simulated 640×512 frames at imgsz 640 and batch 16, validate after every
-epoch, and save the best one. Each run is a process of its own, timed from its start to its end. Afterwards, and
-untimed, thermdata scores every checkpoint on other clips.
+All fine-tune the same weights on the same simulated 640×512 frames at imgsz 640, validate after every epoch, and save
+the best one: on a CPU 128 frames for 3 epochs at batch 16, and on CUDA 1,000 frames for 100 epochs at batch 40. Each
+run is a process of its own, timed from its start to its end. Afterwards, and untimed, thermdata scores every
+checkpoint on other clips.
 """
 
 import argparse
@@ -13,6 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean, stdev
 
@@ -20,11 +23,17 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import thermdata
 from tests.projects import add_simulated
+from thermdata.media.simulate import Clip
+from thermdata.propose.proposer import cuda_devices
 
-CLIPS = {"train": 32, "val": 8, "test": 30}
+CORES = os.cpu_count()
 FRAMES_PER_CLIP = 4
 BEST = {"cache": "ram", "rect": True, "plots": False}
-"""Its bf16 and channels-last settings are for CUDA only."""
+if cuda_devices():
+    CLIPS, EPOCHS, BATCH = {"train": 250, "val": 32, "test": 50}, 100, 40
+    BEST |= {"amp": "bf16", "deterministic": False, "workers": CORES}
+else:  # Ultralytics' bf16 and channels-last settings are for CUDA only.
+    CLIPS, EPOCHS, BATCH = {"train": 32, "val": 8, "test": 30}, 3, 16
 
 PEER = """
 import torch
@@ -33,7 +42,7 @@ from ultralytics import YOLO
 from ultralytics.utils import torch_utils
 
 torch_utils.NUM_THREADS = {threads}
-YOLO({weights!r}).train(data={data!r}, epochs={epochs}, seed={seed}, save_dir={out!r}, device="cpu", **{settings})
+YOLO({weights!r}).train(data={data!r}, epochs={epochs}, batch={batch}, seed={seed}, save_dir={out!r}, **{settings})
 """
 OURS = """
 from pathlib import Path
@@ -43,9 +52,8 @@ from thermdata.workflows.export import labelled_images
 
 project = thermdata.Project.open({project!r})
 write_snapshot(Path({out!r}), labelled_images(project, list(project.frames.find())))
-fit(Path({out!r}), start=Path({weights!r}), settings=Settings(epochs={epochs}, seed={seed}))
+fit(Path({out!r}), start=Path({weights!r}), settings=Settings(epochs={epochs}, batch={batch}, seed={seed}))
 """
-CORES = os.cpu_count()
 SIDES = {
     "thermdata": (OURS, {}),
     # Ultralytics' own choice is all cores but one, and at most 8.
@@ -54,17 +62,34 @@ SIDES = {
 }
 
 
+class Rendered(list):
+    """A clip's chosen frames, drawn in another process."""
+
+    frame = list.__getitem__
+
+
+def render(seed):
+    clip = Clip(seed)
+    return Rendered(clip.frame(step * (len(clip) - 1) // (FRAMES_PER_CLIP - 1)) for step in range(FRAMES_PER_CLIP))
+
+
+def simulate(project):
+    splits = [split for split, clips in CLIPS.items() for _ in range(clips)]
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        for seed, clip in enumerate(pool.map(render, range(len(splits)))):
+            add_simulated(project, seed, splits[seed], FRAMES_PER_CLIP, clip=clip)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--epochs", type=int, default=EPOCHS)
     parser.add_argument("--weights", type=Path)
     options = parser.parse_args()
     weights = options.weights or Path(os.environ["THERMDATA_TEST_DATA"], "weights/yolo11n-pose.pt")
     with tempfile.TemporaryDirectory() as scratch:
         project = thermdata.Project.create(Path(scratch, "project"))
-        for seed, split in enumerate(split for split, clips in CLIPS.items() for _ in range(clips)):
-            add_simulated(project, seed, split, FRAMES_PER_CLIP)
+        simulate(project)
         data = thermdata.export_labels(project, Path(scratch, "yolo"), format="yolo").folder / "data.yaml"
         given = {"weights": str(weights), "data": str(data), "project": str(project.folder), "epochs": options.epochs}
         print(f"Before training: OKS {thermdata.score(project, weights=weights, split='test').oks:.3f}")
@@ -72,7 +97,7 @@ def main():
         for seed in range(options.seeds):
             for side, (script, more) in SIDES.items():
                 out, began = Path(scratch, f"{side} {seed}"), time.perf_counter()
-                code = script.format(**given, **more, seed=seed, out=str(out))
+                code = script.format(**given, **more, batch=BATCH, seed=seed, out=str(out))
                 subprocess.run([sys.executable, "-c", code], check=True, cwd=scratch, stdout=subprocess.DEVNULL)
                 seconds[side].append(time.perf_counter() - began)
                 scores[side].append(thermdata.score(project, weights=out / "weights/best.pt", split="test").oks)

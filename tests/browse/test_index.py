@@ -16,7 +16,6 @@ from thermdata.browse.child import in_fiftyone
 from thermdata.browse.database import connected
 from thermdata.browse.mongod import running_mongod
 from thermdata.progress import silent
-from thermdata.store import Project
 from thermdata.workflows.index import update_index
 
 

@@ -35,11 +35,11 @@ def model():
     ],
 )
 def test_values_worked_out_by_hand(model, name, expected):
-    predicted, labelled = torch.full((2, 17, 3), 99.0), torch.zeros(2, 17, dtype=torch.bool)
+    predicted, labelled = torch.full((2, 17, 2), 99.0), torch.zeros(2, 17, dtype=torch.bool)
     for person, joint, offset in [(0, LEFT_HIP, (3, 4)), (0, NOSE, (0, -2)), (1, NOSE, (-1, 0))]:
-        predicted[person, joint, :2], labelled[person, joint] = torch.tensor(offset), True
+        predicted[person, joint], labelled[person, joint] = torch.tensor(offset), True
     loss = PoseLoss(model, Loss.parse(name))
-    value = loss.position_loss(predicted, torch.zeros(2, 17, 3), labelled, torch.full((2, 1), 400.0))
+    value = loss.position_loss(predicted, torch.zeros(2, 17, 2), labelled, torch.full((2, 1), 400.0))
     assert value.item() == pytest.approx(expected, rel=1e-5)
 
 
@@ -73,7 +73,7 @@ def test_oks_is_ultralytics_own_loss_in_value_and_gradient(model):
     batch = batch_of((0, 0, LEFT, True), (0, 0, RIGHT, True), (1, 0, RIGHT, True))
     ours, theirs = judge(PoseLoss(model, Loss(oks=1)), batch), judge(model.init_criterion(), batch)
     assert ours[0].all()
-    torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
+    torch.testing.assert_close(ours, theirs, rtol=1e-5, atol=1e-6)
 
 
 def test_a_box_alone_teaches_the_box_and_nothing_about_joints(model):

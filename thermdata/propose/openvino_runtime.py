@@ -30,6 +30,8 @@ _SHAPES_IN_MEMORY = 12
 class OpenVinoRuntime:
     """Works on several canvases at once, in `precision`: by default "bf16" where the CPU has it, else "f32"."""
 
+    on_gpu = False
+
     def __init__(self, weights: Path, precision: str | None = None) -> None:
         self._core = ov.Core()
         self._streams = min(self._core.get_property("CPU", "RANGE_FOR_STREAMS")[1], _MOST_STREAMS)

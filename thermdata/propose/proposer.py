@@ -34,6 +34,10 @@ class Proposer:
         return self._runtime.device
 
     @property
+    def on_gpu(self) -> bool:
+        return self._runtime.on_gpu
+
+    @property
     def layout(self) -> Layout:
         return self._runtime.layout
 

@@ -12,6 +12,7 @@ Pixels = NDArray[np.uint8]
 
 class Runtime(Protocol):
     device: str
+    on_gpu: bool
     layout: "Layout"
 
     def run(self, canvases: Iterable[Pixels], lowest_logit: float) -> Iterator["Candidates"]:

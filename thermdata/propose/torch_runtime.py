@@ -12,7 +12,7 @@ from thermdata.propose.network import Network
 from thermdata.propose.runtime import Candidates, Pixels
 from thermdata.propose.ultralytics_setup import load_model
 
-BATCH = 8
+_CPU_BATCH, _GPU_BATCH = 8, 32
 
 
 def find_gpu() -> str | None:
@@ -21,23 +21,21 @@ def find_gpu() -> str | None:
 
 
 class TorchRuntime:
-    def __init__(self, model: Path | Any, device: str, precision: torch.dtype = torch.float32) -> None:
-        """`model` is a checkpoint, or a `PoseModel` to take over. Only the CPU heeds `precision`."""
-        self._device, self._narrow = torch.device(device), precision == torch.bfloat16
+    def __init__(self, model: Path | Any, device: str) -> None:
+        """`model` is a checkpoint, or a `PoseModel` to take over."""
+        self._device = torch.device(device)
         self._network = Network(load_model(model) if isinstance(model, Path) else model).to(self._device)
-        self.layout = self._network.layout
+        self.layout, self.on_gpu = self._network.layout, device != "cpu"
         name = torch.cuda.get_device_name() if device == "cuda" else "Apple GPU" if device == "mps" else "CPU"
         self.device = f"{name} (PyTorch)"
 
     def run(self, canvases: Iterable[Pixels], lowest_logit: float) -> Iterator[Candidates]:
-        threshold = torch.tensor(lowest_logit, device=self._device)
         for _, alike in groupby(canvases, np.shape):
-            yield from self._in_batches(alike, threshold)
+            while batch := list(islice(alike, _GPU_BATCH if self.on_gpu else _CPU_BATCH)):
+                yield from self._run_batch(np.stack(batch), lowest_logit)
 
-    def _in_batches(self, canvases: Iterator[Pixels], threshold: torch.Tensor) -> Iterator[Candidates]:
-        while batch := list(islice(canvases, BATCH)):
-            with torch.inference_mode(), torch.autocast("cpu", enabled=self._narrow):
-                outputs = self._network(torch.from_numpy(np.stack(batch)).to(self._device), threshold)
-            owners, *fields = ((x.float() if x.is_floating_point() else x).cpu().numpy() for x in outputs)
-            for canvas in range(len(batch)):
-                yield Candidates(*(field[owners == canvas] for field in fields))
+    @torch.inference_mode()
+    def _run_batch(self, canvases: Pixels, lowest_logit: float) -> list[Candidates]:
+        inputs = (torch.as_tensor(values, device=self._device) for values in (canvases, lowest_logit))
+        owners, *fields = (output.cpu().numpy() for output in self._network(*inputs))
+        return [Candidates(*(field[owners == canvas] for field in fields)) for canvas in range(len(canvases))]

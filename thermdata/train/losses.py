@@ -1,13 +1,18 @@
-"""Ultralytics' pose loss, with a choice of the term for joint positions and with unlabelled people left out."""
+"""Ultralytics' pose loss, with a choice of the term for joint positions and with unlabelled people left out.
 
-from typing import Any
+No tensor's shape here depends on which cells are assigned to people, so a GPU can replay it; see `replay`.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from ultralytics.utils.loss import v8PoseLoss
+from ultralytics.utils.metrics import bbox_iou
 from ultralytics.utils.ops import xywh2xyxy
-from ultralytics.utils.tal import make_anchors
+from ultralytics.utils.tal import bbox2dist, make_anchors
 
 from thermdata.train.settings import Loss
 
@@ -18,51 +23,107 @@ _TENTHS = 10
 """A person is about ten cells across, so `scaled_l1` weighs about as much as `l1`."""
 
 
+class Labels(NamedTuple):
+    """For b images with room for m people each, in shares of the image's size. Unused room holds zeros."""
+
+    boxes: Tensor
+    """(b, m, 4): corners."""
+    joints: Tensor
+    """(b, m, 17, 3): x, y and visibility."""
+    crowd: Tensor
+    """(b, m, 1): 1 for a crowd region."""
+    used: Tensor
+    """(b, 1, 1): false for an image that only fills the batch."""
+
+    @classmethod
+    def of(cls, batch: dict[str, Any], count: int, room: tuple[int, int] | None = None) -> Self:
+        """From Ultralytics' flat lists for `count` images. `room` is b and m, by default the least."""
+        images = batch["batch_idx"].long()
+        room = room or (count, max(int(images.bincount(minlength=1).max()), 1))
+        places = images, torch.arange(len(images), device=images.device) - torch.searchsorted(images, images)
+        rows = xywh2xyxy(batch["bboxes"]), batch["keypoints"], (batch["cls"].view(-1, 1) == CROWD).float()
+        boxes, joints, crowd = (row.new_zeros(*room, *row.shape[1:]).index_put_(places, row) for row in rows)
+        return cls(boxes, joints, crowd, torch.arange(room[0], device=images.device).view(-1, 1, 1) < count)
+
+
 class PoseLoss(v8PoseLoss):  # type: ignore[misc]
     """Equal to Ultralytics' own for `oks` where every person has joints."""
 
     def __init__(self, model: Any, weights: Loss) -> None:
         super().__init__(model)
         self.weights = weights
-        self.oks_loss, self.keypoint_loss = self.keypoint_loss, self.position_loss  # type: ignore[has-type]
-        self.bce = self._presence_loss
+
+    def loss(self, preds: dict[str, Any], batch: dict[str, Any]) -> tuple[Tensor, dict[str, Tensor]]:
+        return self.judge(preds, Labels.of(batch, len(preds["scores"])))
+
+    def judge(self, outputs: dict[str, Any], labels: Labels) -> tuple[Tensor, dict[str, Tensor]]:
+        """The five terms for the whole batch, and by name for one image."""
+        with torch.autocast(self.device.type, enabled=False):  # In 16 bits, joints would be rounded by up to 2 px.
+            box, pose, confidence, presence, sides = self._terms(outputs, labels)
+        gain = self.hyp
+        terms = torch.stack(
+            [box * gain.box, pose * gain.pose, confidence * gain.kobj, presence * gain.cls, sides * gain.dfl]
+        )
+        return terms * labels.used.sum(), dict(zip(self.loss_names, terms.detach(), strict=True))
 
     def position_loss(self, predicted: Tensor, actual: Tensor, labelled: Tensor, areas: Tensor) -> Tensor:
-        """The mean over n people of the mean over their labelled joints.
+        """The mean, over those of n people who have labelled joints, of the mean over these joints.
 
-        predicted, actual: (n, 17, 3), x and y first. labelled: (n, 17). areas: (n, 1).
+        predicted, actual: (n, 17, 2). labelled: (n, 17). areas: (n, 1).
         """
-        offsets = (predicted - actual)[..., :2]
+        offsets = (predicted - actual) * labelled[..., None]
         l1 = self.weights.l1 + self.weights.scaled_l1 * _TENTHS / areas.sqrt().clamp(min=1)[..., None]
-        distances = (l1 * offsets.abs() + self.weights.l2 * offsets.square()).sum(2)
-        distance = ((distances * labelled).sum(1) / labelled.sum(1)).mean()
-        oks: Tensor = self.oks_loss(predicted, actual, labelled, areas)
-        return self.weights.oks * oks + distance
+        distances = (l1 * offsets.abs() + self.weights.l2 * offsets.square()).sum((1, 2)) / labelled.sum(1).clamp(min=1)
+        oks: Tensor = self.keypoint_loss(offsets, torch.zeros_like(offsets), labelled, areas) * len(offsets)
+        return (self.weights.oks * oks + distances.sum()) / labelled.any(1).sum().clamp(min=1)
 
-    def loss(self, preds: dict[str, Any], batch: dict[str, Any]) -> Any:
-        crowd = batch["cls"].view(-1) == CROWD
-        self._in_crowd = self._cells_inside(batch["bboxes"][crowd], batch["batch_idx"][crowd], preds["feats"])
-        labels = {key: batch[key][~crowd] for key in ("cls", "bboxes", "keypoints", "batch_idx")}
-        # Decoded in 16 bits, joints would be rounded by up to 2 px.
-        exact = {key: preds[key].float() for key in ("boxes", "scores", "kpts")}
-        with torch.autocast(self.device.type, enabled=False):
-            return super().loss(exact | {"feats": [grid[:, :1].float() for grid in preds["feats"]]}, labels)
+    def _terms(self, outputs: dict[str, Any], labels: Labels) -> tuple[Tensor, ...]:
+        shapes = tuple(grid.shape[2:] for grid in outputs["feats"])
+        centres, strides, size = _cells(shapes, tuple(self.assigner.stride), self.device)
+        logits, sides, joints = (outputs[name].transpose(1, 2) for name in ("scores", "boxes", "kpts"))
+        logits, boxes, points = logits.float(), labels.boxes * size.repeat(2), centres * strides
+        people = boxes * (1 - labels.crowd)
+        with torch.no_grad():
+            found = self.bbox_decode(centres, sides.float().contiguous()) * strides
+            present = (people.sum(2, keepdim=True) > 0).float()
+            _, wanted, quality, assigned, owners = self.assigner(
+                logits.sigmoid(), found, points, torch.zeros_like(present), people, present
+            )
+        total = quality.sum().clamp(min=1)
 
-    def calculate_keypoints_loss(self, cells: Tensor, assigned: Tensor, keypoints: Tensor, *rest: Tensor) -> Any:
-        """Skip the cells assigned to a box without joints, which would learn that all 17 are absent."""
-        posed = (keypoints[..., 2] != 0).any(2).gather(1, assigned)
-        return super().calculate_keypoints_loss(cells & posed, assigned, keypoints, *rest)
+        # In a crowd, only the cells assigned to a labelled person are judged.
+        crowds = (boxes * labels.crowd)[:, :, None]
+        in_crowd = ((points >= crowds[..., :2]) & (points <= crowds[..., 2:])).all(3).any(1)[..., None]
+        judged = ((quality > 0) | ~in_crowd) & labels.used
+        presence = (cross_entropy(logits, quality, reduction="none") * judged).sum() / total
 
-    def _presence_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
-        """In a crowd, only the cells assigned to a labelled person are judged."""
-        judged = (targets > 0) | ~self._in_crowd[..., None]
-        return binary_cross_entropy_with_logits(logits, targets, reduction="none") * judged
+        # The other terms look at the assigned cells alone, and at enough others, of no weight, to keep the shape.
+        cells = assigned.float().topk(min(boxes.shape[1] * self.assigner.topk, len(centres))).indices
+        image, cell = torch.arange(cells.numel(), device=self.device) // cells.shape[1], cells.flatten()
+        centre, stride, weight = centres[cell], strides[cell], quality[image, cell]
+        box, sides = wanted[image, cell] / stride, _at(sides, cells)
+        overlap = bbox_iou(self.bbox_decode(centre, sides[None])[0], box, xywh=False, CIoU=True)
+        spread = self.bbox_loss.dfl_loss(sides.view(-1, self.reg_max), bbox2dist(centre, box, self.reg_max - 1))
 
-    def _cells_inside(self, boxes: Tensor, images: Tensor, grids: list[Tensor]) -> Tensor:
-        """(images, cells): whose centre lies in one of the boxes, which are normalised centres and sizes."""
-        centres, strides = make_anchors(grids, self.stride)
-        count, _, rows, columns = grids[0].shape
-        centres = centres * strides / (centres.new_tensor([columns, rows]) * self.stride[0])
-        corners = xywh2xyxy(boxes)[:, None]
-        inside = ((centres >= corners[..., :2]) & (centres <= corners[..., 2:])).all(2)
-        return torch.zeros(count, len(centres), device=self.device).index_add(0, images.long(), inside.float()) > 0
+        actual = labels.joints[image, owners[image, cell]]
+        labelled = (actual[..., 2] != 0) & assigned[image, cell, None]
+        predicted = _at(joints, cells).view(-1, *self.kpt_shape)
+        areas = (box[:, 2:] - box[:, :2]).prod(1, keepdim=True)
+        positions = 2 * predicted[..., :2] + centre[:, None] - 0.5
+        pose = self.position_loss(positions, actual[..., :2] * size / stride[..., None], labelled, areas)
+        posed = labelled.any(1)  # A box without joints would teach that all 17 are absent.
+        doubt = cross_entropy(predicted[..., 2], labelled.float(), reduction="none").mean(1)
+        confidence = (doubt * posed).sum() / posed.sum().clamp(min=1)
+        return ((1 - overlap) * weight).sum() / total, pose, confidence, presence, (spread * weight).sum() / total
+
+
+def _at(output: Tensor, cells: Tensor) -> Tensor:
+    """(b, all cells, c) at (b, k) cells, as (bk, c) in float32."""
+    return output.take_along_dim(cells[..., None], dim=1).flatten(0, 1).float()
+
+
+@cache
+def _cells(shapes: tuple[torch.Size, ...], strides: tuple[float, ...], device: torch.device) -> tuple[Tensor, ...]:
+    """Each cell's centre in cells and its stride; and the image's width and height."""
+    centres, steps = make_anchors([torch.empty(0, 0, *shape) for shape in shapes], strides)
+    return centres.to(device), steps.to(device), torch.tensor(shapes[0][::-1], device=device) * strides[0]

@@ -41,7 +41,7 @@ def starting_model(start: Path | str) -> Any:
 def build(architecture: dict[str, Any]) -> Any:
     """An untrained network for one class and 17 joints."""
     model = PoseModel(deepcopy(architecture), nc=1, data_kpt_shape=[JOINT_COUNT, 3], verbose=False)
-    if type(model.model[-1]) is not Pose or hasattr(model.model[-1], "one2one_cv2"):
+    if type(head := model.model[-1]) is not Pose or hasattr(head, "one2one_cv2") or head.reg_max == 1:
         raise ThermdataError(f"This model's head, like YOLO26's, has a loss of its own. {_REMEDY}")
     return model
 

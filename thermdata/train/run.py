@@ -39,7 +39,7 @@ def train(folder: Path, data: Path, start: Path | str, settings: Settings, progr
 
 
 def _finish(trainer: Trainer, settings: Settings) -> None:
-    if len(trainer.history) == settings.epochs:  # Killed between the last epoch and its record.
+    if len(trainer.record.history) == settings.epochs:  # Killed between the last epoch and its record.
         trainer.final_eval()
         return
     try:
@@ -51,6 +51,8 @@ def _finish(trainer: Trainer, settings: Settings) -> None:
             f"The GPU has too little free memory for batch {settings.batch} at imgsz {settings.imgsz}. "
             "Start a new run with less of either."
         ) from error
+    finally:
+        trainer.record.wait()
 
 
 def _details(trainer: Trainer, settings: Settings) -> dict[str, Any]:
@@ -69,8 +71,8 @@ def _details(trainer: Trainer, settings: Settings) -> dict[str, Any]:
         "precision": str(trainer.precision).removeprefix("torch."),
         "images": {split: len(some) for split, some in examples.items()},
         "people": {split: sum(int((~one.people.crowd).sum()) for one in some) for split, some in examples.items()},
-        "best_epoch": trainer.best_epoch,
-        "history": trainer.history,
+        "best_epoch": trainer.record.best_epoch,
+        "history": trainer.record.history,
     }
 
 

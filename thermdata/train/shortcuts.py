@@ -1,4 +1,4 @@
-"""The same outputs and gradients for less work on a CPU, while batch-norm statistics are frozen.
+"""The same outputs and gradients for less work, while batch-norm statistics are frozen.
 
 Only `forward` of single layers is replaced, as Ultralytics' own `fuse` does. The parameters stay as they are.
 """
@@ -17,10 +17,14 @@ _WINDOWS_AT_A_TIME = 32
 """oneDNN compiles a kernel for each shape, so the number of windows is rounded up to a multiple of this."""
 
 
-def take_shortcuts(model: Any) -> None:
+def fold_norms(model: Any) -> None:
     for layer in model.modules():
         if isinstance(layer, Conv):
             layer.forward = MethodType(_folded, layer)
+
+
+def thin_out_gradients(model: Any) -> None:
+    """For a CPU. The shapes then change from step to step, which a GPU's recorded passes can't follow."""
     head = model.model[-1]
     for branch in (*head.cv2, *head.cv4):
         branch.forward = MethodType(_with_sparse_gradient, branch)

@@ -1,8 +1,10 @@
 """Ultralytics' pose trainer, with the chosen loss, nothing left for it to decide, and state that survives a kill."""
 
-import json
+import os
 from copy import deepcopy
 from dataclasses import asdict
+from functools import cached_property
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +14,29 @@ from torch import nn
 from ultralytics.models.yolo.pose import PoseTrainer
 from ultralytics.utils.torch_utils import init_seeds
 
-from thermdata.files import replacing
 from thermdata.progress import Progress
 from thermdata.train import augmentation, models
 from thermdata.train.dataset import DESCRIPTION, Dataset
-from thermdata.train.files import HISTORY, STATE, WEIGHTS
+from thermdata.train.files import WEIGHTS
 from thermdata.train.losses import PoseLoss
 from thermdata.train.muon import MuonAdamW
+from thermdata.train.record import Record
+from thermdata.train.replay import MOST_PAIRS, Replay
 from thermdata.train.settings import DivergedError, Loss, Settings
-from thermdata.train.shortcuts import take_shortcuts
+from thermdata.train.shortcuts import fold_norms, thin_out_gradients
 from thermdata.train.snapshot import SPLITS, read_snapshot
-from thermdata.train.validation import validate
+from thermdata.train.validation import Validation
 
-FINE_TUNING_RATE = 3e-5
+FINE_TUNING_RATES = 3e-5, 2e-4
 """Ultralytics' would be 2e-3. Already at 1e-4, a few dozen frames make a model forget half of what it knew."""
+FEW_FRAMES = 250
+"""With more, the rate rises in proportion, from the first of the two to at most the second."""
 FROM_SCRATCH_RATE = 1e-2
 
 WARM_UP = 0.05
 """The share of a run over which the learning rate rises. It then falls in a straight line to nothing."""
 
+_MOST_WORKERS = 12
 _PINNED = {
     "patience": 0,
     "warmup_epochs": 0,
@@ -46,16 +52,10 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
     def __init__(self, folder: Path, data: Path, start: Path | str, settings: Settings, progress: Progress) -> None:
         self._folder, self._start, self._settings, self._progress = folder, start, settings, progress
         self.examples = {split: read_snapshot(data, split) for split in SPLITS}
-        self._state: dict[str, Any] = {
-            "settings": asdict(settings),
-            "from_scratch": models.is_architecture(start),
-            "history": [],
-        }
-        if (folder / STATE).exists():
-            self._state = torch.load(folder / STATE, "cpu", weights_only=True)
-            settings.check_same_as(self._state["settings"])
-        self.history: list[dict[str, Any]] = self._state["history"]
-        rate = settings.learning_rate or (FROM_SCRATCH_RATE if self._state["from_scratch"] else FINE_TUNING_RATE)
+        self.record = Record(folder, {"settings": asdict(settings), "from_scratch": models.is_architecture(start)})
+        self._state = self.record.state
+        settings.check_same_as(self._state["settings"])
+        rate = settings.learning_rate or peak_rate(self._state["from_scratch"], len(self.examples["train"]))
         device, self.precision = hardware()
         arguments = {
             **{name: getattr(settings, name) for name in ("epochs", "imgsz", "batch", "seed")},
@@ -67,16 +67,13 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
             "device": device,
             "amp": {torch.bfloat16: "bf16", torch.float16: True}.get(self.precision, False) if device == "0" else False,
             "deterministic": False,
+            "workers": min(max((os.cpu_count() or 1) - 2, 1), _MOST_WORKERS),
         }
         super().__init__(overrides=arguments | augmentation.ARGUMENTS[settings.augmentation] | _PINNED)
+        self.add_callback("on_train_start", Trainer._record_step)
         self.add_callback("on_train_epoch_start", Trainer._begin_epoch)
         self.add_callback("on_train_batch_start", Trainer._begin_step)
         self.add_callback("on_train_batch_end", Trainer._check_loss)
-
-    @property
-    def best_epoch(self) -> int:
-        """The latest epoch with the highest score, and so the last where there is no val split."""
-        return int(max(reversed(self.history), key=lambda row: row["val_score"] or 0)["epoch"])
 
     # Data
 
@@ -90,6 +87,10 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         kind = self._settings.augmentation if mode == "train" else None
         return Dataset(img_path, self.args, self.stride, augmentation=kind)
 
+    def get_dataloader(self, dataset_path: Any, batch_size: int = 16, rank: int = 0, mode: str = "train") -> Any:
+        """Ultralytics would validate in batches twice as large, which may not fit beside the recorded passes."""
+        return super().get_dataloader(dataset_path, self.batch_size, rank, mode)
+
     def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
         batch |= super().preprocess_batch(batch)
         if self.device.type == "cpu":
@@ -101,12 +102,15 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
     # The model and how it learns
 
     def setup_model(self) -> None:
-        self.model = models.build(self._state["architecture"]) if self.history else models.starting_model(self._start)
+        resumed = self._state.get("architecture")
+        self.model = models.build(resumed) if resumed else models.starting_model(self._start)
         self._state["architecture"] = self.model.yaml
         if self.device.type == "cpu":
             self.model.to(memory_format=torch.channels_last)
-            if not self._state["from_scratch"]:
-                take_shortcuts(self.model)
+        if not self._state["from_scratch"]:
+            fold_norms(self.model)
+            if self.device.type == "cpu":
+                thin_out_gradients(self.model)
 
     def set_model_attributes(self) -> None:
         super().set_model_attributes()
@@ -122,6 +126,15 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         for layer in self.model.modules():
             if isinstance(layer, nn.BatchNorm2d) and not self._state["from_scratch"]:
                 layer.eval()  # The statistics of a few similar frames would undo the pretraining.
+
+    def _record_step(self) -> None:
+        """Before the loader starts, whose thread for pinning memory would break the recording."""
+        width, height = self.train_loader.dataset.canvas
+        people = max(len(example.people) for example in self.examples["train"]) * (4 if self.args.mosaic else 1)
+        shape = self.train_loader.batch_size, people, height, width
+        if self.device.type == "cuda" and prod(shape) <= MOST_PAIRS:
+            self._model_train()
+            self.model.loss = Replay(self.model, shape, self.precision, self.scaler)
 
     def _begin_epoch(self) -> None:
         closing = self.args.mosaic and self.epoch >= self.epochs - augmentation.EPOCHS_WITHOUT_MOSAIC
@@ -159,39 +172,42 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
 
     def validate(self) -> tuple[dict[str, Any], None]:
         """By OKS, where Ultralytics goes by mAP."""
-        self._check_loss(*self.model.parameters())
+        self._check_loss(torch.nn.utils.get_total_norm(self.model.parameters(), torch.inf))
         self._report()
-        row = {"epoch": self.epoch + 1, "loss": float(sum(self.tloss.values())), "val_oks": None, "val_score": None}
-        row["pose_loss"] = float(self.tloss["pose_loss"])
+        losses = {"loss": float(sum(self.tloss.values())), "pose_loss": float(self.tloss["pose_loss"])}
+        parts = {name: part.state_dict() for name, part in self._parts().items()} | {"updates": self.ema.updates}
+        self.record.add({"epoch": self.epoch + 1} | losses, parts, self._validation, self.device)
+        return {}, None
+
+    @cached_property
+    def _validation(self) -> Validation | None:
         if any(example.people.posed.any() for example in self.examples["val"]):
-            model = deepcopy(self.ema.ema)
-            model.args = {"imgsz": self._settings.imgsz}
-            row |= validate(model, self.test_loader, self.device.type, self.precision)
-        self.history.append(row)
-        return {name: row[name] or 0 for name in ("val_oks", "val_score")}, None
+            return Validation(deepcopy(self.ema.ema), self.test_loader, self.precision)
+        return None
 
     def save_model(self) -> bool:
-        """In full precision and all at once, which last.pt isn't."""
-        if self.best_epoch == self.epoch + 1:
-            self._state["best"] = {name: value.clone() for name, value in self.ema.ema.state_dict().items()}
-        parts = {name: part.state_dict() for name, part in self._parts().items()}
-        models.write(self._folder / STATE, self._state | {"parts": parts, "updates": self.ema.updates})
-        with replacing(self._folder / HISTORY) as partial:
-            partial.write_text(json.dumps(self.history), "utf-8")
+        """The record has it."""
         return True
 
     def resume_training(self, ckpt: None) -> None:
-        if self.history:
+        if self.record.history:
+            parts = self._state.pop("parts")
             for name, part in self._parts().items():
-                part.load_state_dict(self._state["parts"][name])
-            self.ema.updates, self.start_epoch = self._state["updates"], len(self.history)
+                part.load_state_dict(parts[name])
+            self.ema.updates, self.start_epoch = parts["updates"], len(self.record.history)
 
     def _parts(self) -> dict[str, Any]:
         return {"model": self.model, "ema": self.ema.ema, "optimizer": self.optimizer, "scaler": self.scaler}
 
     def final_eval(self) -> None:
         """Write the best epoch; it has been validated already."""
+        self.record.wait()
         models.save(self._folder / WEIGHTS, self._state["architecture"], self._state["best"], self._settings)
+
+
+def peak_rate(from_scratch: bool, frames: int) -> float:
+    least, most = FINE_TUNING_RATES
+    return FROM_SCRATCH_RATE if from_scratch else min(least * max(frames / FEW_FRAMES, 1), most)
 
 
 def hardware() -> tuple[str, torch.dtype]:

@@ -1,6 +1,6 @@
 """How good the model is on the val split after an epoch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,21 +8,45 @@ import torch
 from ultralytics.utils.ops import xywh2xyxy
 
 from thermdata.curate.scores import merit, score_frame
-from thermdata.pose import People
+from thermdata.pose import CONFIDENT, People, Predictions
 from thermdata.pose.oks import known_mean
-from thermdata.propose import Proposer
-from thermdata.propose.torch_runtime import TorchRuntime
+from thermdata.pose.skeleton import JOINT_COUNT
+from thermdata.propose.decode import best_of_each
 from thermdata.train.losses import CROWD
 
 
-def validate(model: Any, batches: Iterable[dict[str, Any]], device: str, precision: torch.dtype) -> dict[str, float]:
-    """`val_oks` counts a missed person as 0. `val_score` counts each false detection as 0 too. It uses up the model."""
-    proposer, scores = Proposer(TorchRuntime(model, device, precision)), []
-    for batch in batches:
-        found = proposer.predict(batch["img"].permute(0, 2, 3, 1).numpy())
-        scores += [score_frame(_people(batch, index), predictions) for index, predictions in enumerate(found)]
-    oks = known_mean(np.concatenate([score.person_oks for score in scores]))
-    return {"val_oks": float(oks), "val_score": merit(scores)}
+class Validation:
+    def __init__(self, model: Any, batches: Iterable[dict[str, Any]], precision: torch.dtype) -> None:
+        """Takes over the model."""
+        self._model, self._batches, self._precision = model.eval(), batches, precision
+        self._device = next(model.parameters()).device
+        self._head = model.model[-1]
+        self._head.training = True  # It then leaves decoding to us, who do it in float32.
+        next(iter(batches))  # The loader's workers must be forked from the main thread. It goes round in a circle.
+
+    @torch.no_grad()
+    def __call__(self, parameters: dict[str, torch.Tensor]) -> dict[str, float]:
+        """`val_oks` counts a missed person as 0. `val_score` counts each false detection as 0 too."""
+        self._model.load_state_dict(parameters)
+        scores = [
+            score_frame(_people(batch, index), found)
+            for batch in self._batches
+            for index, found in enumerate(self._predict(batch["img"]))
+        ]
+        oks = known_mean(np.concatenate([score.person_oks for score in scores]))
+        return {"val_oks": float(oks), "val_score": merit(scores)}
+
+    def _predict(self, images: torch.Tensor) -> Iterator[Predictions]:
+        pixels = images.to(self._device).contiguous(memory_format=torch.channels_last) / 255
+        with torch.autocast(self._device.type, self._precision, self._precision != torch.float32):
+            outputs = self._model(pixels)
+        exact = {name: outputs[name].float() for name in ("boxes", "scores", "kpts")}
+        cells = self._head._inference(exact | {"feats": [grid[:, :1].float() for grid in outputs["feats"]]})
+        image, cell = (cells[:, 4] >= CONFIDENT).nonzero().T
+        owners, rows = image.cpu().numpy(), cells[image, :, cell].cpu().numpy()
+        points = rows[:, 5:].reshape(-1, JOINT_COUNT, 3)
+        votes = Predictions.of(xywh2xyxy(rows[:, :4]), points[..., :2], points[..., 2], rows[:, 4])
+        return (best_of_each(votes[np.flatnonzero(owners == index)], CONFIDENT) for index in range(len(images)))
 
 
 def _people(batch: dict[str, Any], index: int) -> People:

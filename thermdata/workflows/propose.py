@@ -133,7 +133,8 @@ def _fast(
     ]
     own, proposer = images[len(before) :], examiner.proposer
     is_video = project.recordings[frames[0].recording_id].kind == "video"
-    found = follow_video(proposer, own) if is_video else proposer.predict(own)
+    # On a GPU, a batch of whole frames costs less than working out what to crop.
+    found = follow_video(proposer, own) if is_video and not proposer.on_gpu else proposer.predict(own)
     return map(Step, found, joined[len(before) :])
 
 

@@ -67,13 +67,14 @@ class Process:
 
 @contextmanager
 def local_places(parallel: int) -> Iterator[Sequence[Place]]:
-    """`parallel` on each CUDA GPU, or on the CPU, which they then share out."""
+    """`parallel` on each CUDA GPU, or on the CPU. They share out the cores."""
+    environments: list[dict[str, str]] = [{}]
     if gpus := cuda_devices():
         visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus)))).split(",")
         environments = [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in visible[:gpus]]
-    else:
-        cores = psutil.cpu_count(logical=False) or 1
-        environments = [{"OMP_NUM_THREADS": str(max(cores // parallel, 1))} if parallel > 1 else {}]
+    if (workers := len(environments) * parallel) > 1:
+        threads = max((psutil.cpu_count(logical=False) or 1) // workers, 1)
+        environments = [environment | {"OMP_NUM_THREADS": str(threads)} for environment in environments]
     with ExitStack() as stack:
         yield [stack.enter_context(closing(Process(environment))) for environment in environments * parallel]
 
