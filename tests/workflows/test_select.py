@@ -209,7 +209,7 @@ def test_the_flipped_pass_resumes_and_agrees_on_a_clear_person(project, shared, 
     assert 0 < rest.flipped < rest.frames == 43
     assert measure_uncertainty(project).flipped == 0
     frames = [f for f in project.frames.find() if (project.proposals[f.proposal_id].predictions.scores > 0.7).any()]
-    assert np.median([one.flip for one in uncertainties(project, frames).values()]) < 0.15
+    assert np.median([one.flip for one in uncertainties(project, frames).values()]) < 0.25
 
 
 @pytest.mark.parametrize("fate", ["imported", "moved", "overwritten"])

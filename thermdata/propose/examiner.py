@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from thermdata.pose import Floats, Predictions
 from thermdata.pose.boxes import centres, extents, iou, share_inside
 from thermdata.propose.decode import best_of_each, cut_to
-from thermdata.propose.fusion import fuse, likeness, mean_of
+from thermdata.propose.fusion import consensus, fuse, likeness
 from thermdata.propose.proposer import Proposer
 from thermdata.propose.runtime import Pixels
 from thermdata.propose.views import View, size_of
@@ -110,8 +110,7 @@ def _opinion(votes: Predictions, seed: Predictions) -> Predictions:
     fit = likeness(seed, votes)[0] if seed.confidence.any() else iou(votes.boxes, seed.boxes[0])
     if not (fit > 0.3).any():
         return Predictions.of()
-    best = votes[[int((fit**2 * np.sqrt(votes.scores) * (fit > 0.3)).argmax())]]
-    return mean_of(votes[likeness(best, votes)[0] > 0.75])
+    return consensus(votes, votes[[(fit**2 * np.sqrt(votes.scores) * (fit > 0.3)).argmax()]])
 
 
 def _turns(people: Predictions) -> Floats:

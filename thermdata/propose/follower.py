@@ -10,6 +10,7 @@ from thermdata.media.changes import same_scene, thumbnail
 from thermdata.pose import CONFIDENT, Floats, Predictions
 from thermdata.pose.boxes import centres, extents, iou
 from thermdata.propose.decode import best_of_each, cut_to
+from thermdata.propose.fusion import consensus
 from thermdata.propose.proposer import Proposer
 from thermdata.propose.runtime import Pixels
 from thermdata.propose.views import View, size_of
@@ -19,14 +20,14 @@ STRETCH = 8
 
 _FAINT = 0.1
 """Somebody this faint isn't proposed, but is kept in sight."""
-_CANVASES = np.array([(0.25, 0.4), (0.4, 0.4)])
+_CANVASES = np.array([(0.3, 0.5), (0.5, 0.4)])
 """For upright people and for others, as shares of the model's image size."""
 _FILL = 0.72
 _EDGE = 2
 _MOST_CROPS = 4
 _CHANGE = 14
 """Grey levels by which a thumbnail's cell differs, beyond the whole frame's drift, when something moves in it."""
-_NEWCOMER_CELLS = 6
+_NEWCOMER_CELLS = 10
 
 
 @dataclass
@@ -95,7 +96,7 @@ def _in_crops(run: _Run, views: Sequence[View], seen: Sequence[Predictions]) -> 
     for box, score, view, votes in zip(expected.boxes, expected.scores, views, seen, strict=True):
         # Neighbours are cut off by this crop, and have their own.
         fit = iou(votes.boxes, box)
-        own.append(votes[np.argsort(-fit * votes.scores)[: int((fit > 0.2).any())]])
+        own.append(consensus(votes, votes[[(fit * votes.scores).argmax()]]) if (fit > 0.2).any() else Predictions.of())
         reach = abs(own[-1].boxes.reshape(-1, 2) - view.centre) * view.zoom
         is_cut = (reach > np.divide(view.canvas, 2) - _EDGE).any()
         if score >= CONFIDENT and (is_cut or not (own[-1].scores >= CONFIDENT).any()):

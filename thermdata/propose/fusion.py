@@ -41,8 +41,9 @@ def pair_up(alike: Floats, least: float) -> list[tuple[int, int]]:
     return list(pairs.items())
 
 
-def mean_of(votes: Predictions) -> Predictions:
-    """Of the cells of one view that speak of one person. The score is the best cell's."""
+def consensus(votes: Predictions, one: Predictions) -> Predictions:
+    """The mean of the cells of one view that speak of the same person as this one, with the best one's score."""
+    votes = votes[likeness(one, votes)[0] > 0.75]
     weights = votes.scores / votes.scores.sum()
     boxes, joints, confidence = (np.einsum("n,n...", weights, x) for x in (votes.boxes, votes.joints, votes.confidence))
     return Predictions.of(boxes, joints, confidence, votes.scores.max())
