@@ -28,10 +28,9 @@ def test_lying_people_are_found_with_their_joints_where_they_were(examiner, fram
 
 
 def test_small_people_are_found_that_one_pass_misses(examiner, frames):
-    small = np.pad(
-        cv2.resize(frames[0], None, fx=0.2, fy=0.2, interpolation=cv2.INTER_AREA), ((192,), (256,)), "median"
-    )
-    assert len(examiner.people(small)) > len(next(examiner.proposer.predict([small])))
+    shrunk = (cv2.resize(frame, None, fx=0.3, fy=0.3, interpolation=cv2.INTER_AREA) for frame in frames[4::4])
+    small = [np.pad(frame, ((168,), (224,)), "median") for frame in shrunk]
+    assert sum(len(examiner.people(frame)) for frame in small) >= sum(map(len, examiner.proposer.predict(small))) + 3
 
 
 def test_a_box_or_a_click_gives_that_person_and_an_empty_place_nobody(examiner, frames):

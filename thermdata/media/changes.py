@@ -1,5 +1,7 @@
 """What has changed from one frame to the next."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +21,10 @@ def grey(image: Pixels) -> Pixels:
 
 def thumbnail(image: Pixels) -> NDArray[np.float32]:
     """Averaging takes out the sensor's noise."""
-    return np.asarray(cv2.resize(grey(image), _THUMBNAIL, interpolation=cv2.INTER_AREA), np.float32)
+    small: Any = grey(image)
+    while all(side % 2 == 0 and side >= 3 * least for side, least in zip(small.shape[::-1], _THUMBNAIL, strict=True)):
+        small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)  # Far faster than other ratios.
+    return np.asarray(cv2.resize(small, _THUMBNAIL, interpolation=cv2.INTER_AREA), np.float32)
 
 
 def is_cut(before: Pixels, after: Pixels) -> bool:

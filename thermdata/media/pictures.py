@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from thermdata.errors import ThermdataError
 from thermdata.media import stills, video
+from thermdata.media.ahead import ahead
 from thermdata.media.decoded import Decoded
 from thermdata.media.footage import is_video
 from thermdata.media.repeats import Repeats
@@ -64,7 +65,7 @@ def read_pictures(path: Path, *, tone: Tone, every: int = 5, repeats: Repeats | 
     A damaged file raises ThermdataError after yielding what could be read.
     """
     _check_every(every)
-    for decoded in _reader(path).decode(path, every):
+    for decoded in ahead(video.decode(path, every)) if is_video(path) else stills.decode(path, every):
         shown, (height, width) = tone.apply(decoded.pixels), decoded.pixels.shape[:2]
         if repeats:
             repeats.see(shown)

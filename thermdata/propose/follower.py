@@ -1,10 +1,11 @@
 """Fast proposals for video: a full pass now and then, and between them a small crop around each person."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from thermdata.media.changes import same_scene, thumbnail
 from thermdata.pose import CONFIDENT, Floats, Predictions
@@ -28,56 +29,41 @@ _MOST_CROPS = 4
 _CHANGE = 14
 """Grey levels by which a thumbnail's cell differs, beyond the whole frame's drift, when something moves in it."""
 _NEWCOMER_CELLS = 10
+_SIDE_BY_SIDE = 4
 
 
-@dataclass
-class _Run:
-    """A stretch of frames that depend on each other."""
-
-    images: Sequence[Pixels]
-    found: list[Predictions] = field(default_factory=list)
-    seen: np.ndarray | None = None
-    """The thumbnail of the frame that was last looked at."""
-
-
-def follow_video(proposer: Proposer, images: Sequence[Pixels]) -> Iterator[Predictions]:
+def follow_video(proposer: Proposer, images: Sequence[Pixels]) -> list[Predictions]:
     """The people in consecutive frames, best first. Stretches advance side by side, which keeps every core at work."""
-    layout = proposer.layout
-    stride = max(layout.strides)
-    canvases = np.maximum(np.rint(_CANVASES * layout.image_size / stride), 3).astype(int) * stride
-    runs = [_Run(images[first : first + STRETCH]) for first in range(0, len(images), STRETCH)]
-    for time in range(STRETCH):
-        plans = [(run, _plan(run, run.images[time], canvases)) for run in runs if time < len(run.images)]
-        looks = [(run.images[time], view) for run, views in plans for view in views or ()]
-        votes, whole = proposer.votes(looks, _FAINT), []
-        for run, views in plans:
-            found = None if views is None else _in_crops(run, views, [next(votes) for _ in views])
-            if found is None:
-                whole.append(run)
-            else:
-                run.found.append(found)
-        for run, found in zip(whole, proposer.predict((run.images[time] for run in whole), _FAINT), strict=True):
-            run.found.append(found)
-    return (found.confident() for run in runs for found in run.found)
+    stretches = [images[first : first + STRETCH] for first in range(0, len(images), STRETCH)]
+    with ThreadPoolExecutor(_SIDE_BY_SIDE) as pool:
+        followed = pool.map(lambda stretch: list(_follow(proposer, stretch)), stretches)
+        return [found.confident() for stretch in followed for found in stretch]
 
 
-def _plan(run: _Run, image: Pixels, canvases: np.ndarray) -> list[View] | None:
-    """The crops to look at: none if nothing has changed, and None for a full pass."""
-    before, now = run.seen, thumbnail(image)
-    if before is None or not same_scene(before, now):
-        run.seen = now
-        return None
-    difference = now - before
-    changed = abs(difference - cv2.mean(difference)[0]) > _CHANGE
-    if not changed.any():
-        return []
-    run.seen, boxes = now, run.found[-1].boxes
-    margins = 0.3 * extents(boxes).max(axis=1, keepdims=True) * (-1, -0.5, 1, 0.5)
-    for left, top, right, bottom in ((boxes + margins) * np.tile(now.shape[::-1] / size_of(image), 2)).clip(min=0):
-        changed[int(top) : int(bottom) + 1, int(left) : int(right) + 1] = False
-    if len(boxes) > _MOST_CROPS or changed.sum() >= _NEWCOMER_CELLS:
-        return None
-    return [_crop(box, canvases) for box in boxes]
+def _follow(proposer: Proposer, images: Sequence[Pixels]) -> Iterator[Predictions]:
+    stride = max(proposer.layout.strides)
+    canvases = np.maximum(np.rint(_CANVASES * proposer.layout.image_size / stride), 3).astype(int) * stride
+    seen, people = None, Predictions.of()
+    for image in images:
+        now, found = thumbnail(image), None
+        if seen is not None and same_scene(seen, now):
+            difference = now - seen
+            changed = abs(difference - cv2.mean(difference)[0]) > _CHANGE
+            if not changed.any():
+                yield people
+                continue
+            if len(people) <= _MOST_CROPS and not _has_newcomer(changed, people.boxes, size_of(image)):
+                found = _in_crops(proposer, image, people, [_crop(box, canvases) for box in people.boxes])
+        seen, people = now, next(proposer.predict([image], _FAINT)) if found is None else found
+        yield people
+
+
+def _has_newcomer(changed: NDArray[np.bool_], boxes: Floats, size: Floats) -> bool:
+    """Whether a thumbnail has changed away from everybody."""
+    unexplained, margins = changed.copy(), 0.3 * extents(boxes).max(axis=1, keepdims=True) * (-1, -0.5, 1, 0.5)
+    for left, top, right, bottom in ((boxes + margins) * np.tile(changed.shape[::-1] / size, 2)).clip(min=0):
+        unexplained[int(top) : int(bottom) + 1, int(left) : int(right) + 1] = False
+    return bool(unexplained.sum() >= _NEWCOMER_CELLS)
 
 
 def _crop(box: Floats, canvases: np.ndarray) -> View:
@@ -87,12 +73,9 @@ def _crop(box: Floats, canvases: np.ndarray) -> View:
     return View(centres(box), zooms[choice], (width, height))
 
 
-def _in_crops(run: _Run, views: Sequence[View], seen: Sequence[Predictions]) -> Predictions | None:
+def _in_crops(proposer: Proposer, image: Pixels, expected: Predictions, views: Sequence[View]) -> Predictions | None:
     """None if somebody is lost, or has moved so far that their crop cuts them."""
-    expected = run.found[-1]
-    if not seen:
-        return expected
-    own = []
+    seen, own = list(proposer.votes([(image, view) for view in views], _FAINT)), [Predictions.of()]
     for box, score, view, votes in zip(expected.boxes, expected.scores, views, seen, strict=True):
         # Neighbours are cut off by this crop, and have their own.
         fit = iou(votes.boxes, box)
@@ -102,4 +85,4 @@ def _in_crops(run: _Run, views: Sequence[View], seen: Sequence[Predictions]) -> 
         if score >= CONFIDENT and (is_cut or not (own[-1].scores >= CONFIDENT).any()):
             return None
     found = best_of_each(Predictions.joined(own), _FAINT)
-    return cut_to(found, size_of(run.images[0])) if len(found.confident()) >= len(expected.confident()) else None
+    return cut_to(found, size_of(image)) if len(found.confident()) >= len(expected.confident()) else None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import threading
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from functools import lru_cache
 from io import BytesIO
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,8 @@ CACHE_VERSION = 1
 
 _MOST_STREAMS = 4
 _SHAPES_IN_MEMORY = 12
+_ONE_THREAD = threading.Lock()
+"""OpenVINO's bindings deadlock if two threads hand them their first arrays at once."""
 
 
 class OpenVinoRuntime:
@@ -39,18 +43,22 @@ class OpenVinoRuntime:
         self.device = f"CPU (OpenVINO, {self._precision})"
         self._folder = home("models") / f"{sha256(weights)[:32]}-{CACHE_VERSION}-{ov.__version__.split('-')[0]}"
         self.layout = _converted(weights, self._folder)
-        self._compiled = lru_cache(_SHAPES_IN_MEMORY)(self._compile)
+        self._compiled = lru_cache(_SHAPES_IN_MEMORY)(lambda shape: (self._compile(shape), []))
+        """For each shape, the network and its idle requests, which take a millisecond to make."""
 
     def run(self, canvases: Iterable[Pixels], lowest_logit: float) -> Iterator[Candidates]:
+        """Several threads may call this at once."""
         threshold = np.array(lowest_logit, np.float32)
-        running: deque[Any] = deque()
+        running: deque[tuple[Any, list[Any]]] = deque()
         for canvas in canvases:
-            request = self._compiled(canvas.shape).create_infer_request()
-            request.start_async([canvas[None], threshold])
-            running.append(request)
+            with _ONE_THREAD:
+                network, idle = self._compiled(canvas.shape)
+                request = idle.pop() if idle else network.create_infer_request()
+                request.start_async([canvas[None], threshold])
+            running.append((request, idle))
             if len(running) > 2 * self._streams:
-                yield _result(running.popleft())
-        yield from map(_result, running)
+                yield _result(*running.popleft())
+        yield from starmap(_result, running)
 
     def _compile(self, shape: tuple[int, ...]) -> Any:
         """For one canvas shape, which runs a quarter faster than a network that takes any."""
@@ -75,9 +83,11 @@ class OpenVinoRuntime:
         return compiled
 
 
-def _result(request: Any) -> Candidates:
+def _result(request: Any, idle: list[Any]) -> Candidates:
     request.wait()
-    return Candidates(*(output.data.copy() for output in request.output_tensors[1:]))
+    with _ONE_THREAD:
+        idle.append(request)
+        return Candidates(*(output.data.copy() for output in request.output_tensors[1:]))
 
 
 def _round_first_filters(model: Any) -> None:

@@ -1,6 +1,7 @@
 """A model's opinion of the project's frames."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -19,7 +20,7 @@ from thermdata.workflows.weights import Weights, find_model
 
 EFFORTS = (Method.FAST, Method.THOROUGH)
 
-_AT_A_TIME = {Method.FAST: 8 * STRETCH, Method.THOROUGH: 24}
+_AT_A_TIME = {Method.FAST: 16 * STRETCH, Method.THOROUGH: 24}
 """Frames that are tracked and stored together."""
 _NEW_TRACKS = 2**40
 """New tracks are numbered from here until they are stored, as other processes give out numbers too."""
@@ -126,7 +127,8 @@ def _fast(
     project: Project, examiner: Examiner, before: Sequence[tuple[Frame, Predictions]], frames: Sequence[Frame]
 ) -> Iterator[Step]:
     shown = [*(frame for frame, _ in before), *frames]
-    images = [load_image(project.frames.path(frame.image)) for frame in shown]
+    with ThreadPoolExecutor() as pool:
+        images = list(pool.map(load_image, [project.frames.path(frame.image) for frame in shown]))
     joined = [False] + [
         not (a.frozen or b.frozen or is_cut(*pair))
         for (a, b), pair in zip(pairwise(shown), pairwise(images), strict=True)
