@@ -66,10 +66,10 @@ def built(folder, frames, done_every):
         return thermdata.Project.open(folder)
     project, random = thermdata.Project.create(folder), np.random.default_rng(0)
     clip = Clip(0, seconds=40)
-    originals = [project.frames[one] for one in add_simulated(project, 0, "train", min(200, frames // 2), clip=clip)]
+    originals = [project.frames[one] for one in add_simulated(project, 0, "train", min(200, frames // 10), clip=clip)]
     truths, model = project.labels.accepted(originals), project.models.register("model.pt", "model", None)
     file, left = project.recordings.file_of(1).name, frames - len(originals)
-    length = min(RECORDING, left // 3 + 1)
+    length = min(RECORDING, left // 5 + 1)
     for first in range(0, left, length):
         with project.transaction():
             recording = project.recordings.add(
