@@ -1,6 +1,6 @@
 """Done frames that are all but the same on both sides of a split, so that a score on one measures memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, groupby, pairwise
 
@@ -37,8 +37,8 @@ def find_leaks(project: Project) -> list[Leak]:
     """At most one for each frame on the later side, in the order train, val, test."""
     frames = list(project.frames.find())
     done = [frame for frame in frames if frame.state in LABELLED and frame.split in SPLITS]
-    found = [*_look_alikes(project, done), *_neighbours(frames), *_copies(done)]
-    return list({leak.second.id: leak for leak in found}.values())
+    plain = {leak.second.id: leak for leak in (*_neighbours(frames), *_copies(done))}
+    return list(({leak.second.id: leak for leak in _look_alikes(project, done, plain)} | plain).values())
 
 
 def _leak(one: Frame, other: Frame, relation: str) -> Leak:
@@ -48,7 +48,7 @@ def _leak(one: Frame, other: Frame, relation: str) -> Leak:
 
 def _copies(done: Sequence[Frame]) -> Iterator[Leak]:
     seen: dict[str, Frame] = {}
-    for frame in done:
+    for frame in sorted(done, key=lambda frame: SPLITS.index(frame.split or "")):
         if (original := seen.setdefault(frame.image, frame)).split != frame.split:
             yield _leak(original, frame, "a copy of")
 
@@ -62,10 +62,10 @@ def _neighbours(frames: Sequence[Frame]) -> Iterator[Leak]:
                 yield _leak(one, other, "a neighbour of")
 
 
-def _look_alikes(project: Project, done: Sequence[Frame]) -> Iterator[Leak]:
+def _look_alikes(project: Project, done: Sequence[Frame], known: Container[int]) -> Iterator[Leak]:
     """Frames that were saved again or resized, and neighbours that came as loose stills.
 
-    Pixels are read only where the labels put somebody in the same place.
+    Pixels are read only where the labels put somebody in the same place, and not for the `known` frames.
     """
     from scipy.spatial import KDTree
 
@@ -78,6 +78,8 @@ def _look_alikes(project: Project, done: Sequence[Frame]) -> Iterator[Leak]:
         _, nearest = tree.query([places[f] for f in second], _LIKELIEST, p=np.inf, distance_upper_bound=_SAME_PLACE)
         for frame, rows in zip(second, nearest, strict=True):
             originals = (first[row] for row in rows if row < len(first))
+            if frame.id in known:
+                continue
             if original := next((one for one in originals if _alike(project, one, frame, places[one])), None):
                 yield _leak(original, frame, "all but the same picture as")
 

@@ -49,7 +49,7 @@ def people_of(shapes: Sequence[Shape], where: str, notes: Notes, *, by_model: bo
     groups: dict[str, list[Shape]] = defaultdict(list)
     loose = []
     for number, shape in enumerate(shapes):
-        if not all(abs(value) < FARTHEST for value in shape.place):
+        if not sum(map(abs, shape.place)) < FARTHEST:
             raise ThermdataError(f"{where}: {shape.name!r} has a coordinate that is NaN or absurd. Correct it.")
         if len(shape.place) == 2 and joint_named(shape.name) is None:
             continue
@@ -93,7 +93,7 @@ def _body(shapes: Sequence[Shape], where: str, by_model: bool) -> Body:
     boxes = [box for box in boxes if is_person(box.name)] or boxes
     for shape in shapes:
         if len(shape.place) == 2 and (joint := joint_named(shape.name)) is not None:
-            if points[joint].any():
+            if points[joint, 2]:
                 raise ThermdataError(
                     f"{where}: one person has {shape.name!r} twice. Group each person's box and points in the "
                     "labelling tool, and export again."

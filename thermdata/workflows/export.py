@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
+from thermdata.bulk import in_bulk
 from thermdata.curate.slices import SLICES, slice_people
 from thermdata.curate.splits import GAP, SPLITS
 from thermdata.errors import ThermdataError
@@ -40,6 +41,7 @@ class Exported:
         return "\n".join([f"Exported {what} to {self.folder} as {TITLES[self.format]}.", *self.notes])
 
 
+@in_bulk()
 def export_labels(
     project: Project,
     folder: str | os.PathLike[str],

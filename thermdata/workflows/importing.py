@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from thermdata.archives import is_archive, unpacked
+from thermdata.bulk import in_bulk
 from thermdata.curate.leaks import find_leaks
 from thermdata.curate.splits import assign_splits
 from thermdata.errors import ThermdataError
@@ -67,6 +68,7 @@ class _DryRunError(Exception):
     """Rolls the transaction back."""
 
 
+@in_bulk()
 def import_labels(
     project: Project,
     path: str | os.PathLike[str],

@@ -75,7 +75,7 @@ def _shapes(results: list[Json], score: float | None, notes: Notes) -> list[Shap
             related |= {result["from_id"]: result["to_id"], result["to_id"]: result["from_id"]}
             continue
         region = regions.setdefault(result.get("id") or f"result {number}", {"choices": []})
-        region |= result | result["value"] | {"choices": region["choices"] + result["value"].get("choices", [])}
+        region.update(result | result["value"], choices=region["choices"] + result["value"].get("choices", []))
         if result["type"].startswith(("keypoint", "rectangle")):
             region["is_point"] = result["type"].startswith("keypoint")
     shapes = []
@@ -84,7 +84,7 @@ def _shapes(results: list[Json], score: float | None, notes: Notes) -> list[Shap
         if "is_point" not in region or not labels:
             notes.add("Results other than labelled points and rectangles were left out", region["type"])
             continue
-        occluded = any("occlu" in word.lower() for word in [*region["choices"], *labels[1:]])
+        occluded = "occlu" in " ".join(region["choices"] + labels[1:]).lower()
         place = (float(region["x"]), float(region["y"])) if region["is_point"] else _box(region)
         group = region.get("parentID") or related.get(name) if region["is_point"] else name
         own = region.get("score", None if region["is_point"] else score)
