@@ -18,6 +18,7 @@ import uuid
 from pathlib import Path
 from statistics import median
 
+import cv2
 import httpx
 import numpy as np
 import psutil
@@ -41,6 +42,7 @@ from thermdata.workflows.score import report
 
 PARTS = ("pages", "saves", "commands", "formats")
 RECORDING = 18_000
+IMAGES = 100
 ANNOTATORS = 20
 IDLE = "[data-testid=stApp][data-test-script-state=notRunning]"
 
@@ -65,10 +67,9 @@ def built(folder, frames, done_every):
     if thermdata.Project.exists(folder):
         return thermdata.Project.open(folder)
     project, random = thermdata.Project.create(folder), np.random.default_rng(0)
-    clip = Clip(0, seconds=40)
-    originals = [project.frames[one] for one in add_simulated(project, 0, "train", min(200, frames // 10), clip=clip)]
-    truths, model = project.labels.accepted(originals), project.models.register("model.pt", "model", None)
-    file, left = project.recordings.file_of(1).name, frames - len(originals)
+    add_simulated(project, 0, "train")
+    model, file = project.models.register("model.pt", "model", None), project.recordings.file_of(1).name
+    done, unlabelled, left = pictures(project, 2), pictures(project, 0), frames - len(project.frames)
     length = min(RECORDING, left // 5 + 1)
     for first in range(0, left, length):
         with project.transaction():
@@ -77,7 +78,7 @@ def built(folder, frames, done_every):
             )
             source = project.recordings.add_source(recording.id, name=f"hour-{first}.mp4", file=file)
             for n in range(min(length, left - first)):
-                image, truth = originals[n % len(originals)].image, truths[n % len(originals)]
+                image, truth = (done if n * done_every < length else unlabelled)[n % IMAGES]
                 frame_id = project.frames.add(
                     recording.id, source, index=5 * n, timestamp=n / 5, size=(640, 512), image=image
                 )
@@ -93,6 +94,12 @@ def built(folder, frames, done_every):
     assign_splits(project)
     report(project, model, list(project.frames.find(states=["done"], limit=500)), "all")
     return project
+
+
+def pictures(project, seed):
+    """Stored images of a simulated clip, each with its people."""
+    truths = map(Clip(seed, seconds=20).frame, range(0, 5 * IMAGES, 5))
+    return [(project.frames.keep_image(cv2.imencode(".jpg", t.image)[1].tobytes(), ".jpg"), t.people) for t in truths]
 
 
 def time_pages(project, _):
