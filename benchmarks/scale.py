@@ -3,7 +3,7 @@
     python benchmarks/scale.py [--frames 100 54000 540000] [--only pages saves commands formats] [--keep DIR]
 
 Every frame has a proposal of one simulated person, and a tenth are done and scored (half, of 100). A recording has up
-to 18,000 frames, an hour of video. The frames share 200 images, so what reads each image is timed with a warm cache.
+to 18,000 frames, an hour of video. Its frames share 200 images, so what reads each image is timed with a warm cache.
 A page is timed in Chromium, from a click on its link to the end of its script, on the first visit after the start.
 `formats` exports and imports the labels of a project in which every frame is done, without writing or reading images.
 """
@@ -69,9 +69,14 @@ def built(folder, frames, done_every):
     project, random = thermdata.Project.create(folder), np.random.default_rng(0)
     add_simulated(project, 0, "train")
     model, file = project.models.register("model.pt", "model", None), project.recordings.file_of(1).name
-    done, unlabelled, left = pictures(project, 2), pictures(project, 0), frames - len(project.frames)
+    drawn, left = [pictures(2), pictures(4)], frames - len(project.frames)
     length = min(RECORDING, left // 5 + 1)
     for first in range(0, left, length):
+        # A few bytes after the picture's end make them this recording's own.
+        done, unlabelled = (
+            [(project.frames.keep_image(data + b"%d" % first, ".jpg"), people) for data, people in some]
+            for some in drawn
+        )
         with project.transaction():
             recording = project.recordings.add(
                 f"hour-{first}", kind="video", group=None, tone=Tone().to_json(), every=5
@@ -96,10 +101,10 @@ def built(folder, frames, done_every):
     return project
 
 
-def pictures(project, seed):
-    """Stored images of a simulated clip, each with its people."""
+def pictures(seed):
+    """JPEGs of a simulated clip, each with its people."""
     truths = map(Clip(seed, seconds=20).frame, range(0, 5 * IMAGES, 5))
-    return [(project.frames.keep_image(cv2.imencode(".jpg", t.image)[1].tobytes(), ".jpg"), t.people) for t in truths]
+    return [(cv2.imencode(".jpg", t.image)[1].tobytes(), t.people) for t in truths]
 
 
 def time_pages(project, _):
