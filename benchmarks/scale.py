@@ -1,6 +1,6 @@
 """Every page and command in projects of 100, 54,000 and 540,000 frames.
 
-    python benchmarks/scale.py [--frames 100 54000 540000] [--only pages saves commands formats] [--keep DIR]
+    python benchmarks/scale.py [--frames 100 54000 540000] [--only pages commands saves formats] [--keep DIR]
 
 Every frame has a proposal of one simulated person, and a tenth are done and scored (half, of 100). A recording has up
 to 18,000 frames, an hour of video. Its frames share 200 images, so what reads each image is timed with a warm cache.
@@ -40,7 +40,7 @@ from thermdata.web.messages import people_json
 from thermdata.web.navigation import PAGES
 from thermdata.workflows.score import report
 
-PARTS = ("pages", "saves", "commands", "formats")
+PARTS = ("pages", "commands", "saves", "formats")
 RECORDING = 18_000
 IMAGES = 100
 ANNOTATORS = 20
