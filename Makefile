@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/thermdata demo
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed node_modules/.package-lock.json
 	$(BIN)/ruff check

@@ -110,7 +110,7 @@ def _opinion(votes: Predictions, seed: Predictions) -> Predictions:
     fit = likeness(seed, votes)[0] if seed.confidence.any() else iou(votes.boxes, seed.boxes[0])
     if not (fit > 0.3).any():
         return Predictions.of()
-    return consensus(votes, votes[[(fit**2 * np.sqrt(votes.scores) * (fit > 0.3)).argmax()]])
+    return consensus(votes, votes[[int((fit**2 * np.sqrt(votes.scores) * (fit > 0.3)).argmax())]])
 
 
 def _turns(people: Predictions) -> Floats:

@@ -79,7 +79,9 @@ def _in_crops(proposer: Proposer, image: Pixels, expected: Predictions, views: S
     for box, score, view, votes in zip(expected.boxes, expected.scores, views, seen, strict=True):
         # Neighbours are cut off by this crop, and have their own.
         fit = iou(votes.boxes, box)
-        own.append(consensus(votes, votes[[(fit * votes.scores).argmax()]]) if (fit > 0.2).any() else Predictions.of())
+        own.append(
+            consensus(votes, votes[[int((fit * votes.scores).argmax())]]) if (fit > 0.2).any() else Predictions.of()
+        )
         reach = abs(own[-1].boxes.reshape(-1, 2) - view.centre) * view.zoom
         is_cut = (reach > np.divide(view.canvas, 2) - _EDGE).any()
         if score >= CONFIDENT and (is_cut or not (own[-1].scores >= CONFIDENT).any()):

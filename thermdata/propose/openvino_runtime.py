@@ -43,7 +43,7 @@ class OpenVinoRuntime:
         self.device = f"CPU (OpenVINO, {self._precision})"
         self._folder = home("models") / f"{sha256(weights)[:32]}-{CACHE_VERSION}-{ov.__version__.split('-')[0]}"
         self.layout = _converted(weights, self._folder)
-        self._compiled = lru_cache(_SHAPES_IN_MEMORY)(lambda shape: (self._compile(shape), []))
+        self._compiled: Any = lru_cache(_SHAPES_IN_MEMORY)(lambda shape: (self._compile(shape), []))
         """For each shape, the network and its idle requests, which take a millisecond to make."""
 
     def run(self, canvases: Iterable[Pixels], lowest_logit: float) -> Iterator[Candidates]:

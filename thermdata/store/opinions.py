@@ -86,6 +86,7 @@ class Opinions:
         rows = self._database.execute(query, [_USUAL_FPS, json.dumps(self._around(frames, reach))]).fetchall()
         rows.sort(key=lambda row: (row[1], row[0]))
         ids, recordings, names, seconds, widths, heights, proposed, flipped = zip(*rows, strict=True)
+        del rows
         cuts = (np.diff(recordings) != 0) | (np.diff(seconds) <= 0) | np.not_equal(names[1:], names[:-1], dtype=object)
         return Reel(
             ids=np.array(ids),

@@ -46,7 +46,7 @@ class Record:
                 self._finish(row, parts, validate)
 
         if self._pending is None:
-            self._stream, self._thread = torch.cuda.Stream(), ThreadPoolExecutor(1)
+            self._stream, self._thread = torch.cuda.Stream(), ThreadPoolExecutor(1)  # type: ignore[no-untyped-call]
         self._stream.wait_stream(torch.cuda.current_stream())
         self._pending = self._thread.submit(aside)
 

@@ -33,7 +33,7 @@ class Replay:
         model.criterion.assigner = DenseAssigner(model.criterion.assigner)
 
         statistics = [buffer.clone() for buffer in model.buffers()]
-        self._graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        self._graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
             for _ in range(_REHEARSALS):

@@ -53,7 +53,10 @@ def jump(reel: Reel) -> Floats:
     rows = np.flatnonzero(between[found.frames])
     sides = [_counterparts(found, rows, found, found.frames[rows] + step) for step in (-1, 1)]
     before, after = (np.where(side != _NOBODY, side, other) for side, other in (sides, sides[::-1]))
-    shift = people.joints[rows] - (people.joints[before] + people.joints[after]) / 2
+    shift = people.joints[before]  # In place from here, as each such array of a large project takes 100 MB.
+    shift += people.joints[after]
+    shift /= 2
+    shift -= people.joints[rows]
     shift -= shift[:, BODY].mean(axis=1, keepdims=True)  # The camera may shake.
     doubt = np.zeros(len(people))
     doubt[rows] = np.where(before == _NOBODY, 1, difference(shift, people.areas[rows]))
@@ -62,8 +65,8 @@ def jump(reel: Reel) -> Floats:
 
 def limbs(people: Predictions) -> Floats:
     """(p,): how far a bone is too long for the rest of the body. Any may look short, by pointing at the camera."""
-    ends = people.joints[:, _BONES]
-    sizes = np.sort(np.linalg.norm(ends[:, :, 0] - ends[:, :, 1], axis=2) / _LENGTHS, axis=1)
+    lengths = np.column_stack([np.hypot(*(people.joints[:, a] - people.joints[:, b]).T) for a, b in _BONES])
+    sizes = np.sort(lengths / _LENGTHS, axis=1)
     excess = sizes[:, -1] / (sizes[:, -6] + np.spacing(1))
     return np.asarray(np.interp(excess, (1.3, 2.5), (0, 1)))
 
