@@ -1,6 +1,7 @@
 """Small projects with known contents."""
 
 import io
+from itertools import cycle
 
 import numpy as np
 from PIL import Image
@@ -27,18 +28,27 @@ def predicted(people, shift=0, score=0.9):
     return Predictions.of(people.boxes, people.joints + shift, 0.9, score)
 
 
-def add_recording(project, name, frames, *, group=None, split=None, size=(640, 512)):
-    """A recording of blank frames, entered straight into the store. Returns their ids."""
-    data = io.BytesIO()
-    Image.new("L", size, 60).save(data, "JPEG")
-    image = project.frames.keep_image(data.getvalue(), ".jpg")
+def add_recording(project, name, frames, *, group=None, split=None, size=(640, 512), cuts=False):
+    """A recording of blank frames, entered straight into the store. Returns their ids.
+
+    With `cuts`, each frame is another scene than the one before, so that no label is carried over to it.
+    """
+    strips = [(0, size[1] - 32, *size), (size[0] - 32, 0, *size)] if cuts else [(0, 0, 0, 0)]
+    images = cycle([_blank(project, size, strip) for strip in strips])
     with project.transaction():
         recording = project.recordings.add(name, kind="video", group=group, tone=Tone().to_json(), every=5)
         source = project.recordings.add_source(recording.id, name=f"{name}.mp4", file=f"{recording.id}.mp4")
         return [
             project.frames.add(recording.id, source, index=5 * n, timestamp=n / 5, size=size, image=image, split=split)
-            for n in range(frames)
+            for n, image in zip(range(frames), images, strict=False)
         ]
+
+
+def _blank(project, size, warm_strip):
+    image, data = Image.new("L", size, 60), io.BytesIO()
+    image.paste(120, warm_strip)
+    image.save(data, "JPEG")
+    return project.frames.keep_image(data.getvalue(), ".jpg")
 
 
 def add_simulated(project, seed, split, frames=4, *, clip=None):

@@ -69,7 +69,9 @@ def test_a_few_frames_without_a_val_split_are_learnt_and_the_last_epoch_is_kept(
     assert details["history"][-1]["pose_loss"] < 0.85 * details["history"][0]["pose_loss"]
 
 
-def test_fine_tuning_on_a_few_frames_helps_on_other_clips_and_keeps_the_best_epoch(tmp_path, weights):
+def test_fine_tuning_on_a_few_frames_helps_on_other_clips_and_keeps_the_best_epoch(tmp_path, weights, monkeypatch):
+    # As YOLO.predict computes. In bfloat16, a person may fall on the other side of the confidence threshold.
+    monkeypatch.setattr("thermdata.train.trainer.hardware", lambda: ("cpu", torch.float32))
     images = []
     for seed in range(16):
         frame, path = Clip(seed).frame(100), tmp_path / f"{seed}.png"

@@ -41,7 +41,9 @@ class Tab:
 
     def reload(self):
         """The address follows just after the paint."""
-        self.page.wait_for_function("frame => location.search.endsWith(`frame=${frame}`)", arg=self.shows().frame)
+        self.painted()
+        follows = "root => location.search.endsWith(`frame=${root.dataset.frame}`)"
+        self.page.wait_for_function(follows, arg=self.root.element_handle())
         self.page.reload()
 
     def painted(self):

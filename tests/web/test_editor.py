@@ -40,7 +40,7 @@ def start(tab, project, request):
     """Open a new recording with these proposals; return its frames."""
 
     def start(proposal=predicted(TWO), frames=4, name=request.node.name):  # noqa: B008
-        ids = add_recording(project, name, frames)
+        ids = add_recording(project, name, frames, cuts=True)
         if proposal is not None:
             add_proposals(project, ids, proposal)
         tab.page.mouse.move(0, 0)

@@ -36,7 +36,7 @@ def server(project):
 
 @pytest.fixture
 def ids(project, request):
-    ids = add_recording(project, request.node.name, 20)
+    ids = add_recording(project, request.node.name, 20, cuts=True)
     add_proposals(project, ids, predicted(ONE))
     return ids
 
@@ -117,7 +117,7 @@ def test_work_goes_on_through_a_dropped_connection_and_a_killed_server(tab, serv
     server.kill()
     try:
         tab.page.wait_for_function("window.streamlitComplained && !document.querySelector('[role=dialog]')")
-        tab.drag(ONE.joints[0, 10], (180, 200))  # The left wrist may have been carried over.
+        tab.drag(ONE.joints[0, 10], (180, 200))
         tab.press("1")
         assert tab.go("Enter") == ids[2]
         tab.says("Offline · 3 changes kept in this browser")

@@ -45,7 +45,7 @@ def ben(browser, server):
 @pytest.fixture
 def recording(project, request):
     def recording(frames):
-        ids = add_recording(project, request.node.name, frames)
+        ids = add_recording(project, request.node.name, frames, cuts=True)
         add_proposals(project, ids, predicted(ONE))
         return ids
 
