@@ -43,6 +43,12 @@ def test_labelme_joins_points_by_group_or_by_their_box(tmp_path, blank, groups):
     assert any("chair" in note for note in labels.notes)
 
 
+def test_an_image_size_may_be_text(tmp_path, blank):
+    blank(tmp_path / "a.png")
+    [image] = read_labels(labelme(tmp_path, *person_at(10, 1), imageWidth="200", imageHeight="100")).images
+    assert (image.width, image.height, len(image.people)) == (200, 100, 1)
+
+
 def test_points_that_could_be_either_persons_are_refused(tmp_path, blank):
     blank(tmp_path / "a.png")
     with pytest.raises(ThermdataError, match="lies in two people's boxes"):

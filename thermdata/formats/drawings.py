@@ -40,7 +40,7 @@ def labels_of(
             continue
         shapes, scale = drawing.shapes, (image.width / 100, image.height / 100) * 2
         if percent:
-            shapes = [replace(one, place=[a * b for a, b in zip(one.place, scale, strict=False)]) for one in shapes]
+            shapes = [shape.scaled(scale) for shape in shapes]
         bodies = people_of(shapes, drawing.image.name, notes, by_model=drawing.by_model)
         if not bodies and not drawing.by_model:
             notes.add("Images without people were read as having nobody in them", drawing.image.name)

@@ -40,7 +40,7 @@ def _drawing(path: Path, content: dict[str, Any], folders: tuple[str, ...], note
                 None if shape.get("score") is None else float(shape["score"]),
             )
         )
-    size = content.get("imageWidth"), content.get("imageHeight")
+    size = int(content.get("imageWidth") or 0), int(content.get("imageHeight") or 0)
     image = Wanted(str(path), folders + key_of(content["imagePath"])[-1:], size, embedded=content.get("imageData"))
     # X-AnyLabeling keeps a model's scores after corrections, so only its `checked` mark tells that someone has looked.
     by_model = any(shape.score is not None for shape in shapes) and not content.get("checked")

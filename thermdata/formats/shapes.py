@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from operator import mul
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +21,7 @@ _JOINED_FROM = 0.75
 """The share of a pose's joints that lie in a box that is the same person's."""
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(NamedTuple):
     name: str
     place: Sequence[float]
     """A point's x and y, or a box's left, top, right and bottom."""
@@ -29,6 +30,9 @@ class Shape:
     occluded: bool = False
     score: float | None = None
     track: int = NO_TRACK
+
+    def scaled(self, factors: Sequence[float]) -> "Shape":
+        return Shape(self.name, tuple(map(mul, self.place, factors)), *self[2:])
 
 
 def check_names(shapes: Iterable[Shape], where: str, notes: Notes) -> None:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
@@ -110,7 +109,7 @@ class _File:
                 if drawn and shape.get("keyframe") == "0":
                     self._notes.add("Shapes that CVAT interpolated between keyframes were read as labels too")
                 identity = int(track.attrib["id"])
-                yield int(shape.attrib["frame"]), [(replace(one, track=identity), auto) for one, auto in drawn]
+                yield int(shape.attrib["frame"]), [(one._replace(track=identity), auto) for one, auto in drawn]
 
     def _shapes(self, shape: Element, owner: Element, own_group: str) -> Drawn:
         """`owner` has the label and the group: the shape itself, or its track."""

@@ -3,6 +3,7 @@
 import cmath
 import math
 import re
+from operator import truediv
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -44,7 +45,7 @@ def _drawing(task: Json, file: Path, search: Search, notes: Notes) -> Drawing:
     chosen = max(submitted, key=lambda one: (bool(one.get("ground_truth")), one.get("updated_at") or ""), default=None)
     chosen = chosen or next(reversed(unsubmitted), None)
     results = chosen["result"] if chosen else []
-    size = next(((r["original_width"], r["original_height"]) for r in results if r.get("original_width")), (None, None))
+    size = next((_size(result) for result in results if result.get("original_width")), (None, None))
     key = key_of(name)
     if "/upload/" in name and not search.finder(by_stem=False).has(key):
         key = (_UPLOAD_PREFIX.sub("", key[-1]),)
@@ -54,6 +55,10 @@ def _drawing(task: Json, file: Path, search: Search, notes: Notes) -> Drawing:
     image = Wanted(f"{name} ({file.name})", key, size, origin[0], index, origin[1])
     shapes = _shapes(results, chosen.get("score"), notes) if chosen else None
     return Drawing(image, shapes, not submitted, split_in(str(data.get("split") or ""), *key[-2:-1]))
+
+
+def _size(result: Json) -> tuple[int, int]:
+    return int(result["original_width"]), int(result["original_height"])
 
 
 def _image_name(data: Json) -> str:
@@ -97,7 +102,7 @@ def _box(region: Json) -> tuple[float, ...]:
     x, y, width, height = (float(region[field]) for field in ("x", "y", "width", "height"))
     if not region.get("rotation"):
         return x, y, x + width, y + height
-    aspect, turn = region["original_width"] / region["original_height"], cmath.rect(1, math.radians(region["rotation"]))
+    aspect, turn = truediv(*_size(region)), cmath.rect(1, math.radians(region["rotation"]))
     corners = [complex(across * aspect, down) * turn for across in (0, width) for down in (0, height)]
     xs, ys = [x + corner.real / aspect for corner in corners], [y + corner.imag for corner in corners]
     return min(xs), min(ys), max(xs), max(ys)
