@@ -121,8 +121,9 @@ def time_pages(project, _):
                 began = time.perf_counter()
                 go_to(page, title)
                 ready = "[data-frame]" if path == "annotate" else f"h1:has-text('{title if path else 'project'}')"
-                page.wait_for_selector(ready)
-                page.wait_for_selector(IDLE)
+                for selector in (ready, IDLE):
+                    while not page.locator(selector).count():  # Playwright's own waits look only twice a second.
+                        time.sleep(0.02)
                 times[title] = time.perf_counter() - began
                 page.get_by_text("Working this out").wait_for(state="detached", timeout=600_000)
                 if (whole := time.perf_counter() - began) > times[title] + 0.2:

@@ -1,7 +1,10 @@
 """Done frames that are all but the same on both sides of a split, so that a score on one measures memory."""
 
-from collections.abc import Container, Iterator, Sequence
+import os
+from collections.abc import Callable, Container, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import combinations, groupby, pairwise
 
 import numpy as np
@@ -18,6 +21,10 @@ _LIKELIEST = 3
 _THUMBNAIL = 48, 48
 _SAME_PICTURE = 0.98
 """The correlation between two thumbnails, of the whole frame and of the person alike."""
+_REMEMBERED = 1024
+"""Thumbnails: where somebody keeps still, many frames have the same likeliest originals."""
+
+_Box = tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -71,30 +78,35 @@ def _look_alikes(project: Project, done: Sequence[Frame], known: Container[int])
 
     labels = zip(done, project.labels.accepted(done), strict=True)
     places = {frame: _place(frame, people) for frame, people in labels if len(people)}
+    thumbnails = lru_cache(_REMEMBERED)(partial(_thumbnails, project))
     for first, second in combinations(([f for f in places if f.split == split] for split in SPLITS), 2):
         if not first or not second:
             continue
         tree = KDTree([places[frame] for frame in first])
         _, nearest = tree.query([places[f] for f in second], _LIKELIEST, p=np.inf, distance_upper_bound=_SAME_PLACE)
-        for frame, rows in zip(second, nearest, strict=True):
-            originals = (first[row] for row in rows if row < len(first))
-            if frame.id in known:
-                continue
-            if original := next((one for one in originals if _alike(project, one, frame, places[one])), None):
-                yield _leak(original, frame, "all but the same picture as")
+        suspects = {
+            frame: {first[row]: places[first[row]] for row in rows if row < len(first)}
+            for frame, rows in zip(second, nearest.tolist(), strict=True)
+            if rows[0] < len(first) and frame.id not in known
+        }
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            yield from filter(None, pool.map(partial(_look_alike, thumbnails), suspects, suspects.values()))
 
 
-def _place(frame: Frame, people: People) -> tuple[float, ...]:
+def _look_alike(thumbnails: Callable[[str, _Box], Floats], frame: Frame, originals: dict[Frame, _Box]) -> Leak | None:
+    for original, box in originals.items():
+        if ((thumbnails(original.image, box) * thumbnails(frame.image, box)).sum(axis=1) > _SAME_PICTURE).all():
+            return _leak(original, frame, "all but the same picture as")
+    return None
+
+
+def _place(frame: Frame, people: People) -> _Box:
     return tuple((people.boxes[people.areas.argmax()] / ((frame.width, frame.height) * 2)).clip(0, 1))
 
 
-def _alike(project: Project, one: Frame, other: Frame, box: tuple[float, ...]) -> bool:
-    return bool(((_thumbnails(project, one, box) * _thumbnails(project, other, box)).sum(axis=1) > _SAME_PICTURE).all())
-
-
-def _thumbnails(project: Project, frame: Frame, box: tuple[float, ...]) -> Floats:
+def _thumbnails(project: Project, image: str, box: _Box) -> Floats:
     """(2, pixels): the frame and the box, each with mean 0 and length 1."""
-    with Image.open(project.frames.path(frame.image)) as stored:
+    with Image.open(project.frames.path(image)) as stored:
         grey = stored.convert("L")
     regions = None, tuple(np.multiply(box, grey.size * 2))
     pixels = np.array([grey.resize(_THUMBNAIL, Image.Resampling.BILINEAR, box) for box in regions], float).reshape(
