@@ -150,7 +150,7 @@ class Labels:
             revision_id = self._database.insert(
                 "revisions",
                 **{**vars(edit), "people": codec.pack(edit.people)},
-                created=time.time(),
+                created=(created := time.time()),
                 outcome=outcome,
                 state=state,
                 poses=int(edit.people.posed.sum()),
@@ -163,7 +163,8 @@ class Labels:
                     "UPDATE frames SET state = ?, head_id = ?, accepted_id = ?, people = ? WHERE id = ?",
                     [state, None if state is State.UNLABELLED else revision_id, *accepted, edit.frame_id],
                 )
-            return self[revision_id]
+            stored_as = {"id": revision_id, "created": created, "outcome": outcome, "state": State(state)}
+            return Revision(**vars(edit) | stored_as, effort=effort)
 
     def _outcome(self, edit: Edit, frame: sqlite3.Row) -> Outcome:
         head = self[frame["head_id"]] if frame["head_id"] else None

@@ -80,7 +80,8 @@ def _shapes(results: list[Json], score: float | None, notes: Notes) -> list[Shap
             related |= {result["from_id"]: result["to_id"], result["to_id"]: result["from_id"]}
             continue
         region = regions.setdefault(result.get("id") or f"result {number}", {"choices": []})
-        region.update(result | result["value"], choices=region["choices"] + result["value"].get("choices", []))
+        region |= result
+        region.update(result["value"], choices=region["choices"] + result["value"].get("choices", []))
         if result["type"].startswith(("keypoint", "rectangle")):
             region["is_point"] = result["type"].startswith("keypoint")
     shapes = []
