@@ -163,8 +163,9 @@ class Labels:
                     "UPDATE frames SET state = ?, head_id = ?, accepted_id = ?, people = ? WHERE id = ?",
                     [state, None if state is State.UNLABELLED else revision_id, *accepted, edit.frame_id],
                 )
-            stored_as = {"id": revision_id, "created": created, "outcome": outcome, "state": State(state)}
-            return Revision(**vars(edit) | stored_as, effort=effort)
+            return Revision(
+                **vars(edit), id=revision_id, created=created, outcome=outcome, state=State(state), effort=effort
+            )
 
     def _outcome(self, edit: Edit, frame: sqlite3.Row) -> Outcome:
         head = self[frame["head_id"]] if frame["head_id"] else None
