@@ -54,12 +54,14 @@ def test_a_missed_person_is_one_gesture(served, browser, frame_id, how):
         tab.open(frame=frame_id)
         box = offered(project, frame_id).predictions.boxes[0]
         tab.press(*["Delete"] * len(offered(project, frame_id).predictions))
+        tab.saved()
+        assert not head(project, frame_id).people
         if how == "double click":
             tab.click(centres(box), click_count=2)
         else:
             tab.press("Shift+N")
             tab.click(centres(box)) if how == "click" else tab.drag(box[:2], box[2:])
-        people = eventually(lambda: project.frames[frame_id].head_id and head(project, frame_id).people)
+        people = eventually(lambda: head(project, frame_id).people)
     assert (len(people), people.labelled.sum() > 12) == (1, True)
     assert iou(people.boxes[0], box) > 0.6
 
