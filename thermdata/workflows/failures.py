@@ -39,7 +39,7 @@ class Failures:
                 "OKS": figure(one.oks),
                 **{basis.capitalize(): _with_count(one.by_basis.get(basis)) for basis in bases},
                 "Of train labels": figure(one.train_share, ".0%"),
-                "Unlabelled, estimated": f"{self.unlabelled.get(one.name, 0):,}",
+                "Frames to label, estimated": f"{self.unlabelled.get(one.name, 0):,}",
                 "Verdict": " and ".join(["weak"] * one.weak + ["rare"] * one.rare),
             }
             for one in self.slices

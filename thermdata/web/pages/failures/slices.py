@@ -39,7 +39,7 @@ def _overview(project: Project, model: Model, found: Failures) -> None:
     st.dataframe(found.as_text(), height="content")
     st.caption(
         "Weak: more than 0.05 below everyone, on 5 people or more. Rare: under 15% of the train split's people. "
-        "Unlabelled frames' slices are estimates from their proposals."
+        "Frames to label: the train split's unlabelled ones, by their proposals."
     )
     by_name = {one.name: one for one in found.slices}
     with st.container(horizontal=True, vertical_alignment="bottom"):
