@@ -29,7 +29,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import thermdata
 from benchmarks.measuring import p95, run_command
 from tests.projects import add_simulated, predicted, standing
-from tests.serving import Server
+from tests.serving import Server, eventually
 from tests.web.pages import go_to
 from thermdata import formats
 from thermdata.curate.splits import assign_splits
@@ -122,8 +122,7 @@ def time_pages(project, _):
                 go_to(page, title)
                 ready = "[data-frame]" if path == "annotate" else f"h1:has-text('{title if path else 'project'}')"
                 for selector in (ready, IDLE):
-                    while not page.locator(selector).count():  # Playwright's own waits look only twice a second.
-                        time.sleep(0.02)
+                    eventually(page.locator(selector).count)  # Playwright's own waits look only twice a second.
                 times[title] = time.perf_counter() - began
                 page.get_by_text("Working this out").wait_for(state="detached", timeout=600_000)
                 if (whole := time.perf_counter() - began) > times[title] + 0.2:

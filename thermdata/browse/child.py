@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from thermdata.browse.database import Database
+from thermdata.bulk import in_bulk
 from thermdata.errors import ThermdataError
 from thermdata.home import home
 
@@ -81,11 +82,10 @@ if __name__ == "__main__":
     try:
         module, arguments = json.loads(sys.stdin.readline())
         threading.Thread(target=_end_with_parent, daemon=True).start()
-        gc.disable()  # It would only slow the long import down.
-        import fiftyone.constants
+        with in_bulk():
+            import fiftyone.constants
 
-        gc.freeze()
-        gc.enable()
+            gc.freeze()
         fiftyone.constants.FIFTYONE_CONFIG_DIR = str(home("fiftyone"))  # The App writes a user id there.
         import_module(module).main(**arguments)
         os._exit(0)

@@ -48,14 +48,18 @@ def find_leaks(project: Project) -> list[Leak]:
     return list(({leak.second.id: leak for leak in _look_alikes(project, done, plain)} | plain).values())
 
 
+def _split_order(frame: Frame) -> int:
+    return SPLITS.index(frame.split or "")
+
+
 def _leak(one: Frame, other: Frame, relation: str) -> Leak:
-    first, second = sorted((one, other), key=lambda frame: SPLITS.index(frame.split or ""))
+    first, second = sorted((one, other), key=_split_order)
     return Leak(first, second, relation)
 
 
 def _copies(done: Sequence[Frame]) -> Iterator[Leak]:
     seen: dict[str, Frame] = {}
-    for frame in sorted(done, key=lambda frame: SPLITS.index(frame.split or "")):
+    for frame in sorted(done, key=_split_order):
         if (original := seen.setdefault(frame.image, frame)).split != frame.split:
             yield _leak(original, frame, "a copy of")
 

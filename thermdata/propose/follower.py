@@ -79,12 +79,13 @@ def _in_crops(proposer: Proposer, image: Pixels, expected: Predictions, views: S
     for box, score, view, votes in zip(expected.boxes, expected.scores, views, seen, strict=True):
         # Neighbours are cut off by this crop, and have their own.
         fit = iou(votes.boxes, box)
-        own.append(
-            consensus(votes, votes[[int((fit * votes.scores).argmax())]]) if (fit > 0.2).any() else Predictions.of()
-        )
-        reach = abs(own[-1].boxes.reshape(-1, 2) - view.centre) * view.zoom
-        is_cut = (reach > np.divide(view.canvas, 2) - _EDGE).any()
-        if score >= CONFIDENT and (is_cut or not (own[-1].scores >= CONFIDENT).any()):
+        person = Predictions.of()
+        if (fit > 0.2).any():
+            person = consensus(votes, votes[[int((fit * votes.scores).argmax())]])
+        reach = abs(person.boxes.reshape(-1, 2) - view.centre) * view.zoom
+        at_the_edge = (reach > np.divide(view.canvas, 2) - _EDGE).any()
+        if score >= CONFIDENT and (at_the_edge or not (person.scores >= CONFIDENT).any()):
             return None
+        own.append(person)
     found = best_of_each(Predictions.joined(own), _FAINT)
     return cut_to(found, size_of(image)) if len(found.confident()) >= len(expected.confident()) else None

@@ -3,7 +3,6 @@
 import cmath
 import math
 import re
-from operator import truediv
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -103,7 +102,8 @@ def _box(region: Json) -> tuple[float, ...]:
     x, y, width, height = (float(region[field]) for field in ("x", "y", "width", "height"))
     if not region.get("rotation"):
         return x, y, x + width, y + height
-    aspect, turn = truediv(*_size(region)), cmath.rect(1, math.radians(region["rotation"]))
+    image_width, image_height = _size(region)
+    aspect, turn = image_width / image_height, cmath.rect(1, math.radians(region["rotation"]))
     corners = [complex(across * aspect, down) * turn for across in (0, width) for down in (0, height)]
     xs, ys = [x + corner.real / aspect for corner in corners], [y + corner.imag for corner in corners]
     return min(xs), min(ys), max(xs), max(ys)
