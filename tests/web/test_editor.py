@@ -440,7 +440,8 @@ def test_history_restores_any_revision_as_a_new_one(tab, project, start, stored)
 
 def test_proposals_appear_on_untouched_frames_as_they_arrive(tab, project, start):
     ids = start(None, frames=12)
-    label(project, ids[0], TWO[:1], action=Action.EDIT)
+    tab.press("b")
+    tab.drag((20, 20), (60, 90))
     tab.go("ArrowRight")
     add_proposals(project, ids, predicted(TWO))
     tab.page.get_by_label("Person 2").wait_for()

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import expect
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 from tests.projects import add_proposals, add_recording, predicted, standing
 from tests.serving import Server, eventually
 from tests.web.editing import Tab, head, own_tab, recording_queue
+from thermdata.pose.skeleton import MIRROR
 from thermdata.store import Action, Outcome, Project, State
 
 ONE = standing(300)
@@ -117,7 +119,7 @@ def test_work_goes_on_through_a_dropped_connection_and_a_killed_server(tab, serv
     server.kill()
     try:
         tab.page.wait_for_function("window.streamlitComplained && !document.querySelector('[role=dialog]')")
-        tab.drag(ONE.joints[0, 10], (180, 200))
+        tab.drag(WRIST, MOVED)
         tab.press("1")
         assert tab.go("Enter") == ids[2]
         tab.says("Offline · 3 changes kept in this browser")
@@ -126,8 +128,7 @@ def test_work_goes_on_through_a_dropped_connection_and_a_killed_server(tab, serv
     tab.saved()
     for frame_id in ids[:2]:
         assert actions(project, frame_id) == [Action.EDIT, Action.ACCEPT]
-    assert wrist(project, ids[0]) == MOVED
-    assert head(project, ids[1]).people.joints[0, 10] == pytest.approx((180, 200), abs=1)
+        assert wrist(project, frame_id) == MOVED
     assert project.frames[ids[1]].activity == "walking"
     tab.page.wait_for_selector("[data-test-connection-state=CONNECTED]")
     assert tab.go("Enter") == ids[3]
@@ -186,6 +187,7 @@ def test_a_refused_save_is_kept_and_blocks_no_other(tab, project, ids):
     tab.page.get_by_text("Try again").click()
     tab.saved()
     assert actions(project, ids[1]) == [Action.EDIT]
+    np.testing.assert_allclose(head(project, ids[1]).people.joints[0], ONE.joints[0, list(MIRROR)])
 
 
 def test_a_save_that_makes_the_server_fail_waits_while_others_go_on(tab, project, ids):

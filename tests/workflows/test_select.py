@@ -195,7 +195,9 @@ def test_the_command_prints_the_picks(project):
     assert len(json.loads(CliRunner().invoke(commands, [*arguments, "--json"]).stdout)["frames"]) == 2
 
 
-def test_the_flipped_pass_resumes_and_agrees_on_a_clear_person(project, shared, weights):
+@pytest.mark.parametrize(("whole", "most"), [(True, 0.15), (False, 0.25)], ids=["full passes", "crops"])
+def test_the_flipped_pass_resumes_and_agrees_on_a_clear_person(project, shared, weights, monkeypatch, whole, most):
+    monkeypatch.setattr("thermdata.propose.Proposer.on_gpu", whole)
     ingest(project, [shared / "data/thermal-video/0118_1904.mp4"], every=20)
     propose_people(project, weights=weights)
 
@@ -209,7 +211,7 @@ def test_the_flipped_pass_resumes_and_agrees_on_a_clear_person(project, shared, 
     assert 0 < rest.flipped < rest.frames == 43
     assert measure_uncertainty(project).flipped == 0
     frames = [f for f in project.frames.find() if (project.proposals[f.proposal_id].predictions.scores > 0.7).any()]
-    assert np.median([one.flip for one in uncertainties(project, frames).values()]) < 0.25
+    assert np.median([one.flip for one in uncertainties(project, frames).values()]) < most
 
 
 @pytest.mark.parametrize("fate", ["imported", "moved", "overwritten"])
