@@ -6,6 +6,7 @@ from thermdata import ingest
 from thermdata.curate.effort import count_drags
 from thermdata.media.simulate import Clip
 from thermdata.pose import People, Predictions
+from thermdata.propose.carry import carry
 from thermdata.propose.fusion import swapped
 from thermdata.store import Action, Repeat
 from thermdata.workflows.annotate import open_frame
@@ -62,6 +63,13 @@ def test_somebody_whom_the_model_misses_is_followed_by_flow_alone(project, truth
     people = shown(project, 2)
     assert people.crowd.tolist() == [False, True]
     assert count_drags(truths[2], people) < count_drags(truths[2], truths[1]) / 2
+
+
+@pytest.mark.parametrize(("lost", "passer", "people"), [(True, 300, 1), (False, 300, 2), (True, 520, 2)])
+def test_somebody_is_dropped_only_if_flow_loses_them_behind_another(lost, passer, people):
+    first, other = np.random.default_rng(0).integers(0, 256, (2, 512, 640), np.uint8)
+    far, near = standing(300, top=200, height=120), predicted(standing(passer, top=50, height=420))
+    assert len(carry(far, predicted(far), near, [first, other if lost else first]).people) == people
 
 
 def test_the_frames_between_two_done_ones_are_filled_in(project, truths):

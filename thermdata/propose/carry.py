@@ -21,6 +21,8 @@ from thermdata.propose.views import size_of
 _SAME_PERSON = 0.3
 _SAME_AS_BEFORE = 0.3
 _SAME_MISTAKE = 0.35
+_WELL_FOLLOWED = 0.7
+_AMONG_OTHERS = 0.6
 _STILL_THERE = 0.5
 """The share of a person's box that must stay in the frame."""
 
@@ -83,7 +85,8 @@ def carry(
     frame = np.append([0, 0], size)
     people = People.of(boxes.clip(0, np.tile(size, 2)), joints, _flags(label, joints, size), crowd=label.crowd)
     people = replace(people, tracks=np.where(label.tracks < 0, later.tracks, label.tracks))
-    kept = Carried(people, confidence)[(share_inside(boxes, frame) > _STILL_THERE) & (people.areas > 0)]
+    gone = label.posed & ~seen & _lost_among(after, moved, label)
+    kept = Carried(people, confidence)[(share_inside(boxes, frame) > _STILL_THERE) & (people.areas > 0) & ~gone]
 
     deleted = Predictions.joined([deleted_from(before, label), rejected or Predictions.of()])
     unwanted = (iou(unclaimed.boxes[:, None], deleted.boxes) > _SAME_MISTAKE).any(axis=1)
@@ -113,6 +116,13 @@ def between(onward: Carried, backward: Carried, share: float) -> Carried:
 def deleted_from(proposal: Predictions, label: People) -> Predictions:
     """The proposed people that a label has no counterpart of."""
     return proposal[np.delete(np.arange(len(proposal)), [row for _, row in _pairs(_as_predictions(label), proposal)])]
+
+
+def _lost_among(others: Predictions, moved: Predictions, label: People) -> np.ndarray:
+    """(n,): whom flow has lost where people cross. Their joints would go off with whoever passes."""
+    followed = moved.confidence.sum(axis=1) / label.labelled.sum(axis=1).clip(min=1)
+    covered = share_inside(moved.boxes[:, None], others.boxes).sum(axis=1)
+    return np.asarray((followed < _WELL_FOLLOWED) & (covered > _AMONG_OTHERS))
 
 
 def _mixed(label: People, moved: Predictions, earlier: Predictions, later: Predictions) -> Floats:
