@@ -14,7 +14,10 @@ def press(page, button):
 
 
 def type_choice(page, label, text):
-    page.get_by_role("combobox", name=label).fill(str(text))
+    box = page.get_by_role("combobox", name=label)
+    box.click()  # Unlike `fill`, this waits until the page has stopped moving.
+    box.fill(str(text))
+    expect(page.get_by_role("option").first).to_contain_text(str(text))
     page.keyboard.press("Enter")
     expect(page.get_by_role("listbox")).to_have_count(0)
 
