@@ -177,6 +177,23 @@ def test_review_approves_fixes_and_sends_back(ada, ben, project, recording):
     assert [project.frames[i].state for i in ids[1:3]] == [State.APPROVED, State.DONE]
 
 
+def test_a_late_list_of_queues_does_not_replace_a_newer_one(ada, project, recording):
+    ids, picker, held = recording(1), ada.page.get_by_label("Queue"), []
+    ada.enter(recording_queue(project, ids[0])).shows(ids[0])
+    ada.page.route("**/api/session?*", lambda route: held.append((route, route.fetch())), times=1)
+    picker.focus()
+    eventually(lambda: ada.painted() or held)
+    picker.blur()
+    project.queues.add("Newer", ids, Purpose.LABEL)
+    picker.focus()
+    expect(picker).to_contain_text("Newer")
+    with ada.page.expect_request_finished(lambda request: "/session" in request.url):
+        held[0][0].fulfill(response=held[0][1])
+    ada.painted()
+    assert "Newer" in picker.text_content()
+    picker.blur()
+
+
 def test_arrows_follow_a_list_of_frames_in_its_order(ada, project, recording):
     ids = recording(9)
     chosen = [ids[7], ids[1], ids[4]]

@@ -20,6 +20,8 @@ export class Route {
   /** @type {Recent<number, Timeline>} */
   #timelines = new Recent(TIMELINES_KEPT);
   #moves = 0;
+  /** When the session that the editor has was asked for. */
+  #sessionAsked = 0;
   #editor;
 
   /** @param {Editor} editor */
@@ -97,7 +99,10 @@ export class Route {
   /** Fetch the queues' counts and the activities again. */
   async refreshSession() {
     const { project, annotator } = this.#editor.link;
+    const asked = performance.now();
     const session = await get("session", { project, annotator });
+    if (asked < this.#sessionAsked) return; // Overtaken by a later answer, which may have a new queue.
+    this.#sessionAsked = asked;
     // A new object would rebuild the lists that show it, under the pointer.
     if (JSON.stringify(session) !== JSON.stringify(this.#editor.session)) this.#editor.session = session;
     this.#editor.update();
