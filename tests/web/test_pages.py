@@ -159,9 +159,11 @@ def test_an_uploaded_zip_can_be_tried_and_the_project_backed_up(tab, server, pro
 
 def test_a_large_projects_figures_follow_its_page(tab, server, project):
     label(project, add_recording(project, "long", 1000, split="train")[0], standing(100), author="latest", seconds=36)
+    messages = []  # The notice may be replaced before it is painted.
+    tab.page.once("websocket", lambda socket: socket.on("framereceived", lambda data: messages.append(data)))
     tab.page.goto(f"{server.url}/team")
-    sees(tab.page, "Working this out")
     expect(tab.page.get_by_test_id("stMetricValue").nth(3)).to_have_text(f"{status(project).to_do:,}")
+    assert any(b"Working this out" in message for message in messages)
 
 
 def test_a_study_is_run_from_the_train_page_and_its_run_adopted(browser, tmp_path):
