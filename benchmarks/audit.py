@@ -35,12 +35,12 @@ import numpy as np
 
 import thermdata
 from thermdata.curate.audit import Kind, audit_frames
-from thermdata.media.simulate import Clip
 from thermdata.pose import People
 from thermdata.pose.oks import joint_similarity, oks
 from thermdata.pose.skeleton import JOINTS, MIRROR, PARTS, SIGMAS
-from thermdata.store import LABELLED, Action, Edit, Origin, Project
-from thermdata.workflows.audit import audit
+from thermdata.simulate import Clip
+from thermdata.store import LABELLED, Action, Edit, Mode, Project
+from thermdata.workflows.scoring.audit import audit
 
 SEEDS = range(100, 108)
 JITTER = 1
@@ -112,9 +112,7 @@ def save(project, labels):
         for frame_id, people in labels.items():
             head = project.frames[frame_id].head_id
             base = head and project.labels[head].key
-            edit = Edit(
-                frame_id=frame_id, people=people, action=Action.ACCEPT, author="-", base=base, origin=Origin.IMPORT
-            )
+            edit = Edit(frame_id=frame_id, people=people, action=Action.ACCEPT, author="-", base=base, mode=Mode.IMPORT)
             project.labels.save(edit)
 
 

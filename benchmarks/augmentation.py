@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import thermdata
 from benchmarks.reference import WEIGHTS, reference, stretch
 from tests.projects import add_simulated
-from thermdata.store import Action, Edit, Origin
+from thermdata.store import Action, Edit, Mode
 from thermdata.train.study.results import EASY, HARD
 
 SIMULATED = {"train": (40, 6), "val": (8, 5), "test": (40, 6)}
@@ -72,7 +72,7 @@ def model_label(project):
             frames = stretch(project, clip)
             project.frames.set_splits([frame.id for frame in frames], split)
             for frame, people in zip(frames, reference(clip), strict=True):
-                by_a_model = {"author": "reference pass", "origin": Origin.IMPORT, "base": None}
+                by_a_model = {"author": "reference pass", "mode": Mode.IMPORT, "base": None}
                 project.labels.save(Edit(frame_id=frame.id, people=people, action=Action.ACCEPT, **by_a_model))
 
 

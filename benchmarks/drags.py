@@ -31,16 +31,16 @@ from thermdata.curate.scores import score_frame
 from thermdata.formats import read_labels
 from thermdata.media import load_image
 from thermdata.media.changes import grey
-from thermdata.media.simulate import Clip
 from thermdata.pose import People, Predictions
 from thermdata.pose.boxes import iou
 from thermdata.pose.oks import UNMATCHED
 from thermdata.propose import Examiner, Proposer, ultralytics_setup  # noqa: F401
 from thermdata.propose.fusion import pair_up
+from thermdata.simulate import Clip
 from thermdata.store import Method
-from thermdata.workflows.annotate import open_frame
-from thermdata.workflows.carry import carry_over
-from thermdata.workflows.propose import propose_stretch
+from thermdata.workflows.labelling.annotate import open_frame
+from thermdata.workflows.proposing.carry import carry_over
+from thermdata.workflows.proposing.propose import propose_stretch
 
 PEER = "YOLO.predict"
 TUNING = {"simulated": range(100, 108), "real": ["0111_1803", "0115_1829", "1230_1202", "0118_1904", "1208_1654"]}
@@ -129,9 +129,9 @@ def video(examiner, kind, clips):
 def annotate(project, frames, truths):
     """What the editor shows at each frame."""
     for frame, truth in zip(frames, truths, strict=True):
-        sheet = open_frame(project, frame.id, annotator="simulated")
-        yield sheet.proposal.predictions
-        label(project, frame.id, corrected(truth, sheet.people), author="simulated")
+        view = open_frame(project, frame.id, annotator="simulated")
+        yield view.proposal.predictions
+        label(project, frame.id, corrected(truth, view.people), author="simulated")
         next(carry_over(project, frame.id), None)
 
 

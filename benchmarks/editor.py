@@ -31,7 +31,7 @@ from websockets.sync.client import connect
 import thermdata
 from thermdata.media import Tone
 from thermdata.store import JobState, State
-from thermdata.workflows import jobs
+from thermdata.workflows.background import jobs
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from benchmarks.measuring import p95

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from thermdata.media.simulate import Clip
 from thermdata.pose import CONFIDENT
 from thermdata.pose.oks import UNMATCHED, known_mean, match
 from thermdata.pose.skeleton import BODY
 from thermdata.propose import Proposer
+from thermdata.simulate import Clip
 from thermdata.train.starter import ARCHITECTURE, FIRST_SEED, train_starter
 
 TARGET = 0.75

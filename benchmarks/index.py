@@ -17,10 +17,10 @@ import numpy as np
 from thermdata.browse.database import Database, connected
 from thermdata.browse.index import Index
 from thermdata.media import Tone
-from thermdata.media.simulate import HEIGHT, WIDTH, Clip
 from thermdata.pose import People, Predictions
-from thermdata.progress import silent
+from thermdata.simulate import HEIGHT, WIDTH, Clip
 from thermdata.store import Action, Edit, Project
+from thermdata.support.progress import silent
 
 TARGET_SPEED_UP = 10
 TARGET_EDIT_SECONDS = 1

@@ -17,13 +17,13 @@ import numpy as np
 from PIL import Image
 
 import thermdata
-from thermdata.home import home
 from thermdata.media import overlay
 from thermdata.pose import People
 from thermdata.propose import Examiner, Proposer
 from thermdata.propose.examiner import Looks
 from thermdata.store import Method
-from thermdata.workflows.propose import propose_stretch
+from thermdata.support.home import home
+from thermdata.workflows.proposing.propose import propose_stretch
 
 DATA = Path(os.environ["THERMDATA_TEST_DATA"])
 WEIGHTS = DATA / "weights/yolo11n-pose.pt"

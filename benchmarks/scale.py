@@ -34,11 +34,11 @@ from tests.web.pages import go_to
 from thermdata import formats
 from thermdata.curate.splits import assign_splits
 from thermdata.media import Tone
-from thermdata.media.simulate import Clip
+from thermdata.simulate import Clip
 from thermdata.store import Action, Edit, Effort
 from thermdata.web.messages import people_json
 from thermdata.web.navigation import PAGES
-from thermdata.workflows.score import report
+from thermdata.workflows.scoring.score import report
 
 PARTS = ("pages", "commands", "saves", "formats")
 RECORDING = 18_000

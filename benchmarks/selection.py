@@ -31,9 +31,9 @@ import thermdata
 from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import score_frame
 from thermdata.curate.uncertainty import uncertainties
-from thermdata.media.simulate import FPS, HEIGHT, WIDTH, Clip
-from thermdata.store import Action, Edit, Origin, Project
-from thermdata.workflows.weights import find_model
+from thermdata.simulate import FPS, HEIGHT, WIDTH, Clip
+from thermdata.store import Action, Edit, Mode, Project
+from thermdata.workflows.proposing.models import find_model
 
 HARD_TILT = 45
 EASY, HARD = ("walk", "stand", "turn", "sit"), ("walk", "stand", "turn", "sit", "crouch", "lie")
@@ -182,7 +182,7 @@ def label(project, frames, truth):
     with project.transaction():
         for frame in frames:
             people = truth[frame.recording.split()[0], frame.index][0]
-            how = {"action": Action.ACCEPT, "author": "simulator", "base": None, "origin": Origin.IMPORT}
+            how = {"action": Action.ACCEPT, "author": "simulator", "base": None, "mode": Mode.IMPORT}
             project.labels.save(Edit(frame_id=frame.id, people=people, **how))
 
 

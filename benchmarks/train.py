@@ -23,8 +23,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import thermdata
 from tests.projects import add_simulated
-from thermdata.media.simulate import Clip
 from thermdata.propose.proposer import cuda_devices
+from thermdata.simulate import Clip
 
 CORES = os.cpu_count()
 FRAMES_PER_CLIP = 4
@@ -48,7 +48,7 @@ OURS = """
 from pathlib import Path
 import thermdata
 from thermdata.train import Settings, fit, write_snapshot
-from thermdata.workflows.export import labelled_images
+from thermdata.workflows.exchange.export import labelled_images
 
 project = thermdata.Project.open({project!r})
 write_snapshot(Path({out!r}), labelled_images(project, list(project.frames.find())))

@@ -13,10 +13,10 @@ import psutil
 from tests.projects import add_simulated, standing
 from tests.serving import Server, eventually
 from thermdata import Project, check, export_labels, ingest, propose_people, retrain
-from thermdata.media.simulate import Clip
+from thermdata.simulate import Clip
 from thermdata.store import JobState
 from thermdata.web.messages import people_json
-from thermdata.workflows import jobs
+from thermdata.workflows.background import jobs
 
 ANNOTATORS = 8
 KINDS = ("ingest", "tone", "propose", "score", "uncertainty", "select", "import", "export", "backup", "check", "browse")

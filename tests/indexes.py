@@ -9,7 +9,7 @@ from tests.projects import add_proposals, add_recording, label, predicted, stand
 from thermdata.browse.database import connected
 from thermdata.browse.index import Index
 from thermdata.pose.skeleton import ABSENT, MIRROR, OCCLUDED
-from thermdata.progress import silent
+from thermdata.support.progress import silent
 
 GOOD, OFF, HIDDEN, BACK, MISSED, FALSE, PROPOSED, BLIND = range(1, 9)
 

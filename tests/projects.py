@@ -6,12 +6,12 @@ from itertools import cycle
 import numpy as np
 from PIL import Image
 
-from thermdata.files import sha256
 from thermdata.media import Tone
-from thermdata.media.simulate import Clip
 from thermdata.pose import People, Predictions
-from thermdata.store import Action, Edit, Origin
-from thermdata.workflows import annotate
+from thermdata.simulate import Clip
+from thermdata.store import Action, Edit, Mode
+from thermdata.support.files import sha256
+from thermdata.workflows.labelling import annotate
 
 _LEFT_SIDE = [(3, 6), (6, 8), (12, 20), (18, 35), (20, 49), (7, 52), (9, 74), (10, 96)]
 STANDING = np.array([(0, 9), *((side * x, y) for x, y in _LEFT_SIDE for side in (1, -1))]) / 100
@@ -67,7 +67,7 @@ def add_simulated(project, seed, split, frames=4, *, clip=None):
                     recording.id, source, image=project.frames.keep_image(data.getvalue(), ".jpg"), **where
                 )
             )
-            exact = {"people": truth.people, "author": "simulator", "origin": Origin.IMPORT}
+            exact = {"people": truth.people, "author": "simulator", "mode": Mode.IMPORT}
             project.labels.save(Edit(frame_id=ids[-1], action=Action.ACCEPT, base=None, **exact))
     return ids
 
@@ -86,15 +86,15 @@ def add_proposals(project, frame_ids, predictions, model="model.pt"):
 
 def label(project, frame_id, people=None, *, action=Action.ACCEPT, author="first", blind=False, **more):
     """Save as the editor does: on top of what this annotator is shown, which is also the default for `people`."""
-    sheet = annotate.open_frame(project, frame_id, annotator=author, blind=blind)
+    view = annotate.open_frame(project, frame_id, annotator=author, blind=blind)
     edit = Edit(
         frame_id=frame_id,
-        people=sheet.people if people is None else people,
+        people=view.people if people is None else people,
         action=action,
         author=author,
-        base=sheet.revision and sheet.revision.key,
-        origin=Origin.BLIND if sheet.blind else Origin.EDITOR,
-        proposal_id=sheet.proposal and sheet.proposal.id,
+        base=view.revision and view.revision.key,
+        mode=Mode.BLIND if view.blind else Mode.EDITOR,
+        proposal_id=view.proposal and view.proposal.id,
         **more,
     )
     return annotate.save(project, edit)

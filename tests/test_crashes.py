@@ -6,7 +6,7 @@ import pytest
 from tests.crashing import KINDS, Lab
 from tests.projects import add_simulated, label, standing
 from thermdata import Project, ThermdataError, backup, check, ingest, status
-from thermdata.media.simulate import Clip
+from thermdata.simulate import Clip
 
 
 def test_kills_lose_no_acknowledged_save_and_leave_no_process(tmp_path, weights):

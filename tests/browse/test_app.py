@@ -14,7 +14,7 @@ from tests.indexes import BACK, FALSE, GOOD, HIDDEN, MISSED, OFF, PROPOSED, add_
 from tests.projects import predicted
 from tests.serving import eventually
 from thermdata.store import Project, State
-from thermdata.workflows.index import VIEWS, browsing, view_url
+from thermdata.workflows.browsing.index import VIEWS, browsing, view_url
 
 PATIENCE = 90_000
 VIEW = {view.name: view for view in VIEWS}

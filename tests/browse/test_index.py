@@ -15,8 +15,8 @@ from thermdata import Project, export_labels
 from thermdata.browse.child import in_fiftyone
 from thermdata.browse.database import connected
 from thermdata.browse.mongod import running_mongod
-from thermdata.progress import silent
-from thermdata.workflows.index import update_index
+from thermdata.support.progress import silent
+from thermdata.workflows.browsing.index import update_index
 
 
 def edit_sample(project, frame_id, update):

@@ -9,7 +9,7 @@ from tests.projects import add_proposals, add_recording, label, predicted, stand
 from thermdata.curate.audit import REACH, Kind, audit_frames
 from thermdata.pose import People
 from thermdata.pose.skeleton import ABSENT, JOINTS, MIRROR, OCCLUDED, PARTS
-from thermdata.store import Action, Edit, Origin, Project
+from thermdata.store import Action, Edit, Mode, Project
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -37,7 +37,7 @@ def flagged(people, joints, visibility):
 
 
 def accept(project, frame_id, people, **more):
-    edit = {"action": Action.ACCEPT, "origin": Origin.IMPORT, **more}
+    edit = {"action": Action.ACCEPT, "mode": Mode.IMPORT, **more}
     head = project.frames[frame_id].head_id
     project.labels.save(
         Edit(frame_id=frame_id, people=people, author="a", base=head and project.labels[head].key, **edit)
@@ -148,7 +148,7 @@ def test_correcting_a_proposal_is_no_error(project, corrected):
 def test_no_fix_copies_the_model_into_a_blind_label(project, wrong):
     [frame_id] = add_recording(project, "clip", 1)
     add_proposals(project, [frame_id], predicted(TWO, shift=1))
-    accept(project, frame_id, wrong, origin=Origin.BLIND)
+    accept(project, frame_id, wrong, mode=Mode.BLIND)
     assert [finding.fix for finding in findings(project)] == [None]
 
 

@@ -7,8 +7,8 @@ from tests.projects import add_recording, label, standing
 from thermdata import ingest
 from thermdata.curate.leaks import find_leaks
 from thermdata.curate.splits import assign_splits, divided_groups
-from thermdata.media.simulate import Clip
 from thermdata.pose import People
+from thermdata.simulate import Clip
 
 
 def add_still(project, folder, split, frame, *, scale=1, quality=95):

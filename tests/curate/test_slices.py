@@ -3,9 +3,9 @@ import pytest
 
 from tests.projects import predicted, standing
 from thermdata.curate.slices import BACK_FROM, LEANING_FROM, LYING_FROM, SIDE_FROM, Slices, slice_people
-from thermdata.media.simulate import HEIGHT, WIDTH, Clip
 from thermdata.pose import People
 from thermdata.pose.skeleton import OCCLUDED
+from thermdata.simulate import HEIGHT, WIDTH, Clip
 
 PLAIN = Slices(False, 0, False, False, "front", "upright", "standing", rotated=False, estimated=False)
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.projects import add_recording, label, standing
 from thermdata import Project, ThermdataError, status
 from thermdata.curate.splits import assign_splits, divided_groups
-from thermdata.workflows.split import redraw, regroup
+from thermdata.workflows.footage.split import redraw, regroup
 
 
 def splits(project):

@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from thermdata.errors import ThermdataError
 from thermdata.formats import read_labels
 from thermdata.pose import People, Predictions
 from thermdata.pose.skeleton import JOINTS
+from thermdata.support.errors import ThermdataError
 
 POINTS = [value for joint in range(17) for value in (20 + joint, 30.5, 2)]
 PERSON = {"id": 1, "name": "person", "keypoints": JOINTS}

@@ -6,10 +6,10 @@ import json
 import numpy as np
 import pytest
 
-from thermdata.errors import ThermdataError
 from thermdata.formats import read_labels, write_labels
 from thermdata.formats.search import Search
 from thermdata.pose import Predictions
+from thermdata.support.errors import ThermdataError
 
 NAMES = {"LShoulder": 5, "right shoulder": 6, "hip_l": 11, "R_Hip": 12}
 

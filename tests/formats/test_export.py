@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from thermdata.errors import ThermdataError
-from thermdata.files import sha256
 from thermdata.formats import FORMATS, write_labels
 from thermdata.formats.export import MANIFEST
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import sha256
 
 
 def listing(folder):

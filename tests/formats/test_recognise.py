@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from thermdata.errors import ThermdataError
 from thermdata.formats import read_labels
 from thermdata.pose.skeleton import JOINTS
+from thermdata.support.errors import ThermdataError
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from thermdata.errors import ThermdataError
 from thermdata.formats import read_labels
 from thermdata.pose import People
 from thermdata.pose.skeleton import JOINTS
+from thermdata.support.errors import ThermdataError
 
 BOX = "0 0.25 0.5 0.25 0.5"
 LINE = BOX + " 0.25 0.5 2" * 16 + " 0 0 0"

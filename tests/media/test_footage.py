@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from thermdata.errors import ThermdataError
 from thermdata.media import find_footage
+from thermdata.support.errors import ThermdataError
 
 
 def touch(folder, *names):

@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 from thermdata.media import Tone, choose_tone, load_image, palettes, read_pictures
 from thermdata.media.pictures import read_source
 from thermdata.media.repeats import Repeats
-from thermdata.media.simulate import Clip
+from thermdata.simulate import Clip
 
 
 @pytest.fixture(scope="module")

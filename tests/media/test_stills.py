@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
-from thermdata.errors import ThermdataError
 from thermdata.media import (
     Tone,
     choose_tone,
@@ -17,6 +16,7 @@ from thermdata.media import (
     load_image,
     read_pictures,
 )
+from thermdata.support.errors import ThermdataError
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (24, 40, 3), np.uint8)
 RAMP = np.tile(np.arange(256), (32, 1))

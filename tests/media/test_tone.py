@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from thermdata.errors import ThermdataError
 from thermdata.media import Tone
+from thermdata.support.errors import ThermdataError
 
 
 def room():

@@ -7,8 +7,8 @@ import pytest
 from av.video.reformatter import ColorRange
 from PIL import Image
 
-from thermdata.errors import ThermdataError
 from thermdata.media import Tone, choose_tone, count_pictures, image_size, read_pictures, video
+from thermdata.support.errors import ThermdataError
 
 
 def write(path, frames, codec="mpeg4", pixels="yuv420p", *, source="gray", rotation=0, full_range=False, **options):

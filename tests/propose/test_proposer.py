@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import thermdata.propose.ultralytics_setup  # noqa: F401
-from thermdata.errors import ThermdataError
-from thermdata.home import home
 from thermdata.media import Tone, load_image, read_pictures
 from thermdata.propose import Proposer
 from thermdata.propose.openvino_runtime import OpenVinoRuntime
 from thermdata.propose.torch_runtime import TorchRuntime
+from thermdata.support.errors import ThermdataError
+from thermdata.support.home import home
 
 RUNTIMES = {
     "torch": lambda weights: TorchRuntime(weights, "cpu"),

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tests.projects import predicted, standing
-from thermdata.media.simulate import Clip
 from thermdata.pose import Predictions
 from thermdata.propose.fusion import swapped
 from thermdata.propose.tracks import Step, link, step_after
+from thermdata.simulate import Clip
 
 
 def walking(*xs):

@@ -8,8 +8,8 @@ import pytest
 import torch
 from PIL import Image, UnidentifiedImageError
 
-from thermdata.errors import ThermdataError
 from thermdata.propose.ultralytics_setup import load_model
+from thermdata.support.errors import ThermdataError
 
 SESSION = """
 import json, os, sys

@@ -6,9 +6,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from thermdata.errors import ThermdataError
 from thermdata.propose import DEFAULT_WEIGHTS, WeightsUnavailableError, find_weights
 from thermdata.propose import weights as weights_module
+from thermdata.support.errors import ThermdataError
 
 
 def checkpoint_bytes():

@@ -10,7 +10,7 @@ from tests.projects import add_proposals, add_recording, label, predicted, stand
 from thermdata import Project, queue_frames, status
 from thermdata.pose import People, Predictions
 from thermdata.store import Action, Edit, Outcome, State, codec
-from thermdata.workflows.annotate import history, open_frame
+from thermdata.workflows.labelling.annotate import history, open_frame
 
 
 @pytest.fixture
@@ -108,16 +108,16 @@ def test_a_new_proposal_changes_neither_a_draft_nor_where_it_began(project, fram
     add_proposals(project, [frame], predicted(standing(100)))
     draft = label(project, frame, standing(102), action=Action.EDIT)
     add_proposals(project, [frame], predicted(standing(300)), "other.pt")
-    sheet = open_frame(project, frame, annotator="first")
-    assert (sheet.people, sheet.proposal.id) == (standing(102), draft.proposal_id)
+    view = open_frame(project, frame, annotator="first")
+    assert (view.people, view.proposal.id) == (standing(102), draft.proposal_id)
 
 
 def test_a_blind_frame_hides_proposals_and_other_labels(project, frame):
     add_proposals(project, [frame], predicted(standing(100)))
     project.frames.set_splits([frame], "test", blind=[frame])
     label(project, frame, standing(200), action=Action.EDIT, author="first")
-    sheet = open_frame(project, frame, annotator="second")
-    assert (sheet.people, sheet.proposal, history(project, sheet, annotator="second")) == (People.of(), None, [])
+    view = open_frame(project, frame, annotator="second")
+    assert (view.people, view.proposal, history(project, view, annotator="second")) == (People.of(), None, [])
 
 
 @pytest.mark.parametrize(("purpose", "counts"), [("blind", standing(200)), ("calibrate", standing(100))])

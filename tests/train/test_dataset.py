@@ -8,9 +8,9 @@ from PIL import Image
 from ultralytics.cfg import get_cfg
 from ultralytics.utils.torch_utils import init_seeds
 
-from thermdata.errors import ThermdataError
 from thermdata.formats import LabelledImage
 from thermdata.pose import People
+from thermdata.support.errors import ThermdataError
 from thermdata.train import Settings, fit, write_snapshot
 from thermdata.train.augmentation import ARGUMENTS
 from thermdata.train.dataset import Dataset

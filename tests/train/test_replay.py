@@ -5,7 +5,7 @@ from ultralytics.cfg import get_cfg
 from tests.train.test_losses import batch_of
 from tests.train.test_shortcuts import IN_THE_CORNERS
 from thermdata.train import Loss, models
-from thermdata.train.losses import Labels, PoseLoss
+from thermdata.train.losses import PoseLoss, Targets
 from thermdata.train.replay import DenseAssigner, Replay
 
 
@@ -26,7 +26,7 @@ def test_dense_assignment_and_spare_room_leave_the_loss_as_it_is(weights):
     images = torch.rand(3, 3, 96, 128, generator=torch.Generator().manual_seed(0))
     expected, _ = model.criterion(model(images[:2]), batch)
     model.criterion.assigner = DenseAssigner(model.criterion.assigner)
-    actual, _ = model.criterion.judge(model(images), Labels.of(batch, 2, room=(3, 7)))
+    actual, _ = model.criterion.judge(model(images), Targets.of(batch, 2, room=(3, 7)))
     assert expected.all()
     torch.testing.assert_close(actual, expected, rtol=1e-4, atol=1e-4)
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pytest
 
-from thermdata.errors import ThermdataError
+from thermdata.support.errors import ThermdataError
 from thermdata.train import LOSSES, Loss, Settings
 
 

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from thermdata.errors import ThermdataError
 from thermdata.pose import People
+from thermdata.support.errors import ThermdataError
 from thermdata.train import write_snapshot
 from thermdata.train.snapshot import read_snapshot
 

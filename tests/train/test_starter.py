@@ -1,7 +1,7 @@
 import pytest
 
-from thermdata.media.simulate import Clip
 from thermdata.propose.ultralytics_setup import load_model
+from thermdata.simulate import Clip
 from thermdata.train.snapshot import read_snapshot
 from thermdata.train.starter import FIRST_SEED, IMGSZ, train_starter
 

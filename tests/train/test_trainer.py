@@ -9,11 +9,11 @@ import torch
 from PIL import Image
 from ultralytics import YOLO
 
-from thermdata.errors import ThermdataError
 from thermdata.formats import LabelledImage
-from thermdata.media.simulate import Clip
 from thermdata.pose.oks import known_mean, match
 from thermdata.propose.ultralytics_setup import load_model
+from thermdata.simulate import Clip
+from thermdata.support.errors import ThermdataError
 from thermdata.train import LOSSES, Settings, fit, models, write_snapshot
 
 SCRATCH = "yolov8n-pose.yaml"

@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 from tests.projects import add_recording
 from tests.serving import Server, free_port, wait_until_serving
 from thermdata import Project
-from thermdata.workflows.sharing import invite
+from thermdata.workflows.labelling.sharing import invite
 
 
 @pytest.fixture(scope="module")

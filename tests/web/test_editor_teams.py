@@ -10,7 +10,7 @@ from tests.projects import add_proposals, add_recording, label, predicted, stand
 from tests.serving import Server, eventually
 from tests.web.editing import head, own_tab, recording_queue
 from thermdata.pose.skeleton import MIRROR
-from thermdata.store import Action, Origin, Outcome, Project, Purpose, State
+from thermdata.store import Action, Mode, Outcome, Project, Purpose, State
 
 ONE = standing(300)
 WRIST = ONE.joints[0, 9]
@@ -227,7 +227,7 @@ def test_a_blind_frame_shows_no_proposal_or_label_by_any_route(ada, project, rec
     ada.says("Queue finished")
     ada.saved()
     saved = head(project, ids[1])
-    assert (saved.author, saved.origin, saved.proposal_id, saved.state) == ("Ada", Origin.BLIND, None, State.DONE)
+    assert (saved.author, saved.mode, saved.proposal_id, saved.state) == ("Ada", Mode.BLIND, None, State.DONE)
 
 
 def test_both_annotators_do_a_calibration_batch_unaware_of_each_other(ada, ben, project, recording):

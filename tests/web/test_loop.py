@@ -12,7 +12,7 @@ from tests.web.pages import SLOW, go_to, press, sees, type_choice, type_number
 from tests.web.watching import Watch
 from thermdata import status
 from thermdata.browse.install import mongod_program
-from thermdata.progress import silent
+from thermdata.support.progress import silent
 
 
 def test_a_real_clip_goes_through_the_whole_loop_in_the_browser(project, shared, weights, browser, tmp_path):

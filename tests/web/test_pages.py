@@ -10,7 +10,7 @@ from tests.serving import Server, free_port
 from tests.web.editing import own_tab
 from tests.web.pages import go_to, press, sees, type_choice, type_number
 from thermdata import Project, export_labels, ingest, status
-from thermdata.media.simulate import Clip
+from thermdata.simulate import Clip
 
 ODD_NAME = "<b>a</b> *b* :smile: $c$"
 

@@ -8,7 +8,7 @@ from thermdata import ThermdataError, status
 from thermdata.propose import weights
 from thermdata.train import starter
 from thermdata.workflows import sample
-from thermdata.workflows.train import default_start
+from thermdata.workflows.training.train import default_start
 
 
 def test_offline_the_sample_proposes_with_a_starter_model_of_its_own(project, monkeypatch):

@@ -15,8 +15,8 @@ from starlette.types import Receive, Scope, Send
 from thermdata.browse.child import in_fiftyone
 from thermdata.browse.database import Database
 from thermdata.browse.guard import Guard, from_elsewhere
-from thermdata.errors import ThermdataError
 from thermdata.store import Project
+from thermdata.support.errors import ThermdataError
 
 _HOST = "127.0.0.1"
 

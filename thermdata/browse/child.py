@@ -19,9 +19,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from thermdata.browse.database import Database
-from thermdata.bulk import in_bulk
-from thermdata.errors import ThermdataError
-from thermdata.home import home
+from thermdata.support.bulk import in_bulk
+from thermdata.support.errors import ThermdataError
+from thermdata.support.home import home
 
 
 class Child:

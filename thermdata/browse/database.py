@@ -13,10 +13,10 @@ from pymongo import MongoClient
 from pymongo.errors import PyMongoError
 
 from thermdata.browse.mongod import running_mongod
-from thermdata.errors import ThermdataError
-from thermdata.home import home
-from thermdata.progress import Progress
 from thermdata.store import Project
+from thermdata.support.errors import ThermdataError
+from thermdata.support.home import home
+from thermdata.support.progress import Progress
 
 Document = dict[str, Any]
 

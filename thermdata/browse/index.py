@@ -19,8 +19,8 @@ from thermdata.browse.documents import documents, sample_id, with_neighbours
 from thermdata.browse.tags import KEPT, keep_tags, show_tags
 from thermdata.browse.views import VIEWS
 from thermdata.curate.scored import Scorer
-from thermdata.progress import Progress, silent
 from thermdata.store import Frame, Model, Project
+from thermdata.support.progress import Progress, silent
 
 _BATCH = 500
 _LONG_AGO = datetime.fromtimestamp(0, UTC)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from thermdata.errors import ThermdataError
-from thermdata.home import home
-from thermdata.progress import Progress
+from thermdata.support.errors import ThermdataError
+from thermdata.support.home import home
+from thermdata.support.progress import Progress
 
 CHANNEL = "conda-forge"
 FIFTYONES_OWN = Path(str(distribution("fiftyone").locate_file("fiftyone/db")))

@@ -20,9 +20,9 @@ import psutil
 from filelock import FileLock, Timeout
 
 from thermdata.browse.install import mongod_program
-from thermdata.errors import ThermdataError
-from thermdata.home import home
-from thermdata.progress import Progress
+from thermdata.support.errors import ThermdataError
+from thermdata.support.home import home
+from thermdata.support.progress import Progress
 
 _PATIENCE_SECONDS = 120
 

@@ -12,8 +12,8 @@ from pymongo import UpdateOne
 from pymongo.collection import Collection
 
 from thermdata.browse.database import Document
-from thermdata.errors import ThermdataError
 from thermdata.store import Project
+from thermdata.support.errors import ThermdataError
 
 KEPT = "_kept_tags"
 

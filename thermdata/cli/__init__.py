@@ -6,7 +6,7 @@ import typer
 
 from thermdata.cli import audit, data, footage, models, select, serving, team, training, upkeep
 from thermdata.cli.common import err
-from thermdata.errors import ThermdataError
+from thermdata.support.errors import ThermdataError
 
 commands = typer.Typer(
     help="Turn thermal video into a 17-keypoint pose data set and a better model.",

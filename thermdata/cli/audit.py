@@ -6,8 +6,8 @@ import typer
 
 import thermdata
 from thermdata.cli.common import AsJson, Folder, out, show, show_table
-from thermdata.home import DEFAULT_PROJECT
-from thermdata.terminal import progress_bar
+from thermdata.support.home import DEFAULT_PROJECT
+from thermdata.support.terminal import progress_bar
 
 _SHOWN = 20
 
@@ -18,7 +18,7 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Rank likely errors in the labels of done and approved frames."""
-    from thermdata.workflows import audit as workflow
+    from thermdata.workflows.scoring import audit as workflow
 
     with progress_bar() as bar:
         result = workflow.audit(thermdata.Project.open(project), queue=queue, progress=bar)

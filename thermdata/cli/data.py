@@ -8,9 +8,9 @@ import typer
 
 import thermdata
 from thermdata.cli.common import AsJson, Folder, out, show, show_table
-from thermdata.errors import ThermdataError
-from thermdata.home import DEFAULT_PROJECT
-from thermdata.terminal import progress_bar
+from thermdata.support.errors import ThermdataError
+from thermdata.support.home import DEFAULT_PROJECT
+from thermdata.support.terminal import progress_bar
 
 
 def import_(
@@ -61,7 +61,7 @@ def split(
     as_json: AsJson = False,
 ) -> None:
     """Show, regroup or redraw the splits."""
-    from thermdata.workflows import split as splits
+    from thermdata.workflows.footage import split as splits
 
     opened = thermdata.Project.open(project)
     if group:

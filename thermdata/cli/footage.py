@@ -7,9 +7,9 @@ import typer
 
 import thermdata
 from thermdata.cli.common import AsJson, Folder, show
-from thermdata.errors import ThermdataError
-from thermdata.home import DEFAULT_PROJECT
-from thermdata.terminal import progress_bar
+from thermdata.support.errors import ThermdataError
+from thermdata.support.home import DEFAULT_PROJECT
+from thermdata.support.terminal import progress_bar
 
 Palette = Annotated[
     str | None,

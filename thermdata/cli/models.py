@@ -6,9 +6,9 @@ import typer
 
 import thermdata
 from thermdata.cli.common import AsJson, Folder, WeightsOption, out, show, show_table
-from thermdata.home import DEFAULT_PROJECT
-from thermdata.terminal import progress_bar
-from thermdata.words import figure
+from thermdata.support.home import DEFAULT_PROJECT
+from thermdata.support.terminal import progress_bar
+from thermdata.support.words import figure
 
 _WORST_SHOWN = 5
 

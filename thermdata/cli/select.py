@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from thermdata.cli.common import AsJson, Folder, out, show, show_table
-from thermdata.home import DEFAULT_PROJECT
-from thermdata.terminal import progress_bar
+from thermdata.support.home import DEFAULT_PROJECT
+from thermdata.support.terminal import progress_bar
 
 _SHOWN = 20
 
@@ -19,7 +19,7 @@ def select(
 ) -> None:
     """Queue the N frames most worth labelling next."""
     from thermdata.store import Project
-    from thermdata.workflows import select as workflow
+    from thermdata.workflows.scoring import select as workflow
 
     with progress_bar() as bar:
         result = workflow.select(Project.open(project), count, seed=seed, progress=bar)

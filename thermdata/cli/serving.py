@@ -13,9 +13,9 @@ import typer
 
 import thermdata
 from thermdata.cli.common import AsJson, Folder, out, show
-from thermdata.errors import ThermdataError
-from thermdata.home import DEFAULT_PROJECT, SAMPLE_PROJECT
-from thermdata.terminal import progress_bar
+from thermdata.support.errors import ThermdataError
+from thermdata.support.home import DEFAULT_PROJECT, SAMPLE_PROJECT
+from thermdata.support.terminal import progress_bar
 
 if TYPE_CHECKING:
     from thermdata.store import Project
@@ -67,7 +67,7 @@ def browse(
     project: Folder = DEFAULT_PROJECT,
 ) -> None:
     """Open the frames in FiftyOne, which follows the project until you stop it."""
-    from thermdata.workflows.index import browsing
+    from thermdata.workflows.browsing.index import browsing
 
     opened = thermdata.Project.open(project)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
@@ -81,7 +81,7 @@ def browse(
 
 def _serve(project: "Project", host: str, port: int, public_url: str | None, page: str, browser: bool) -> None:
     from thermdata.web.server import serve
-    from thermdata.workflows.sharing import app_url, invite, is_loopback
+    from thermdata.workflows.labelling.sharing import app_url, invite, is_loopback
 
     url = app_url(host, port, public_url)
     link = url + page

@@ -6,8 +6,8 @@ import typer
 
 import thermdata
 from thermdata.cli.common import AsJson, Folder, out, print_json, show, show_table
-from thermdata.home import DEFAULT_PROJECT
-from thermdata.words import count, duration, figure
+from thermdata.support.home import DEFAULT_PROJECT
+from thermdata.support.words import count, duration, figure
 
 
 def queue(
@@ -22,7 +22,7 @@ def queue(
     as_json: AsJson = False,
 ) -> None:
     """List, add or remove the editor's queues."""
-    from thermdata.workflows import queues
+    from thermdata.workflows.labelling import queues
 
     opened = thermdata.Project.open(project)
     if remove:
@@ -40,7 +40,7 @@ def queue(
 
 def progress(project: Folder = DEFAULT_PROJECT, as_json: AsJson = False) -> None:
     """Show each annotator's pace, the time left, and how well they agree."""
-    from thermdata.workflows.team import team_progress
+    from thermdata.workflows.labelling.team import team_progress
 
     result = team_progress(thermdata.Project.open(project))
     if as_json:
@@ -61,7 +61,7 @@ def invite(
     project: Folder = DEFAULT_PROJECT,
 ) -> None:
     """Print a personal sign-in link for a shared app. It replaces that person's earlier link."""
-    from thermdata.workflows.sharing import invite
+    from thermdata.workflows.labelling.sharing import invite
 
     out.print(invite(thermdata.Project.open(project), name, owner=owner))
 

@@ -7,8 +7,8 @@ import typer
 
 import thermdata
 from thermdata.cli.common import AsJson, Folder, show
-from thermdata.home import DEFAULT_PROJECT
-from thermdata.terminal import progress_bar
+from thermdata.support.home import DEFAULT_PROJECT
+from thermdata.support.terminal import progress_bar
 
 
 def check(

@@ -117,7 +117,7 @@ def score_frame(label: People, predictions: Predictions) -> FrameScore:
     return FrameScore(similarity, partners, predictions, false)
 
 
-def merit(scores: Sequence[FrameScore]) -> float:
+def penalised_oks(scores: Sequence[FrameScore]) -> float:
     """What models are chosen by: the mean OKS, with each false detection counted as one more person at 0."""
     return mean(np.concatenate([np.append(one.person_oks, np.zeros(one.false.sum())) for one in scores])) or 0.0
 

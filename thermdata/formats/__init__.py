@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from thermdata.errors import ThermdataError
 from thermdata.formats import coco, cvat, labelstudio, table, yolo
 from thermdata.formats.export import Files, named, write_archive, write_export
-from thermdata.formats.labels import LabelledImage, Labels, Notes, Split
-from thermdata.progress import Progress, silent
+from thermdata.formats.labels import LabelledImage, LabelSet, Notes, Split
+from thermdata.support.errors import ThermdataError
+from thermdata.support.progress import Progress, silent
 
 if TYPE_CHECKING:
     from thermdata.formats.search import Search
 
-__all__ = ["FORMATS", "TITLES", "LabelledImage", "Labels", "Split", "read_labels", "write_labels"]
+__all__ = ["FORMATS", "TITLES", "LabelSet", "LabelledImage", "Split", "read_labels", "write_labels"]
 
 _WRITERS = {
     "coco": coco.files,
@@ -33,7 +33,7 @@ TITLES = {name: name.upper() for name in FORMATS} | {
 }
 
 
-def read_labels(path: Path, *, images: Path | None = None, search: "Search | None" = None) -> Labels:
+def read_labels(path: Path, *, images: Path | None = None, search: "Search | None" = None) -> LabelSet:
     """Read and check a label file, or a folder of them.
 
     Images are sought there, or in the folder `images`, and then wherever else `search` knows of.

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.labels import Notes
 from thermdata.pose import NO_TRACK, Floats, People, Predictions
 from thermdata.pose.people import MAX_PEOPLE
 from thermdata.pose.skeleton import ABSENT, OCCLUDED, VISIBLE
+from thermdata.support.errors import ThermdataError
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.bodies import gathered
-from thermdata.formats.labels import Labels, Notes, Split
+from thermdata.formats.labels import LabelSet, Notes, Split
 from thermdata.formats.search import Search, Wanted
 from thermdata.formats.shapes import Shape, check_names, people_of
+from thermdata.support.errors import ThermdataError
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def labels_of(
     *,
     by_stem: bool = False,
     percent: bool = False,
-) -> Labels:
+) -> LabelSet:
     """With `percent`, places are hundredths of the image's size."""
     check_names((shape for drawing in drawings for shape in drawing.shapes or ()), where, notes)
     images = search.find([drawing.image for drawing in drawings], notes, by_stem=by_stem)
@@ -46,7 +46,7 @@ def labels_of(
             notes.add("Images without people were read as having nobody in them", drawing.image.name)
         people, predictions = gathered(bodies, labelled=not drawing.by_model, notes=notes)
         images[row] = replace(image, people=people, predictions=predictions, split=drawing.split)
-    return Labels(format, images, notes.sentences())
+    return LabelSet(format, images, notes.sentences())
 
 
 @contextmanager

@@ -10,11 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from thermdata.errors import ThermdataError
-from thermdata.files import replacing, sha256
 from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes, some
 from thermdata.pose import People
-from thermdata.progress import Progress
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import replacing, sha256
+from thermdata.support.progress import Progress
 
 Files = dict[str, bytes | Path]
 """Each path in an export, with its content or the file to copy."""

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.labels import Notes, some
+from thermdata.support.errors import ThermdataError
 
 Key = tuple[str, ...]
 

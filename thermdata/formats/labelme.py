@@ -5,7 +5,7 @@ from typing import Any
 
 from thermdata.formats.drawings import Drawing, labels_of, reading
 from thermdata.formats.finder import key_of
-from thermdata.formats.labels import Labels, Notes
+from thermdata.formats.labels import LabelSet, Notes
 from thermdata.formats.names import split_in
 from thermdata.formats.search import Search, Wanted
 from thermdata.formats.shapes import Shape
@@ -15,7 +15,7 @@ def is_labelme(content: object) -> bool:
     return isinstance(content, dict) and {"shapes", "imagePath"} <= content.keys()
 
 
-def read(contents: dict[Path, dict[str, Any]], root: Path, search: Search) -> Labels:
+def read(contents: dict[Path, dict[str, Any]], root: Path, search: Search) -> LabelSet:
     notes, drawings = Notes(), []
     for path, content in contents.items():
         with reading(str(path), "LabelMe"):

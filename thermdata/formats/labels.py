@@ -31,7 +31,7 @@ class LabelledImage:
 
 
 @dataclass(frozen=True)
-class Labels:
+class LabelSet:
     format: str
     images: list[LabelledImage]
     notes: list[str]

@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.labels import Notes, Split, some
 from thermdata.pose import Floats
 from thermdata.pose.skeleton import JOINT_COUNT, JOINTS
+from thermdata.support.errors import ThermdataError
 
 _PERSON = {"person", "persons", "people", "human", "humans", "pedestrian", "pedestrians"}
 _ANIMAL = {"tail", "tailbase", "paw", "hoof", "wing", "beak", "snout", "muzzle", "withers"}

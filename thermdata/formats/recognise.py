@@ -4,18 +4,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from thermdata.errors import ThermdataError
 from thermdata.formats import labelme
 from thermdata.formats.coco import read as coco
 from thermdata.formats.cvat import read as cvat
 from thermdata.formats.finder import files_under
-from thermdata.formats.labels import Labels
+from thermdata.formats.labels import LabelSet
 from thermdata.formats.labelstudio import read as labelstudio
 from thermdata.formats.names import split_in
 from thermdata.formats.search import Search
 from thermdata.formats.text import read_json
 from thermdata.formats.yolo import read as yolo
 from thermdata.formats.yolo.layout import YAML
+from thermdata.support.errors import ThermdataError
 
 _READ = (
     "thermdata reads COCO keypoints, YOLO pose, CVAT XML, Label Studio JSON, and LabelMe or X-AnyLabeling JSON, as a "
@@ -23,7 +23,7 @@ _READ = (
 )
 
 
-def read(path: Path, images: Path | None, search: Search) -> Labels:
+def read(path: Path, images: Path | None, search: Search) -> LabelSet:
     if not path.exists():
         raise ThermdataError(f"There is no file or folder {path}. Check the path.")
     if images and not images.is_dir():
@@ -34,7 +34,7 @@ def read(path: Path, images: Path | None, search: Search) -> Labels:
         raise ThermdataError(f"Couldn't read {path}: {error}. Put that right and import again.") from error
 
 
-def _read(path: Path, images: Path | None, search: Search) -> Labels:
+def _read(path: Path, images: Path | None, search: Search) -> LabelSet:
     named = path if path.is_dir() else path.parent
     root = _data_set(named)
     suffix = "" if path.is_dir() else path.suffix.lower()
@@ -45,7 +45,7 @@ def _read(path: Path, images: Path | None, search: Search) -> Labels:
     )
 
     jsons = {} if suffix in YAML else {file: read_json(file) for file in files if file.suffix.lower() == ".json"}
-    readers: dict[str, Callable[[], Labels]] = {}
+    readers: dict[str, Callable[[], LabelSet]] = {}
     if documents := {file: content for file, content in jsons.items() if coco.is_coco(content)}:
         readers["COCO"] = lambda: coco.read(documents, search)
     if tasks := {file: content for file, content in jsons.items() if labelstudio.is_label_studio(content)}:

@@ -10,12 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.export import stem_of
 from thermdata.formats.finder import ImageFinder, Key, files_under, key_of, without_suffix
 from thermdata.formats.labels import LabelledImage, Notes, some
 from thermdata.media import Tone, choose_tone, image_size, read_pictures
 from thermdata.media.footage import is_video
+from thermdata.support.errors import ThermdataError
 
 
 class KnownFrame(NamedTuple):

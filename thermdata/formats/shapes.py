@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.bodies import Body, check_count
 from thermdata.formats.labels import Notes, some
 from thermdata.formats.names import Skeleton, is_crowd, is_person, joint_named
 from thermdata.pose import NO_TRACK
 from thermdata.pose.skeleton import JOINT_COUNT, JOINTS, OCCLUDED, VISIBLE
+from thermdata.support.errors import ThermdataError
 
 FARTHEST = 1e7
 _JOINED_FROM = 0.75

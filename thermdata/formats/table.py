@@ -9,7 +9,7 @@ from thermdata.formats.export import Files, shown_people
 from thermdata.formats.labels import LabelledImage, Notes
 from thermdata.pose import NO_TRACK, People, Predictions
 from thermdata.pose.skeleton import JOINTS
-from thermdata.tables import write_csv
+from thermdata.support.tables import write_csv
 
 if TYPE_CHECKING:
     import pandas as pd

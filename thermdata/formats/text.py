@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from thermdata.errors import ThermdataError
+from thermdata.support.errors import ThermdataError
 
 
 def read_text(path: Path) -> str:

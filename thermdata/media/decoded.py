@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from thermdata.errors import ThermdataError
+from thermdata.support.errors import ThermdataError
 
 MAX_PIXELS = 80_000_000
 

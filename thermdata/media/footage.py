@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NoReturn
 
-from thermdata.archives import is_archive
-from thermdata.errors import ThermdataError
 from thermdata.media import stills
+from thermdata.support.archives import is_archive
+from thermdata.support.errors import ThermdataError
 
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm", ".wmv", ".asf", ".flv"),

@@ -12,13 +12,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from thermdata.errors import ThermdataError
 from thermdata.media import stills, video
 from thermdata.media.ahead import ahead
 from thermdata.media.decoded import Decoded
 from thermdata.media.footage import is_video
 from thermdata.media.repeats import Repeats
 from thermdata.media.tone import Mask, Tone
+from thermdata.support.errors import ThermdataError
 
 JPEG_QUALITY = 95
 

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from thermdata.errors import ThermdataError
 from thermdata.media import palettes
 from thermdata.media.changes import Pixels, grey
 from thermdata.media.palettes import BLACK_HOT, FALSE_COLOURS, MIXED, PALETTES, WHITE_HOT
+from thermdata.support.errors import ThermdataError
 
 VERSION = 1
 

@@ -9,11 +9,11 @@ import fiftyone.operators as foo
 from fiftyone.operators import ExecutionContext, types
 from fiftyone.server.view import get_view
 
-from thermdata.errors import ThermdataError
 from thermdata.store import Project, Purpose
-from thermdata.words import count
-from thermdata.workflows.index import set_excluded
-from thermdata.workflows.queues import queue_frames
+from thermdata.support.errors import ThermdataError
+from thermdata.support.words import count
+from thermdata.workflows.browsing.index import set_excluded
+from thermdata.workflows.labelling.queues import queue_frames
 
 _PURPOSES = {
     Purpose.LABEL: "Labelling or correcting",

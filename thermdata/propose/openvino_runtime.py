@@ -18,9 +18,9 @@ import numpy as np
 import openvino as ov
 from filelock import FileLock
 
-from thermdata.files import replacing, sha256
-from thermdata.home import home
 from thermdata.propose.runtime import Candidates, Layout, Pixels
+from thermdata.support.files import replacing, sha256
+from thermdata.support.home import home
 
 CACHE_VERSION = 1
 """Raise this when `Network` or `Layout` changes."""

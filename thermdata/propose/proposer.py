@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from thermdata.errors import ThermdataError
 from thermdata.pose import CONFIDENT, Predictions
 from thermdata.propose.decode import best_of_each, decode, lowest_logit
 from thermdata.propose.letterbox import letterbox
 from thermdata.propose.runtime import Layout, Pixels, Runtime
 from thermdata.propose.views import View
+from thermdata.support.errors import ThermdataError
 
 _Place = TypeVar("_Place")
 

@@ -11,9 +11,9 @@ from typing import Any, NoReturn
 import torch
 from PIL import Image
 
-from thermdata.errors import ThermdataError
-from thermdata.home import home
 from thermdata.pose.skeleton import JOINT_COUNT
+from thermdata.support.errors import ThermdataError
+from thermdata.support.home import home
 
 _INTEGRATIONS = ("sync", "clearml", "comet", "dvc", "mlflow", "raytune", "tensorboard", "wandb")
 

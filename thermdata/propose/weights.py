@@ -5,9 +5,9 @@ import re
 import zipfile
 from pathlib import Path
 
-from thermdata.errors import ThermdataError
-from thermdata.files import replacing
-from thermdata.home import home
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import replacing
+from thermdata.support.home import home
 
 DEFAULT_WEIGHTS = "yolov8n-pose.pt"
 

@@ -2,7 +2,7 @@
 
 from thermdata.store.frames import LABELLED, Frame, Repeat, State
 from thermdata.store.jobs import Job, JobState
-from thermdata.store.labels import Action, Edit, Effort, Origin, Outcome, Revision
+from thermdata.store.labels import Action, Edit, Effort, Mode, Outcome, Revision
 from thermdata.store.members import Member
 from thermdata.store.models import Model
 from thermdata.store.project import Project
@@ -21,8 +21,8 @@ __all__ = [
     "JobState",
     "Member",
     "Method",
+    "Mode",
     "Model",
-    "Origin",
     "Outcome",
     "Project",
     "Proposal",

@@ -9,7 +9,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from thermdata.errors import ThermdataError
+from thermdata.support.errors import ThermdataError
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 """Script n takes a project from format n - 1 to format n. A released script never changes."""

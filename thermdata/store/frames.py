@@ -10,9 +10,9 @@ from pathlib import Path
 from sys import intern
 from typing import NamedTuple
 
-from thermdata.errors import ThermdataError
-from thermdata.files import replacing
 from thermdata.store.database import Database
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import replacing
 
 
 class State(StrEnum):

@@ -11,12 +11,12 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from thermdata.errors import ThermdataError
 from thermdata.pose import People
 from thermdata.pose.skeleton import JOINT_COUNT
 from thermdata.store import codec
 from thermdata.store.database import Database
 from thermdata.store.frames import Frame, State
+from thermdata.support.errors import ThermdataError
 
 
 class Action(StrEnum):
@@ -28,7 +28,7 @@ class Action(StrEnum):
     INCLUDE = "include"
 
 
-class Origin(StrEnum):
+class Mode(StrEnum):
     EDITOR = "editor"
     BLIND = "blind"
     """Made with proposals and other people's labels hidden."""
@@ -56,7 +56,7 @@ class Edit:
     """The key of the revision that this one builds on."""
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
     """Chosen by whoever saves, so that a retry is harmless and later edits can name it before it is stored."""
-    origin: Origin = Origin.EDITOR
+    mode: Mode = Mode.EDITOR
     seconds: float = 0
     """Time spent on the frame since the base."""
     note: str = ""
@@ -108,8 +108,8 @@ class Labels:
         # Approving or correcting an imported label doesn't make it blind.
         columns = """
             (SELECT model_id FROM proposals WHERE id = r.proposal_id),
-            origin != 'blind' AND EXISTS (
-                SELECT 1 FROM revisions WHERE frame_id = r.frame_id AND origin = 'import' AND outcome = 'applied'
+            mode != 'blind' AND EXISTS (
+                SELECT 1 FROM revisions WHERE frame_id = r.frame_id AND mode = 'import' AND outcome = 'applied'
             )
         """
         return [(model_id, bool(imported)) for model_id, imported in self._of_each(columns, revision_ids)]
@@ -119,14 +119,14 @@ class Labels:
         return self._where("frame_id = ?", frame_id)
 
     def latest_blind(self, frame_id: int, author: str) -> Revision | None:
-        condition = "origin = 'blind' AND frame_id = ? AND author = ? AND outcome != 'conflict'"
+        condition = "mode = 'blind' AND frame_id = ? AND author = ? AND outcome != 'conflict'"
         revisions = self._where(condition, frame_id, author)
         return revisions[-1] if revisions else None
 
     def accepted_blind(self) -> list[Revision]:
         """Each annotator's last accepted blind label of each frame."""
         return self._where(
-            "id IN (SELECT max(id) FROM revisions WHERE origin = 'blind' AND action = 'accept' "
+            "id IN (SELECT max(id) FROM revisions WHERE mode = 'blind' AND action = 'accept' "
             "AND outcome != 'conflict' GROUP BY frame_id, author)"
         )
 
@@ -171,12 +171,12 @@ class Labels:
         head = self[frame["head_id"]] if frame["head_id"] else None
         if head is None or head.key == edit.base:
             return Outcome.APPLIED
-        if edit.origin is not Origin.BLIND:
+        if edit.mode is not Mode.BLIND:
             return Outcome.CONFLICT
-        if head.origin is Origin.BLIND and head.author == edit.author:
+        if head.mode is Mode.BLIND and head.author == edit.author:
             return Outcome.CONFLICT
         # A blind label counts if it is the first to be finished, or if a blind list asked for one in this one's place.
-        wanted = frame["state"] == State.DRAFT or (head.origin is not Origin.BLIND and self._in_blind_list(frame))
+        wanted = frame["state"] == State.DRAFT or (head.mode is not Mode.BLIND and self._in_blind_list(frame))
         return Outcome.APPLIED if edit.action is Action.ACCEPT and wanted else Outcome.SECOND_OPINION
 
     def _in_blind_list(self, frame: sqlite3.Row) -> bool:
@@ -208,7 +208,7 @@ def _revision(row: sqlite3.Row) -> Revision:
     return Revision(
         **{name: row[name] for name in plain},
         action=Action(row["action"]),
-        origin=Origin(row["origin"]),
+        mode=Mode(row["mode"]),
         outcome=Outcome(row["outcome"]),
         state=State(row["state"]),
         people=codec.unpack_people(row["people"]),

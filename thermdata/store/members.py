@@ -4,8 +4,8 @@ import hashlib
 import secrets
 from dataclasses import dataclass
 
-from thermdata.errors import ThermdataError
 from thermdata.store.database import Database
+from thermdata.support.errors import ThermdataError
 
 
 @dataclass(frozen=True)

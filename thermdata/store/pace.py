@@ -31,9 +31,9 @@ class Pace:
             WITH visits AS (
                 SELECT author, total(seconds) AS seconds, max(iif(action = 'accept', id, NULL)) AS accepted_id,
                        max(action IN ('approve', 'send_back')) AS reviewed
-                FROM revisions WHERE origin != 'import' GROUP BY frame_id, author
+                FROM revisions WHERE mode != 'import' GROUP BY frame_id, author
             )
-            SELECT v.author, count(r.id), count(iif(r.origin = 'blind', 1, NULL)), total(iif(r.id, v.seconds, 0)),
+            SELECT v.author, count(r.id), count(iif(r.mode = 'blind', 1, NULL)), total(iif(r.id, v.seconds, 0)),
                    sum(reviewed), count(r.drags), sum(iif(r.drags IS NULL, 0, r.poses)), coalesce(sum(r.drags), 0),
                    coalesce(sum(r.untouched), 0)
             FROM visits v LEFT JOIN revisions r ON r.id = v.accepted_id GROUP BY v.author ORDER BY 2 DESC, 1
@@ -44,6 +44,6 @@ class Pace:
         """The day, the annotator, and how many frames they accepted on it."""
         query = """
             SELECT date(created, 'unixepoch', 'localtime'), author, count(DISTINCT frame_id) FROM revisions
-            WHERE action = 'accept' AND origin != 'import' GROUP BY 1, 2 ORDER BY 1, 2
+            WHERE action = 'accept' AND mode != 'import' GROUP BY 1, 2 ORDER BY 1, 2
         """
         return [(day, author, frames) for day, author, frames in self._database.execute(query)]

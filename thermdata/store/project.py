@@ -10,7 +10,6 @@ from typing import Self
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from thermdata.errors import ThermdataError
 from thermdata.store.database import Database
 from thermdata.store.frames import Frames
 from thermdata.store.integrity import Integrity
@@ -26,6 +25,7 @@ from thermdata.store.recordings import Recordings
 from thermdata.store.runs import Runs
 from thermdata.store.scores import Scores
 from thermdata.store.surroundings import SurroundingsReader
+from thermdata.support.errors import ThermdataError
 
 DATABASE = "project.sqlite"
 KEPT_FOLDERS = ("sources", "frames", "runs", "studies")
@@ -76,6 +76,11 @@ class Project:
     @staticmethod
     def exists(folder: str | os.PathLike[str]) -> bool:
         return Path(folder, DATABASE).expanduser().is_file()
+
+    @property
+    def is_sample(self) -> bool:
+        """Whether this is the sample project, whose footage is simulated."""
+        return self.setting("sample") is not None
 
     def transaction(self) -> AbstractContextManager[None]:
         """Make several changes as one. Annotators' saves wait for it, so keep slow work outside."""

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from thermdata.errors import ThermdataError
 from thermdata.pose import People, Predictions
 from thermdata.store import codec
 from thermdata.store.database import Database
 from thermdata.store.frames import Frame
+from thermdata.support.errors import ThermdataError
 
 
 class Method(StrEnum):

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from thermdata.errors import ThermdataError
 from thermdata.store.database import Database
+from thermdata.support.errors import ThermdataError
 
 LEASE_SECONDS = 90
 """A frame returns to its queues this long after its editor last asked for it."""
@@ -38,7 +38,7 @@ class Queue:
 
 _TO_DO = "f.state IN ('unlabelled', 'draft')"
 _NEW = "(coalesce(f.repeat, 0) = 0 OR f.state = 'draft')"
-_SEEN_BLIND = "SELECT 1 FROM revisions WHERE origin = 'blind' AND frame_id = f.id AND action = 'accept'"
+_SEEN_BLIND = "SELECT 1 FROM revisions WHERE mode = 'blind' AND frame_id = f.id AND action = 'accept'"
 _NOT_ACCEPTED_SINCE = "f.state != 'excluded' AND coalesce(f.accepted_id, 0) = q.queued_at_id"
 
 _STANDING = (

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from thermdata.errors import ThermdataError
-from thermdata.files import replacing
 from thermdata.store.database import Database
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import replacing
 
 _COLUMNS = "r.id, r.name, kind, group_name, tone, every"
 

@@ -14,7 +14,7 @@ from thermdata.store.database import Database
 _STEP = "(SELECT id FROM frames WHERE recording_id = f.recording_id AND id {} f.id ORDER BY id {} LIMIT 1 OFFSET {})"
 # A later proposal than the frame's latest was carried over from that one.
 _LABELLED = """
-    SELECT f.id, s.name, frame_index, timestamp, width, height, origin = 'blind',
+    SELECT f.id, s.name, frame_index, timestamp, width, height, mode = 'blind',
            coalesce(r.proposal_id >= f.proposal_id, 0), r.people, coalesce(predictions, x'')
     FROM json_each(?) j CROSS JOIN frames f ON f.id = j.value
         JOIN sources s ON s.id = f.source_id

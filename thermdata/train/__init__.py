@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from thermdata.progress import Progress, silent
+from thermdata.support.progress import Progress, silent
 from thermdata.train.settings import AUGMENTATIONS, LOSSES, DivergedError, Loss, Settings, Trained
 from thermdata.train.snapshot import write_snapshot
 

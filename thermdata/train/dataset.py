@@ -6,11 +6,11 @@ import numpy as np
 from ultralytics.data.augment import LetterBox, Mosaic, RandomPerspective
 from ultralytics.data.dataset import YOLODataset
 
-from thermdata.errors import ThermdataError
-from thermdata.files import sha256
 from thermdata.media import image_size
 from thermdata.pose import People
 from thermdata.pose.skeleton import JOINT_COUNT, MIRROR
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import sha256
 from thermdata.train.augmentation import Turn, another_camera, occlude
 from thermdata.train.losses import CROWD
 from thermdata.train.snapshot import Example

@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from thermdata.errors import ThermdataError
+from thermdata.support.errors import ThermdataError
 
 FORMATS = {"onnx": "{}.onnx", "openvino": "{}_openvino_model"}
 """Ultralytics knows a format by the end of its name."""

@@ -23,7 +23,7 @@ _TENTHS = 10
 """A person is about ten cells across, so `scaled_l1` weighs about as much as `l1`."""
 
 
-class Labels(NamedTuple):
+class Targets(NamedTuple):
     """For b images with room for m people each, in shares of the image's size. Unused room holds zeros."""
 
     boxes: Tensor
@@ -54,9 +54,9 @@ class PoseLoss(v8PoseLoss):  # type: ignore[misc]
         self.weights = weights
 
     def loss(self, preds: dict[str, Any], batch: dict[str, Any]) -> tuple[Tensor, dict[str, Tensor]]:
-        return self.judge(preds, Labels.of(batch, len(preds["scores"])))
+        return self.judge(preds, Targets.of(batch, len(preds["scores"])))
 
-    def judge(self, outputs: dict[str, Any], labels: Labels) -> tuple[Tensor, dict[str, Tensor]]:
+    def judge(self, outputs: dict[str, Any], labels: Targets) -> tuple[Tensor, dict[str, Tensor]]:
         """The five terms for the whole batch, and by name for one image."""
         with torch.autocast(self.device.type, enabled=False):  # In 16 bits, joints would be rounded by up to 2 px.
             box, pose, confidence, presence, sides = self._terms(outputs, labels)
@@ -77,7 +77,7 @@ class PoseLoss(v8PoseLoss):  # type: ignore[misc]
         oks: Tensor = self.keypoint_loss(offsets, torch.zeros_like(offsets), labelled, areas) * len(offsets)
         return (self.weights.oks * oks + distances.sum()) / labelled.any(1).sum().clamp(min=1)
 
-    def _terms(self, outputs: dict[str, Any], labels: Labels) -> tuple[Tensor, ...]:
+    def _terms(self, outputs: dict[str, Any], labels: Targets) -> tuple[Tensor, ...]:
         shapes = tuple(grid.shape[2:] for grid in outputs["feats"])
         centres, strides, size = _cells(shapes, tuple(self.assigner.stride), self.device)
         logits, sides, joints = (outputs[name].transpose(1, 2) for name in ("scores", "boxes", "kpts"))

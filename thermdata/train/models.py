@@ -10,10 +10,10 @@ import ultralytics
 from ultralytics.nn.modules import Pose
 from ultralytics.nn.tasks import PoseModel, yaml_model_load
 
-from thermdata.errors import ThermdataError
-from thermdata.files import replacing
 from thermdata.pose.skeleton import JOINT_COUNT, JOINTS
 from thermdata.propose.ultralytics_setup import load_model
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import replacing
 from thermdata.train.settings import Settings
 
 _REMEDY = "Start from a YOLOv8 or YOLO11 pose checkpoint, such as yolov8n-pose.pt, or from yolov8n-pose.yaml."

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_map_only
 
-from thermdata.files import replacing
+from thermdata.support.files import replacing
 from thermdata.train import models
 from thermdata.train.files import HISTORY, STATE
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from ultralytics.utils.tal import TaskAlignedAssigner
 
 from thermdata.pose.skeleton import JOINT_COUNT
-from thermdata.train.losses import Labels
+from thermdata.train.losses import Targets
 
 MOST_PAIRS = 2**31
 """Of a person and a pixel in one batch. With more, weighing every cell for everyone would take gigabytes."""
@@ -29,7 +29,7 @@ class Replay:
         with torch.device("cuda"):
             self._images = torch.rand(count, height, width, 3, dtype=precision).permute(0, 3, 1, 2)
             empty = (torch.zeros(count, people, *rest) for rest in ((4,), (JOINT_COUNT, 3), (1,)))
-            self._labels = Labels._make([*empty, torch.ones(count, 1, 1, dtype=torch.bool)])
+            self._labels = Targets._make([*empty, torch.ones(count, 1, 1, dtype=torch.bool)])
         model.criterion.assigner = DenseAssigner(model.criterion.assigner)
 
         statistics = [buffer.clone() for buffer in model.buffers()]
@@ -47,7 +47,7 @@ class Replay:
         images = batch["img"]
         # In an epoch's last batch, the images before stay to fill it. They are left out of the loss.
         self._images[: len(images)] = images
-        for place, values in zip(self._labels, Labels.of(batch, len(images), self._room), strict=True):
+        for place, values in zip(self._labels, Targets.of(batch, len(images), self._room), strict=True):
             place.copy_(values)
         self._graph.replay()
         for parameter, gradient in zip(self._parameters, self._gradients, strict=True):

@@ -14,9 +14,9 @@ import ultralytics
 from filelock import FileLock, Timeout
 from ultralytics.utils import LOGGER
 
-from thermdata.errors import ThermdataError
-from thermdata.files import replacing
-from thermdata.progress import Progress
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import replacing
+from thermdata.support.progress import Progress
 from thermdata.train.files import DETAILS, LOG, STATE, WEIGHTS
 from thermdata.train.settings import Loss, Settings, Trained
 from thermdata.train.snapshot import has_snapshot

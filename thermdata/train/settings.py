@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from thermdata.errors import ThermdataError
+from thermdata.support.errors import ThermdataError
 
 LOSSES = ("oks", "l1", "l2", "oks+l1", "oks+l2", "scaled_l1", "oks+scaled_l1")
 AUGMENTATIONS = ("stock", "light", "thermal")

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from thermdata.errors import ThermdataError
-from thermdata.files import link_or_copy, replacing, sha256
 from thermdata.formats import LabelledImage
 from thermdata.pose import People
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import link_or_copy, replacing, sha256
 
 SPLITS = ("train", "val")
 

@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image
 
 from thermdata.formats import LabelledImage
-from thermdata.media.simulate import HEIGHT, WIDTH, Clip, SimulatedFrame
 from thermdata.pose import People
-from thermdata.progress import Progress, silent
+from thermdata.simulate import HEIGHT, WIDTH, Clip, SimulatedFrame
+from thermdata.support.progress import Progress, silent
 from thermdata.train import Settings, Trained, fit, write_snapshot
 from thermdata.train.snapshot import has_snapshot
 

@@ -14,7 +14,7 @@ from torch import nn
 from ultralytics.models.yolo.pose import PoseTrainer
 from ultralytics.utils.torch_utils import init_seeds
 
-from thermdata.progress import Progress
+from thermdata.support.progress import Progress
 from thermdata.train import augmentation, models
 from thermdata.train.dataset import DESCRIPTION, Dataset
 from thermdata.train.files import WEIGHTS

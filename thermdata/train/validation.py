@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from ultralytics.utils.ops import xywh2xyxy
 
-from thermdata.curate.scores import merit, score_frame
+from thermdata.curate.scores import penalised_oks, score_frame
 from thermdata.pose import CONFIDENT, People, Predictions
 from thermdata.pose.oks import known_mean
 from thermdata.pose.skeleton import JOINT_COUNT
@@ -34,7 +34,7 @@ class Validation:
             for index, found in enumerate(self._predict(batch["img"]))
         ]
         oks = known_mean(np.concatenate([score.person_oks for score in scores]))
-        return {"val_oks": float(oks), "val_score": merit(scores)}
+        return {"val_oks": float(oks), "val_score": penalised_oks(scores)}
 
     def _predict(self, images: torch.Tensor) -> Iterator[Predictions]:
         pixels = images.to(self._device).contiguous(memory_format=torch.channels_last) / 255

@@ -19,7 +19,7 @@ from starlette.websockets import WebSocketClose
 from thermdata.browse.guard import from_elsewhere
 from thermdata.store import Member
 from thermdata.web.served import own_project
-from thermdata.workflows.sharing import is_loopback
+from thermdata.workflows.labelling.sharing import is_loopback
 
 _YEAR = 365 * 24 * 3600
 

@@ -16,13 +16,14 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from thermdata.curate.audit import audit_frames
-from thermdata.errors import ThermdataError
 from thermdata.media import Tone
-from thermdata.store import LABELLED, Action, Edit, JobState, Origin, Outcome, Project, Purpose, State
+from thermdata.store import LABELLED, Action, Edit, JobState, Mode, Outcome, Project, Purpose, State
+from thermdata.support.errors import ThermdataError
 from thermdata.web import access, messages, served
-from thermdata.workflows import annotate, jobs
-from thermdata.workflows.assistant import assistant
-from thermdata.workflows.sources import source_pixels
+from thermdata.workflows.background import jobs
+from thermdata.workflows.footage.sources import source_pixels
+from thermdata.workflows.labelling import annotate
+from thermdata.workflows.proposing.assistant import assistant
 
 ACTIVITIES = ("walking", "standing", "sitting")
 NEIGHBOURS = 6
@@ -50,8 +51,8 @@ def frame(project: Project, look: messages.Look) -> dict[str, Any]:
 
 
 def history(project: Project, look: messages.Look) -> list[dict[str, Any]]:
-    sheet = annotate.open_frame(project, look.id, annotator=look.annotator, blind=look.blind)
-    return [messages.revision_json(r) for r in annotate.history(project, sheet, annotator=look.annotator)]
+    view = annotate.open_frame(project, look.id, annotator=look.annotator, blind=look.blind)
+    return [messages.revision_json(r) for r in annotate.history(project, view, annotator=look.annotator)]
 
 
 def timeline(project: Project, asked: messages.Since) -> dict[str, Any]:
@@ -87,7 +88,7 @@ def save(project: Project, sent: messages.Save) -> dict[str, Any]:
         frame_id=sent.frame,
         people=messages.to_people(sent.people),
         author=sent.annotator,
-        origin=Origin.BLIND if sent.blind else Origin.EDITOR,
+        mode=Mode.BLIND if sent.blind else Mode.EDITOR,
         proposal_id=None if sent.blind else sent.proposal,
     )
     revision = annotate.save(project, edit)
@@ -100,10 +101,10 @@ def save(project: Project, sent: messages.Save) -> dict[str, Any]:
 
 
 def person(project: Project, asked: messages.Search) -> dict[str, Any] | None:
-    sheet = annotate.open_frame(project, asked.frame, annotator=asked.annotator, blind=asked.blind)
-    if sheet.blind:
+    view = annotate.open_frame(project, asked.frame, annotator=asked.annotator, blind=asked.blind)
+    if view.blind:
         raise ThermdataError("A blind frame is labelled without the model.")
-    frame = sheet.frame
+    frame = view.frame
     place = np.clip(asked.place, 0, (frame.width, frame.height) * (len(asked.place) // 2))
     found = assistant(project).find_person(frame.id, place.tolist())
     return next(iter(messages.people_json(found.as_draft(frame.width, frame.height))), None)
@@ -157,27 +158,27 @@ class _EditorFiles(StaticFiles):
 
 
 def _frame(project: Project, frame_id: int, annotator: str, *, blind: bool) -> dict[str, Any]:
-    sheet = annotate.open_frame(project, frame_id, annotator=annotator, blind=blind)
-    revisions = [r for r in annotate.history(project, sheet, annotator=annotator) if r.outcome is not Outcome.CONFLICT]
-    if sheet.blind:
+    view = annotate.open_frame(project, frame_id, annotator=annotator, blind=blind)
+    revisions = [r for r in annotate.history(project, view, annotator=annotator) if r.outcome is not Outcome.CONFLICT]
+    if view.blind:
         # How far others have got with the frame is not this annotator's state.
         accepted = [r for r in revisions if r.action is Action.ACCEPT]
         own = State.DONE if accepted else State.DRAFT if revisions else State.UNLABELLED
-        state = State.EXCLUDED if sheet.frame.state is State.EXCLUDED else own
+        state = State.EXCLUDED if view.frame.state is State.EXCLUDED else own
     else:
-        accepted = [r for r in revisions if r.id == sheet.frame.accepted_id]
-        state = sheet.frame.state
-    findings = audit_frames(project, [sheet.frame]) if state in LABELLED and not sheet.blind else []
+        accepted = [r for r in revisions if r.id == view.frame.accepted_id]
+        state = view.frame.state
+    findings = audit_frames(project, [view.frame]) if state in LABELLED and not view.blind else []
     returned = [r for r in revisions if r.action is Action.SEND_BACK and state is State.SENT_BACK]
     return {
-        **messages.sheet_json(sheet),
+        **messages.view_json(view),
         "state": state,
         "accepted": messages.people_json(accepted[-1].people) if accepted else None,
         "findings": [messages.finding_json(finding, accepted[-1].people) for finding in findings],
         "sent_back": {"author": returned[-1].author, "note": returned[-1].note} if returned else None,
-        "deep": Tone.from_json(project.recordings[sheet.frame.recording_id].tone).deep,
-        "repeat": sheet.frame.repeat,
-        "neighbours": project.frames.around(sheet.frame, NEIGHBOURS),
+        "deep": Tone.from_json(project.recordings[view.frame.recording_id].tone).deep,
+        "repeat": view.frame.repeat,
+        "neighbours": project.frames.around(view.frame, NEIGHBOURS),
     }
 
 

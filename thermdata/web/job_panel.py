@@ -7,7 +7,7 @@ import streamlit as st
 
 from thermdata.store import Job, JobState, Project
 from thermdata.web.widgets import notice, showing_errors
-from thermdata.workflows import jobs
+from thermdata.workflows.background import jobs
 
 _STOPPED = {
     JobState.CANCELLED: "Cancelled. What was finished is kept.",

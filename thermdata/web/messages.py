@@ -9,7 +9,7 @@ from thermdata.pose import NO_TRACK, People
 from thermdata.pose.people import MAX_PEOPLE
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, JOINTS, LIMBS, MIRROR, PARTS, VISIBLE
 from thermdata.store import Action, Queue, Revision
-from thermdata.workflows.annotate import Sheet
+from thermdata.workflows.labelling.annotate import FrameView
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
@@ -129,22 +129,22 @@ def finding_json(finding: Finding, label: People) -> dict[str, Any]:
 
 
 def revision_json(revision: Revision) -> dict[str, Any]:
-    plain = ("key", "base", "action", "author", "origin", "created", "note", "outcome", "state")
+    plain = ("key", "base", "action", "author", "mode", "created", "note", "outcome", "state")
     return {**{name: getattr(revision, name) for name in plain}, "people": people_json(revision.people)}
 
 
-def sheet_json(sheet: Sheet) -> dict[str, Any]:
+def view_json(view: FrameView) -> dict[str, Any]:
     plain = ("id", "recording_id", "recording", "source", "index", "timestamp", "width", "height", "image", "changed")
     return {
-        **{name: getattr(sheet.frame, name) for name in plain},
-        "blind": sheet.blind,
-        "base": sheet.revision and sheet.revision.key,
-        "author": sheet.revision and sheet.revision.author,
-        "people": people_json(sheet.people),
-        "proposal": sheet.proposal
+        **{name: getattr(view.frame, name) for name in plain},
+        "blind": view.blind,
+        "base": view.revision and view.revision.key,
+        "author": view.revision and view.revision.author,
+        "people": people_json(view.people),
+        "proposal": view.proposal
         and {
-            "id": sheet.proposal.id,
-            "people": people_json(sheet.proposed or People.of()),
-            "confidence": sheet.proposal.predictions.confidence.round(3).tolist(),
+            "id": view.proposal.id,
+            "people": people_json(view.proposed or People.of()),
+            "confidence": view.proposal.predictions.confidence.round(3).tolist(),
         },
     }

@@ -4,9 +4,8 @@ import os
 from functools import cache
 from pathlib import Path
 
-from thermdata.home import DEFAULT_PROJECT
 from thermdata.store import Project
-from thermdata.workflows.sample import is_sample
+from thermdata.support.home import DEFAULT_PROJECT
 
 _shown: list[Project] = []
 
@@ -25,7 +24,7 @@ def project() -> Project:
 def leave_sample() -> None:
     """Show the user's own project, which under `thermdata demo` is the default one beside the sample."""
     own = own_project()
-    show(Project.create(own.folder.with_name(DEFAULT_PROJECT.name)) if is_sample(own) else own)
+    show(Project.create(own.folder.with_name(DEFAULT_PROJECT.name)) if own.is_sample else own)
 
 
 def show(other: Project) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from thermdata.store import Project
-from thermdata.workflows.aside import aside
+from thermdata.workflows.background.aside import aside
 
 Result = TypeVar("Result")
 

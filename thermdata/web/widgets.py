@@ -11,8 +11,8 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from thermdata.errors import ThermdataError
 from thermdata.store import Project
+from thermdata.support.errors import ThermdataError
 from thermdata.web import served
 
 OFFICIAL_MODELS = [f"yolov8{size}-pose.pt" for size in "nsmlx"]

@@ -6,14 +6,14 @@ from tempfile import TemporaryDirectory
 
 import cv2
 
-from thermdata.errors import ThermdataError
-from thermdata.media.simulate import Clip
-from thermdata.progress import Progress, silent
 from thermdata.propose import WeightsUnavailableError
-from thermdata.store import Action, Edit, JobState, Origin, Project
-from thermdata.workflows import jobs
-from thermdata.workflows.ingest import ingest
-from thermdata.workflows.propose import Proposed, propose_people
+from thermdata.simulate import Clip
+from thermdata.store import Action, Edit, JobState, Mode, Project
+from thermdata.support.errors import ThermdataError
+from thermdata.support.progress import Progress, silent
+from thermdata.workflows.background import jobs
+from thermdata.workflows.footage.ingest import ingest
+from thermdata.workflows.proposing.propose import Proposed, propose_people
 
 STARTER = "starter"
 
@@ -32,7 +32,7 @@ _TAGS = {
 def open_sample(folder: Path, *, progress: Progress = silent) -> Project:
     """Make the sample, or open it as it was left, and have its people proposed in the background."""
     project = Project.create(folder)
-    if not is_sample(project):
+    if not project.is_sample:
         if len(project.frames):
             raise ThermdataError(f"{project.folder} holds real footage. Give the sample a folder of its own.")
         project.set("sample", "begun")
@@ -43,10 +43,6 @@ def open_sample(folder: Path, *, progress: Progress = silent) -> Project:
     if not running and any(row.proposed < row.frames for row in project.frames.tally() if row.state != "excluded"):
         jobs.start(project, "sample")
     return project
-
-
-def is_sample(project: Project) -> bool:
-    return project.setting("sample") is not None
 
 
 def propose_for_sample(project: Project, *, progress: Progress = silent) -> Proposed:
@@ -79,7 +75,7 @@ def _simulate(project: Project, progress: Progress) -> None:
                     action=Action.ACCEPT,
                     author="simulator",
                     base=None,
-                    origin=Origin.IMPORT,
+                    mode=Mode.IMPORT,
                 )
                 project.labels.save(label)
                 if len(set(truth.activities)) == 1:
@@ -88,7 +84,7 @@ def _simulate(project: Project, progress: Progress) -> None:
 
 def _train_starter(project: Project, progress: Progress) -> None:
     from thermdata.train.starter import train_starter
-    from thermdata.workflows.train import finish
+    from thermdata.workflows.training.train import finish
 
     run = project.runs.get(STARTER) or project.runs.add(STARTER, {"start": "scratch", "start_model_id": None}, [])
     if not run.finished:

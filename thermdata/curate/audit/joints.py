@@ -11,7 +11,7 @@ from thermdata.curate.audit.evidence import Evidence
 from thermdata.curate.audit.findings import Finding, Kind, because
 from thermdata.pose import Floats
 from thermdata.pose.skeleton import JOINTS, VISIBLE
-from thermdata.words import count
+from thermdata.support.words import count
 
 _PRIOR = -2.3
 """The log odds that a joint is far off, before any evidence."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.bodies import Body, with_flags
 from thermdata.formats.coco.schema import Annotation, Category, Document
 from thermdata.formats.labels import Notes, some
@@ -10,6 +9,7 @@ from thermdata.formats.names import COCO_SKELETON, Skeleton, is_person
 from thermdata.formats.shapes import joined
 from thermdata.pose import NO_TRACK, Floats
 from thermdata.pose.skeleton import JOINT_COUNT
+from thermdata.support.errors import ThermdataError
 
 
 def bodies_by_image(document: Document, file: str, notes: Notes) -> dict[str, list[Body]]:

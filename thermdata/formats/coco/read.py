@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.bodies import gathered
 from thermdata.formats.coco.people import bodies_by_image
 from thermdata.formats.coco.schema import Document, Image, parsed
 from thermdata.formats.finder import Key, key_of
-from thermdata.formats.labels import UNSPLIT, Labels, Notes, Split
+from thermdata.formats.labels import UNSPLIT, LabelSet, Notes, Split
 from thermdata.formats.names import Skeleton, split_in
 from thermdata.formats.search import Search, Wanted
 from thermdata.pose import People, Predictions
 from thermdata.pose.skeleton import OCCLUDED, VISIBLE
+from thermdata.support.errors import ThermdataError
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def is_coco(content: object) -> bool:
     return isinstance(content, dict) and {"images", "annotations"} <= content.keys()
 
 
-def read(contents: dict[Path, dict[str, Any]], search: Search) -> Labels:
+def read(contents: dict[Path, dict[str, Any]], search: Search) -> LabelSet:
     """From the JSON content of each file."""
     notes = Notes()
     documents = _with_joints({path: parsed(content, path) for path, content in contents.items()}, notes)
@@ -62,7 +62,7 @@ def read(contents: dict[Path, dict[str, Any]], search: Search) -> Labels:
         replace(image, people=entry.people, predictions=entry.predictions, split=entry.split)
         for image, entry in zip(found, entries, strict=True)
     ]
-    return Labels("coco", images, notes.sentences())
+    return LabelSet("coco", images, notes.sentences())
 
 
 def _with_joints(documents: dict[Path, Document], notes: Notes) -> dict[Path, Document]:

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field, ValidationError
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.labels import some
+from thermdata.support.errors import ThermdataError
 
 Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e7, le=1e7)]
 Whole = Annotated[int, Field(ge=-1, lt=2**63)]

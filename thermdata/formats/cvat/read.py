@@ -9,15 +9,15 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.drawings import Drawing, labels_of, reading
 from thermdata.formats.finder import key_of, without_suffix
-from thermdata.formats.labels import Labels, Notes
+from thermdata.formats.labels import LabelSet, Notes
 from thermdata.formats.names import Skeleton, is_person, split_in
 from thermdata.formats.search import Search, Wanted
 from thermdata.formats.shapes import Shape
 from thermdata.pose import NO_TRACK
 from thermdata.pose.skeleton import JOINT_COUNT, JOINTS
+from thermdata.support.errors import ThermdataError
 
 Drawn = list[tuple[Shape, bool]]
 """Each shape, and whether a model made it."""
@@ -29,7 +29,7 @@ def is_cvat(path: Path) -> bool:
     return False
 
 
-def read(paths: Sequence[Path], search: Search) -> Labels:
+def read(paths: Sequence[Path], search: Search) -> LabelSet:
     notes, drawings = Notes(), list[Drawing]()
     for path in paths:
         try:

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from thermdata.formats.drawings import Drawing, labels_of, reading
 from thermdata.formats.finder import IMAGE_SUFFIXES, key_of
-from thermdata.formats.labels import Labels, Notes
+from thermdata.formats.labels import LabelSet, Notes
 from thermdata.formats.names import split_in
 from thermdata.formats.search import Search, Wanted
 from thermdata.formats.shapes import Shape
@@ -24,7 +24,7 @@ def is_label_studio(content: object) -> bool:
     return isinstance(first, dict) and "data" in first and bool({"annotations", "predictions"} & first.keys())
 
 
-def read(contents: dict[Path, Any], search: Search) -> Labels:
+def read(contents: dict[Path, Any], search: Search) -> LabelSet:
     notes, drawings = Notes(), []
     for path, content in contents.items():
         for number, task in enumerate(content if isinstance(content, list) else [content], 1):

@@ -7,12 +7,12 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.finder import Key, key_of, without_suffix
 from thermdata.formats.labels import Notes, Split, some
 from thermdata.formats.names import COCO_SKELETON, Skeleton, is_person
 from thermdata.formats.text import read_json, read_text
 from thermdata.pose.skeleton import JOINT_COUNT, MIRROR
+from thermdata.support.errors import ThermdataError
 
 YAML = (".yaml", ".yml")
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.bodies import Body, check_count, with_flags
 from thermdata.formats.labels import Notes
 from thermdata.formats.names import Skeleton
@@ -13,6 +12,7 @@ from thermdata.formats.text import read_text
 from thermdata.formats.yolo.layout import Settings
 from thermdata.pose import Floats
 from thermdata.pose.skeleton import JOINT_COUNT
+from thermdata.support.errors import ThermdataError
 
 
 @dataclass

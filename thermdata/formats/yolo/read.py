@@ -3,16 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
-from thermdata.errors import ThermdataError
 from thermdata.formats.bodies import gathered
 from thermdata.formats.finder import Key, key_of, without_suffix
-from thermdata.formats.labels import UNSPLIT, LabelledImage, Labels, Notes, Split
+from thermdata.formats.labels import UNSPLIT, LabelledImage, LabelSet, Notes, Split
 from thermdata.formats.names import split_in
 from thermdata.formats.search import Search, Wanted
 from thermdata.formats.yolo.layout import describe, listed_splits, skeletons
 from thermdata.formats.yolo.lines import LineParser
 from thermdata.formats.yolo.write import PARTIAL, PROPOSALS
 from thermdata.media import image_size
+from thermdata.support.errors import ThermdataError
 
 _NOT_LABELS = {"classes.txt", "train.txt", "val.txt", "valid.txt", "test.txt", "license.txt", "requirements.txt"}
 
@@ -26,7 +26,7 @@ def label_files(files: list[Path], root: Path) -> list[Path]:
     ]
 
 
-def read(files: list[Path], root: Path, descriptions: list[Path], search: Search, *, whole: bool) -> Labels:
+def read(files: list[Path], root: Path, descriptions: list[Path], search: Search, *, whole: bool) -> LabelSet:
     """Read label files under `root`, given the YAML and class files that may describe them.
 
     With `whole`, the unlabelled images beside theirs come too.
@@ -55,7 +55,7 @@ def read(files: list[Path], root: Path, descriptions: list[Path], search: Search
     for path in search.finder(by_stem=True).beside([image.path for image in found]) if whole else ():
         notes.add("Images without a label file were read as not labelled", path.name)
         result.append(LabelledImage(path, *image_size(path), None, split=folder_splits[path.parent]))
-    return Labels("yolo", result, notes.sentences())
+    return LabelSet("yolo", result, notes.sentences())
 
 
 def _splits(keys: dict[Path, Key], listed: dict[Key, Split], notes: Notes) -> dict[Path, Split | None]:

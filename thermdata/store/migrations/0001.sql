@@ -123,7 +123,7 @@ CREATE TABLE revisions (
     base TEXT,
     action TEXT NOT NULL,
     author TEXT NOT NULL,
-    origin TEXT NOT NULL,
+    mode TEXT NOT NULL,
     created REAL NOT NULL,
     seconds REAL NOT NULL,
     note TEXT NOT NULL,
@@ -138,7 +138,7 @@ CREATE TABLE revisions (
 );
 CREATE INDEX revisions_by_frame ON revisions (frame_id);
 CREATE INDEX conflicting_revisions ON revisions (frame_id) WHERE outcome = 'conflict';
-CREATE INDEX blind_revisions ON revisions (frame_id, author) WHERE origin = 'blind';
+CREATE INDEX blind_revisions ON revisions (frame_id, author) WHERE mode = 'blind';
 
 CREATE TABLE predictions (
     model_id INTEGER NOT NULL REFERENCES models,

@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
-from thermdata.errors import ThermdataError
-from thermdata.files import replacing
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import replacing
 from thermdata.train.files import STATE
 from thermdata.train.study.places import LostError, Place, Process
 from thermdata.train.study.trial import OUTCOME, Trial

@@ -8,7 +8,7 @@ from math import ceil
 from pathlib import Path
 from typing import Any, Self
 
-from thermdata.files import replacing
+from thermdata.support.files import replacing
 from thermdata.train.settings import Loss, Settings
 from thermdata.train.study.recipe import Recipe
 from thermdata.train.study.trial import Trial

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from thermdata.errors import ThermdataError
 from thermdata.propose import DEFAULT_WEIGHTS
+from thermdata.support.errors import ThermdataError
 from thermdata.train.settings import Settings
 
 MOST_RUNS = 1000

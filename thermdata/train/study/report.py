@@ -11,9 +11,9 @@ from jinja2 import Environment, StrictUndefined
 
 from thermdata.curate.intervals import LEVEL
 from thermdata.curate.scores import CONVENTION
-from thermdata.files import replacing
 from thermdata.media.overlay import data_uri, drawn
-from thermdata.tables import write_csv
+from thermdata.support.files import replacing
+from thermdata.support.tables import write_csv
 from thermdata.train.files import DETAILS
 from thermdata.train.study.charts import charts
 from thermdata.train.study.plan import REPORT, Arm

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, Self
 
-from thermdata.files import replacing
+from thermdata.support.files import replacing
 from thermdata.train.files import START, read_history
 from thermdata.train.settings import Settings
 

@@ -17,11 +17,11 @@ import numpy as np
 
 import thermdata.propose.ultralytics_setup  # noqa: F401
 from thermdata.curate.precision import LOWEST_SCORE, ranked
-from thermdata.errors import ThermdataError
 from thermdata.media import load_image
 from thermdata.pose import Predictions
 from thermdata.propose import Proposer
 from thermdata.propose.torch_runtime import TorchRuntime, find_gpu
+from thermdata.support.errors import ThermdataError
 from thermdata.train import DivergedError, fit, models
 from thermdata.train.files import LOG
 from thermdata.train.snapshot import read_snapshot

@@ -65,7 +65,7 @@
  * @property {string} key
  * @property {Action} action
  * @property {string} author
- * @property {"editor" | "blind" | "import"} origin
+ * @property {"editor" | "blind" | "import"} mode
  * @property {"applied" | "conflict" | "second_opinion"} outcome
  * @property {number} created
  * @property {string} note

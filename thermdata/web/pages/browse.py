@@ -7,8 +7,8 @@ import streamlit as st
 from thermdata.store import JobState
 from thermdata.web import access, job_panel, served
 from thermdata.web.widgets import first_do, heading, notice
-from thermdata.workflows import jobs
-from thermdata.workflows.index import VIEWS, view_url
+from thermdata.workflows.background import jobs
+from thermdata.workflows.browsing.index import VIEWS, view_url
 
 
 def show() -> None:

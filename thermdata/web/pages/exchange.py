@@ -12,7 +12,6 @@ from thermdata.formats import FORMATS, TITLES
 from thermdata.store import JobState, Project
 from thermdata.web import job_panel, served, uploads
 from thermdata.web.widgets import heading, leave_sample_button, notice, typed_path
-from thermdata.workflows.sample import is_sample
 
 
 def show() -> None:
@@ -27,7 +26,7 @@ def show() -> None:
 
 def _import(project: Project) -> None:
     st.subheader("Import")
-    if is_sample(project):
+    if project.is_sample:
         notice("This is the simulated sample. Your labels belong in a project of their own.")
         leave_sample_button()
         return

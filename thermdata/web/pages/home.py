@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from thermdata.home import SAMPLE_PROJECT
 from thermdata.store import JobState, Project
+from thermdata.support.home import SAMPLE_PROJECT
+from thermdata.support.words import count, figure
 from thermdata.web import job_panel, served
 from thermdata.web.widgets import (
     go,
@@ -18,9 +19,9 @@ from thermdata.web.widgets import (
     showing_errors,
     typed_path,
 )
-from thermdata.words import count, figure
-from thermdata.workflows import jobs, sample
-from thermdata.workflows.status import Status, status
+from thermdata.workflows import sample
+from thermdata.workflows.background import jobs
+from thermdata.workflows.upkeep.status import Status, status
 
 _ENOUGH_TO_TRAIN = 50
 
@@ -36,10 +37,10 @@ def show() -> None:
     project = served.project()
     standing = status(project)
     if standing.frames:
-        heading("Sample project" if sample.is_sample(project) else "Your project", str(project.folder))
+        heading("Sample project" if project.is_sample else "Your project", str(project.folder))
     else:
         heading("thermdata", "Turn thermal video into a 17-keypoint pose data set and a better model.")
-    if sample.is_sample(project):
+    if project.is_sample:
         _about_the_sample(project)
     page, action, reason = _next(project, standing)
     _steps(project, standing, page)
@@ -85,7 +86,7 @@ def _next(project: Project, standing: Status) -> tuple[str, str, str]:
         return "propose", "Propose people", "Let a model place the boxes and joints, so that you only correct them."
     if runs and standing.to_do and project.proposals.last_model_id() != runs[0].model_id and _improved(runs[0].record):
         return "propose", "Propose again", f"{runs[0].name} scores better than the model it started from."
-    enough = trainable >= _ENOUGH_TO_TRAIN and not sample.is_sample(project)
+    enough = trainable >= _ENOUGH_TO_TRAIN and not project.is_sample
     if trainable and not runs and (enough or not standing.to_do) and not job_panel.is_running(project, "train"):
         return "train", "Train a model", f"{count(trainable, 'frame')} of the train split are done."
     if standing.to_do:

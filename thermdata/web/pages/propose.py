@@ -3,11 +3,11 @@
 import streamlit as st
 
 from thermdata.store import JobState, Project, State
+from thermdata.support.words import count
 from thermdata.web import job_panel, served
 from thermdata.web.gallery import Tile, gallery
 from thermdata.web.widgets import choose_weights, first_do, go_button, heading
-from thermdata.words import count
-from thermdata.workflows.weights import default_weights
+from thermdata.workflows.proposing.models import default_weights
 
 _SHOWN = 8
 _SEARCHED = 2000

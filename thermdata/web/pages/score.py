@@ -7,11 +7,11 @@ import streamlit as st
 from thermdata.curate.scores import Basis
 from thermdata.curate.splits import SPLITS
 from thermdata.store import LABELLED
+from thermdata.support.words import count, figure
 from thermdata.web import job_panel, served
 from thermdata.web.charts import joint_chart
 from thermdata.web.widgets import choose_weights, first_do, frame_table, go_button, heading, metrics, notice
-from thermdata.words import count, figure
-from thermdata.workflows.score import default_scored
+from thermdata.workflows.scoring.score import default_scored
 
 _FIGURES = {"OKS": "oks", "Body OKS": "body_oks", "mAP50-95": "map50_95"}
 _BASES = {

@@ -4,13 +4,13 @@ import streamlit as st
 
 from thermdata.curate.agreement import Agreement, agreement
 from thermdata.store import Member, Project, Purpose
+from thermdata.support.words import count, duration, figure
 from thermdata.web import access, served
 from thermdata.web.charts import daily_chart, joint_chart
 from thermdata.web.summaries import summary
 from thermdata.web.widgets import first_do, frame_table, go_button, heading, metrics, notice, showing_errors
-from thermdata.words import count, duration, figure
-from thermdata.workflows import queues, sharing
-from thermdata.workflows.team import TeamProgress, team_progress
+from thermdata.workflows.labelling import queues, sharing
+from thermdata.workflows.labelling.team import TeamProgress, team_progress
 
 _PURPOSES = {
     Purpose.LABEL: "Correct",

@@ -38,17 +38,17 @@ export async function showHistory(editor) {
     .map((save) => ({
       ...save,
       author: save.annotator,
-      origin: "editor",
+      mode: "editor",
       outcome: "applied",
       created: Date.now() / 1000,
     }));
   const restoring = (/** @type {Person[]} */ people) => ({ people, verb: "Restore", choose: () => sheet.edit(people) });
   /** @type {Version[]} */
   const versions = [...stored, ...coming].map(
-    ({ action, origin, author, created, outcome, note, people }, place, all) => {
+    ({ action, mode, author, created, outcome, note, people }, place, all) => {
       const changes = describeChanges(all[place - 1]?.people ?? proposal?.people ?? [], people);
       return {
-        title: `${origin === "import" ? "Imported" : DEEDS[action]} by ${author}`,
+        title: `${mode === "import" ? "Imported" : DEEDS[action]} by ${author}`,
         detail: `${WHEN.format(created * 1000)} · ${changes}${OUTCOMES[outcome]}`,
         note,
         ...restoring(people),

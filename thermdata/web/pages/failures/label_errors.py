@@ -6,7 +6,7 @@ from thermdata.store import LABELLED, Project
 from thermdata.web.gallery import Tile, gallery
 from thermdata.web.summaries import summary
 from thermdata.web.widgets import first_do, frame_table, go, go_button, notice
-from thermdata.workflows.audit import audit, queue_audit
+from thermdata.workflows.scoring.audit import audit, queue_audit
 
 _PICTURED = 8
 _LISTED = 500

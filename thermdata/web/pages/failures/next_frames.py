@@ -7,7 +7,7 @@ from thermdata.web import job_panel
 from thermdata.web.gallery import Tile, gallery
 from thermdata.web.summaries import summary
 from thermdata.web.widgets import first_do, go_button
-from thermdata.workflows.failures import most_uncertain
+from thermdata.workflows.scoring.failures import most_uncertain
 
 _PICTURED = 12
 

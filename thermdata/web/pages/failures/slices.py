@@ -6,14 +6,14 @@ from thermdata.curate.failures import EVERYONE, SliceFigures
 from thermdata.curate.scores import Basis
 from thermdata.pose import Predictions
 from thermdata.store import Model, Project
+from thermdata.support.words import figure
 from thermdata.web import job_panel
 from thermdata.web.charts import joint_chart
 from thermdata.web.gallery import Tile, gallery
 from thermdata.web.summaries import summary
 from thermdata.web.widgets import first_do, go, go_button, notice, showing_errors
-from thermdata.words import figure
-from thermdata.workflows.failures import Failures, failures, queue_slice
-from thermdata.workflows.index import VIEWS
+from thermdata.workflows.browsing.index import VIEWS
+from thermdata.workflows.scoring.failures import Failures, failures, queue_slice
 
 
 def show(project: Project) -> None:

@@ -7,9 +7,8 @@ from thermdata.store import JobState, Project
 from thermdata.web import job_panel, served, uploads
 from thermdata.web.pages.ingest import tone
 from thermdata.web.widgets import go_button, heading, leave_sample_button, notice, showing_errors, typed_path
-from thermdata.workflows import split
-from thermdata.workflows.sample import is_sample
-from thermdata.workflows.status import Status, status
+from thermdata.workflows.footage import split
+from thermdata.workflows.upkeep.status import Status, status
 
 
 def show() -> None:
@@ -18,7 +17,7 @@ def show() -> None:
         "Ingest",
         "Add thermal videos, stills, or zips of them. The project keeps its own copy, and a file it has adds nothing.",
     )
-    if is_sample(project):
+    if project.is_sample:
         notice("This is the simulated sample. Your footage belongs in a project of its own.")
         leave_sample_button()
     else:

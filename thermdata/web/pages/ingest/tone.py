@@ -14,8 +14,8 @@ from thermdata.store import Project, Recording
 from thermdata.web import job_panel
 from thermdata.web.gallery import Tile, gallery
 from thermdata.web.widgets import showing_errors
-from thermdata.workflows.sources import source_pixels
-from thermdata.workflows.tone import changed_tone
+from thermdata.workflows.footage.sources import source_pixels
+from thermdata.workflows.footage.tone import changed_tone
 
 _RECORDINGS_SHOWN = 12
 _SIDES = ("Left", "Top", "Right", "Bottom")

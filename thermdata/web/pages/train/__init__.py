@@ -5,7 +5,7 @@ import streamlit as st
 from thermdata.web import served
 from thermdata.web.pages.train import runs, studies
 from thermdata.web.widgets import first_do, heading
-from thermdata.workflows.status import status
+from thermdata.workflows.upkeep.status import status
 
 
 def show() -> None:

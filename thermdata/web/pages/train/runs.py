@@ -9,15 +9,15 @@ from pathlib import Path
 import streamlit as st
 
 from thermdata.store import JobState, Project, Run
+from thermdata.support.words import figure
 from thermdata.train import AUGMENTATIONS, LOSSES, Settings
 from thermdata.train.export import FORMATS
 from thermdata.web import job_panel
 from thermdata.web.charts import learning_curves
 from thermdata.web.widgets import choose_weights, go, notice
-from thermdata.words import figure
-from thermdata.workflows import jobs
-from thermdata.workflows.compare import present_proposer
-from thermdata.workflows.weights import default_start
+from thermdata.workflows.background import jobs
+from thermdata.workflows.proposing.models import default_start
+from thermdata.workflows.scoring.compare import present_proposer
 
 _DEFAULTS = Settings()
 _KINDS = "train", "resume", "round"

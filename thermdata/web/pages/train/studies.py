@@ -9,8 +9,8 @@ from thermdata.train.study.recipe import Recipe
 from thermdata.web import job_panel
 from thermdata.web.pages.train.runs import AUGMENTATION_HELP, follow_curves
 from thermdata.web.widgets import known_weights, typed_path
-from thermdata.workflows.planning import is_finished, studies
-from thermdata.workflows.weights import default_start
+from thermdata.workflows.proposing.models import default_start
+from thermdata.workflows.training.planning import is_finished, studies
 
 _DEFAULTS = Recipe()
 

@@ -1,0 +1,54 @@
+import subprocess
+import sys
+
+import psutil
+import pytest
+from PIL import Image
+
+from tests.serving import eventually
+from thermdata import ThermdataError
+from thermdata.store import JobState
+from thermdata.workflows.background import jobs
+
+
+@pytest.fixture
+def paths(tmp_path):
+    Image.new("L", (64, 48)).save(tmp_path / "still.png")
+    return [str(tmp_path / "still.png")]
+
+
+def ended(project):
+    return eventually(lambda: next((job for job in jobs.latest(project) if job.state is not JobState.RUNNING), None))
+
+
+def test_a_job_reports_its_result_or_a_readable_failure(project, paths):
+    jobs.start(project, "ingest", paths=["missing.mp4"])
+    assert (ended(project).state, "missing.mp4" in ended(project).message) == (JobState.FAILED, True)
+    jobs.start(project, "ingest", paths=paths)
+    assert (ended(project).state, ended(project).message) == (JobState.DONE, "Added 1 frame from 1 file.")
+
+
+def test_one_of_a_kind_runs_at_a_time_and_can_be_cancelled(project, paths):
+    with project.lock("footage"):
+        job = jobs.start(project, "ingest", paths=paths)
+        with pytest.raises(ThermdataError, match="is running"):
+            jobs.start(project, "ingest", paths=paths)
+        jobs.cancel(project, job)
+        eventually(lambda: not psutil.pid_exists(job.pid))
+    assert (ended(project).state, len(project.frames)) == (JobState.CANCELLED, 0)
+
+
+def test_a_killed_job_shows_as_interrupted(project, paths):
+    with project.lock("footage"):
+        psutil.Process(jobs.start(project, "ingest", paths=paths).pid).kill()
+        assert ended(project).state is JobState.INTERRUPTED
+
+
+def test_a_job_ends_with_the_process_that_started_it(project, paths):
+    script = (
+        "import sys, thermdata; from thermdata.workflows.background import jobs; "
+        "jobs.start(thermdata.Project.open(sys.argv[1]), 'ingest', paths=sys.argv[2:])"
+    )
+    with project.lock("footage"):
+        subprocess.run([sys.executable, "-c", script, project.folder, *paths], check=True)
+        assert ended(project).state is JobState.INTERRUPTED

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+from tests.projects import add_proposals, label, predicted, standing
+from thermdata import ingest
+from thermdata.curate.effort import count_drags
+from thermdata.pose import People, Predictions
+from thermdata.propose.carry import carry
+from thermdata.propose.fusion import swapped
+from thermdata.simulate import Clip
+from thermdata.store import Action, Repeat
+from thermdata.workflows.labelling.annotate import open_frame
+from thermdata.workflows.proposing.carry import carry_over
+
+LEFT_SHOULDER, LEFT_KNEE = 5, 13
+CLIP = Clip(2, seconds=1.6, activities=["walk"])
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    CLIP.write(path := tmp_path_factory.mktemp("carry") / "walk.mp4")
+    return path
+
+
+@pytest.fixture
+def truths(project, video):
+    """By frame id. The model always has the sides swapped and one shoulder off, and sees a reflection."""
+    ingest(project, [video])
+    truths = {frame.id: CLIP.frame(frame.index).people for frame in project.frames.find()}
+    for frame_id, truth in truths.items():
+        wrong = predicted(truth)
+        wrong.joints[0, LEFT_SHOULDER] += 25
+        reflection = predicted(standing(600, top=400, height=100), score=0.4)
+        add_proposals(project, [frame_id], Predictions.joined([swapped(wrong, np.ones((1, 3), bool)), reflection]))
+    return truths
+
+
+def fix(project, frame_id, people, **more):
+    label(project, frame_id, people, **more)
+    list(carry_over(project, frame_id))
+
+
+def shown(project, frame_id):
+    return open_frame(project, frame_id, annotator="first").people
+
+
+def test_a_swap_a_moved_joint_a_flag_and_a_deletion_are_made_once(project, truths):
+    assert count_drags(truths[2], shown(project, 2)) > 5
+    flagged = truths[1][[0]]
+    flagged.visibility[0, LEFT_KNEE] = 1
+    fix(project, 1, flagged, action=Action.EDIT)
+    for frame_id in (2, 3, 4):
+        people = shown(project, frame_id)
+        assert (len(people), count_drags(truths[frame_id], people)) == (1, 0)
+        assert people.visibility.tolist() == flagged.visibility.tolist()
+        assert project.frames[frame_id].state == "unlabelled"
+    assert len(shown(project, 5)) == 2
+
+
+def test_somebody_whom_the_model_misses_is_followed_by_flow_alone(project, truths):
+    add_proposals(project, truths, Predictions.of())
+    fix(project, 1, People.joined([truths[1], People.of([10, 10, 60, 60], crowd=True)]))
+    people = shown(project, 2)
+    assert people.crowd.tolist() == [False, True]
+    assert count_drags(truths[2], people) < count_drags(truths[2], truths[1]) / 2
+
+
+@pytest.mark.parametrize(("lost", "passer", "people"), [(True, 300, 1), (False, 300, 2), (True, 520, 2)])
+def test_somebody_is_dropped_only_if_flow_loses_them_behind_another(lost, passer, people):
+    first, other = np.random.default_rng(0).integers(0, 256, (2, 512, 640), np.uint8)
+    far, near = standing(300, top=200, height=120), predicted(standing(passer, top=50, height=420))
+    assert len(carry(far, predicted(far), near, [first, other if lost else first]).people) == people
+
+
+def test_the_frames_between_two_done_ones_are_filled_in(project, truths):
+    fix(project, 1, truths[1])
+    fix(project, 8, truths[8])
+    drags = [count_drags(truths[frame_id], shown(project, frame_id)) for frame_id in range(2, 8)]
+    assert drags[0] == drags[-1] == 0
+    assert sum(drags) < 6  # The model's own proposals need more on each frame.
+
+
+def test_nothing_reaches_a_blind_frame_or_crosses_a_freeze(project, truths):
+    project.frames.set_splits([2], "test", blind=[2])
+    project.frames.set_image(project.frames[4], project.frames[4].image, Repeat.FREEZE)
+    fix(project, 1, truths[1])
+    assert [bool(project.frames[frame_id].carried_id) for frame_id in (2, 3, 4, 5)] == [False, True, False, False]
+    assert shown(project, 2) == People.of()
+
+
+def test_excluding_the_frame_takes_its_carry_over_back(project, truths):
+    fix(project, 1, truths[1])
+    fix(project, 1, truths[1], action=Action.EXCLUDE)
+    assert len(shown(project, 2)) == 2

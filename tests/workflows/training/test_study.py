@@ -1,0 +1,144 @@
+import re
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import psutil
+import pytest
+
+from tests.projects import add_simulated, label, standing
+from tests.serving import eventually
+from thermdata import Project, ThermdataError, adopt, compare, export_model, propose_people, score, status, study
+from thermdata.train.files import read_history
+from thermdata.workflows.training.planning import studies
+
+NAUGHTY = "<b>$x_1&.pt"
+
+
+def simulated(folder):
+    project = Project.create(folder)
+    for seed, split in enumerate(["train", "train", "val", "test", "test", "test"]):
+        add_simulated(project, seed, split, 2)
+    return project
+
+
+@pytest.fixture(scope="module")
+def studied(tmp_path_factory, weights):
+    """Two identical arms and a third, killed midway and then run again."""
+    folder = tmp_path_factory.mktemp("study")
+    project, recipe = simulated(folder / "project"), folder / "twins.toml"
+    shutil.copy(weights, folder / NAUGHTY)
+    losses = ["oks", "oks", "l2"]
+    recipe.write_text(f"models = ['{NAUGHTY}']\nlosses = {losses}\nseeds = 2\nepochs = 3\nimgsz = 160\nbatch = 2")
+    command = [sys.executable, "-m", "thermdata", "study", recipe, "--project", project.folder]
+    second = project.runs.folder / "twins-arm2-seed0"
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as driver:
+        try:
+            eventually(lambda: read_history(second) or driver.poll() is not None, 120)
+            workers = driver.children()
+        finally:
+            driver.kill()
+        said = driver.stderr.read()
+    assert not psutil.wait_procs(workers, 10)[1]
+    first = (project.runs.folder / "twins-arm1-seed0/weights/best.pt").stat().st_mtime_ns
+    label(project, add_simulated(project, 9, "test", 1)[0], standing(200))
+    return project, recipe, study(project, recipe), said, first
+
+
+def test_a_killed_study_goes_on_with_its_snapshot_and_repeats_nothing(studied):
+    project, _, result, said, first = studied
+    assert re.search(r"twins has 6 of 6 runs to go, 1 at a time: about \d+ (s|min)", said)
+    assert (project.runs.folder / "twins-arm1-seed0/weights/best.pt").stat().st_mtime_ns == first
+    assert len((project.runs.folder / "twins-arm2-seed0/results.csv").read_text().splitlines()) <= 1 + 3 + 1
+    assert (result.name, result.problems, studies(project)[0].frames["test"]) == ("twins", [], 6)
+    assert len({run.record["snapshot"] for run in project.runs.all()}) == 1
+
+
+def test_identical_arms_show_no_clear_difference(studied):
+    _, _, result, *_ = studied
+    baseline, twin, _ = result.arms
+    assert (baseline["verdict"], twin["verdict"]) == ("baseline", "no clear difference")
+    assert baseline["oks_low"] < baseline["oks"] == twin["oks"] < baseline["oks_high"]
+    assert baseline["parameters"] == pytest.approx(2.9e6, rel=0.03)
+    assert baseline["ms_per_frame"] > 0
+
+
+def test_the_report_is_one_page_whose_figures_are_those_of_score(studied):
+    project, _, result, *_ = studied
+    page = result.report.read_text("utf-8")
+    assert "no clear difference" in page
+    assert "&lt;b&gt;$x_1&amp;.pt" in page
+    assert NAUGHTY not in page
+    assert {source[:5] for source in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:"}
+    assert r"{oks (2)}" in result.report.with_name("arms.tex").read_text("utf-8")
+    assert len(pd.read_csv(result.report.with_name("joints.csv"))) == 17 * 3
+    runs = pd.read_csv(result.report.with_name("runs.csv"), index_col="run")
+    frames = score(project, weights="twins-arm1-seed1", split="test").by_frame
+    people = [person["oks"] for frame in frames if "-9" not in frame["source"] for person in frame["people"]]
+    assert runs.oks["twins-arm1-seed1"] == pytest.approx(sum(people) / len(people), abs=0.02)
+
+
+def test_runs_that_diverge_are_reported_and_the_others_go_on(tmp_path, weights):
+    project = simulated(tmp_path)
+    # At this rate, fine-tuning with frozen batch norm overflows. Training from scratch doesn't.
+    recipe = {"models": [str(weights), "yolov8n-pose.yaml"], "losses": ["l2"], "learning_rate": 1.0}
+    result = study(project, recipe | {"seeds": 1, "epochs": 3, "imgsz": 64, "batch": 2})
+    assert ([arm["seeds"] for arm in result.arms], result.problems) == ([0, 1], [])
+    assert result.arms[0]["verdict"] == "diverged in 1 of 1 seeds"
+    assert status(project).runs == {"study-arm1-seed0": "diverged", "study-arm2-seed0": "finished"}
+    assert "Training diverged in epoch" in result.report.read_text("utf-8")
+
+
+def test_only_a_model_that_is_no_worse_is_adopted_unasked(studied, tmp_path, weights):
+
+    from thermdata.train import Settings, models
+
+    project = studied[0]
+    model = models.starting_model("yolov8n-pose.yaml")
+    models.save(tmp_path / "blank.pt", model.yaml, model.state_dict(), Settings(imgsz=160))
+    propose_people(project, weights=tmp_path / "blank.pt")
+    assert adopt(project, "twins-arm1-seed1").adopted
+    assert propose_people(project).model == "twins-arm1-seed1"
+
+    refused = adopt(project, tmp_path / "blank.pt")
+    assert (refused.adopted, refused.comparison.split) == (False, "val")
+    assert "blank.pt does worse than twins-arm1-seed1" in str(refused)
+    assert propose_people(project).model == "twins-arm1-seed1"
+    tested = compare(project, ["twins-arm1-seed1", tmp_path / "blank.pt"])
+    assert (tested.split, tested.models[1].oks, tested.models[1].oks_change) == ("test", 0, -tested.models[0].oks)
+    assert adopt(project, tmp_path / "blank.pt", force=True).adopted
+    assert propose_people(project).model == "blank.pt"
+
+
+@pytest.mark.parametrize("format", ["onnx", "openvino"])
+def test_an_exported_run_gives_the_answers_of_its_checkpoint(studied, tmp_path, format):
+    import openvino
+    import torch
+
+    from thermdata.propose.ultralytics_setup import load_model
+
+    project = studied[0]
+    path = export_model(project, "twins-arm1-seed0", tmp_path, format=format).path
+    assert list(tmp_path.iterdir()) == [path]
+    image = torch.rand(1, 3, 160, 160, generator=torch.Generator().manual_seed(0))
+    exact = {"INFERENCE_PRECISION_HINT": "f32"}
+    output = openvino.Core().compile_model(next(path.glob("*.xml"), path), "CPU", exact)(image.numpy())[0]
+    expected = load_model(project.runs.get("twins-arm1-seed0").weights)(image)[0]
+    assert output == pytest.approx(expected.detach().numpy(), abs=0.01)
+    with pytest.raises(ThermdataError, match="exists already"):
+        export_model(project, "twins-arm1-seed0", tmp_path, format=format)
+
+
+def test_a_leak_is_refused_with_its_remedy(tmp_path):
+    project = simulated(tmp_path)
+    add_simulated(project, 0, "test", 1)
+    with pytest.raises(ThermdataError, match=r"is a copy of frame 0 of simulated-0.mp4 \(train\).*thermdata split"):
+        study(project, {"models": ["yolov8n-pose.yaml"]})
+    assert (studies(project), status(project).runs) == ([], {})
+
+
+def test_each_split_needs_labels(project):
+    add_simulated(project, 0, "train", 1)
+    with pytest.raises(ThermdataError, match="No done frame in the val split"):
+        study(project, {"models": ["yolov8n-pose.yaml"]})

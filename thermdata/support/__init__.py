@@ -1,0 +1,1 @@
+"""Errors, progress, files and the wording of figures, for every layer."""

@@ -1,0 +1,1 @@
+"""Workflows that the app runs in other processes."""

@@ -1,0 +1,116 @@
+"""The project in FiftyOne, and what is done to frames chosen there."""
+
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from thermdata.browse.views import VIEWS, View, view_url
+from thermdata.store import Action, Edit, Mode, Project, State
+from thermdata.support.progress import Progress, silent
+from thermdata.support.words import count
+from thermdata.workflows.labelling.annotate import open_frame
+
+if TYPE_CHECKING:
+    from thermdata.browse.index import Index
+
+__all__ = ["VIEWS", "Indexed", "View", "browsing", "set_excluded", "update_index", "view_url"]
+
+_FOLLOW_EVERY_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Indexed:
+    dataset: str
+    """The FiftyOne data set's name."""
+    frames: int
+    updated: int
+
+    def __str__(self) -> str:
+        return f"The FiftyOne data set {self.dataset} has {count(self.frames, 'frame')}, {self.updated:,} just updated."
+
+
+def update_index(project: Project, *, progress: Progress = silent) -> Indexed:
+    """Bring the project's FiftyOne data set up to date, and keep the tags that were set there."""
+    from thermdata.browse.database import connected
+    from thermdata.browse.index import Index
+
+    with connected(project, progress) as database:
+        index = Index(project, database)
+        updated = index.catch_up(progress)
+    return Indexed(index.name, len(project.frames), updated)
+
+
+@contextmanager
+def browsing(
+    project: Project, *, port: int | None = None, app_url: str = "http://127.0.0.1:8501", progress: Progress = silent
+) -> Iterator[str]:
+    """Serve the FiftyOne App on loopback, with an index that follows the project. Yields its address.
+
+    `app_url` is where thermdata's own app is: frames open in its editor, and it alone may embed FiftyOne.
+    """
+    from thermdata.browse.app import free_port, served
+    from thermdata.browse.database import connected
+    from thermdata.browse.index import Index
+
+    free_port(port)  # A port that is taken is reported before the slow steps.
+    with connected(project, progress) as database:
+        index = Index(project, database)
+        index.catch_up(progress)
+        progress("Starting FiftyOne", 0, 0)
+        with _following(index), served(project, database, index.name, free_port(port), app_url.rstrip("/")) as url:
+            yield url
+
+
+def set_excluded(project: Project, frame_ids: Sequence[int], excluded: bool, *, author: str) -> int:
+    """Take frames out of training, scoring and exports, or put them back. Returns how many that changed."""
+    action = Action.EXCLUDE if excluded else Action.INCLUDE
+    with project.transaction():
+        frames = [project.frames[frame_id] for frame_id in dict.fromkeys(frame_ids)]
+        frames = [frame for frame in frames if (frame.state is State.EXCLUDED) != excluded]
+        for frame in frames:
+            if frame.head_id:
+                head = project.labels[frame.head_id]
+                people, base, mode, proposal_id = head.people, head.key, head.mode, head.proposal_id
+            else:
+                view = open_frame(project, frame.id, annotator=author)
+                people, base, proposal_id = view.people, None, view.proposal.id if view.proposal else None
+                mode = Mode.BLIND if view.blind else Mode.EDITOR
+            project.labels.save(
+                Edit(
+                    frame_id=frame.id,
+                    people=people,
+                    action=action,
+                    author=author,
+                    base=base,
+                    mode=mode,
+                    proposal_id=proposal_id,
+                )
+            )
+    return len(frames)
+
+
+@contextmanager
+def _following(index: "Index") -> Iterator[None]:
+    def follow() -> None:
+        failing = False
+        while not ended.wait(5 if failing else _FOLLOW_EVERY_SECONDS):
+            try:
+                index.catch_up(thoroughly=failing)
+                failing = False
+            except Exception as error:
+                if not failing:
+                    logging.getLogger(__name__).warning("FiftyOne has fallen behind the project: %s", error)
+                failing = True
+
+    ended = threading.Event()
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        follower.join()
+        index.catch_up()

@@ -1,0 +1,106 @@
+"""An export's data card: what it holds, where its labels came from, and a hash to cite it by."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+from thermdata.curate.scored import beginnings
+from thermdata.curate.scores import AREA
+from thermdata.curate.slices import slice_people
+from thermdata.curate.splits import WEAKER_SPLIT, divided_groups
+from thermdata.formats import LabelledImage
+from thermdata.formats.export import Files, shown_people
+from thermdata.formats.labels import UNSPLIT
+from thermdata.media import Tone
+from thermdata.store import Frame, Project, codec
+
+
+def data_card(
+    project: Project, frames: Sequence[Frame], images: Sequence[LabelledImage], chosen: Mapping[str, Any]
+) -> Files:
+    """For people and for programs."""
+    card = _facts(project, frames, images) | {"filter": chosen, "written_by": f"thermdata {version('thermdata')}"}
+    return {"datacard.json": json.dumps(card, indent=1).encode(), "datacard.md": _page(card).encode()}
+
+
+def _facts(project: Project, frames: Sequence[Frame], images: Sequence[LabelledImage]) -> dict[str, Any]:
+    proposals, shown = images[0].people is None, list(map(shown_people, images))
+    splits: dict[str, Counter[str]] = {}
+    for image, people in zip(images, shown, strict=True):
+        counts = splits.setdefault(image.split or UNSPLIT, Counter())
+        counts["frames"] += 1
+        counts["people"] += len(people)
+    sliced = slice_people(
+        [one.people or one.predictions or shown[row] for row, one in enumerate(images)],
+        [(f.width, f.height) for f in frames],
+    )
+    per_recording = Counter(frame.recording_id for frame in frames)
+    if proposals:
+        began = [
+            f"model-labelled by {project.models[project.proposals[f.proposal_id or 0].model_id].name}" for f in frames
+        ]
+    else:
+        began = beginnings(project, frames)
+    rows = (
+        hashlib.sha256(f"{frame.image} {image.split}".encode() + codec.pack(people)).digest()
+        for frame, image, people in zip(frames, images, shown, strict=True)
+    )
+    notes = [WEAKER_SPLIT] if set(divided_groups(project)) & {frame.group for frame in frames} else []
+    return {
+        "content": "proposals" if proposals else "labels",
+        "frames": len(frames),
+        "people": sum(map(len, shown)),
+        "splits": splits,
+        "slices": dict(
+            Counter(name for people in sliced for person in people for name in person.names()).most_common()
+        ),
+        "activities": Counter(frame.activity for frame in frames if frame.activity),
+        "provenance": Counter(began),
+        "states": Counter(frame.state for frame in frames),
+        "recordings": [
+            {"name": one.name, "group": one.group, "frames": per_recording[one.id], "tone": _tone(one.tone)}
+            for one in project.recordings.all()
+            if one.id in per_recording
+        ],
+        "sha256": hashlib.sha256(b"".join(sorted(rows))).hexdigest(),
+        "notes": notes + ["The footage is simulated."] * project.is_sample,
+    }
+
+
+def _tone(text: str) -> str:
+    return str(Tone.from_json(text))
+
+
+def _page(card: Mapping[str, Any]) -> str:
+    parts = [
+        "# Data card",
+        f"{card['frames']:,} frames with {card['people']:,} people, as {card['content']}. It was written by "
+        f"{card['written_by']}. People have COCO's 17 joints, in pixels from the top left corner; {AREA}.",
+        *card["notes"],
+        f"SHA-256 of the images, people and splits, in any format: `{card['sha256']}`",
+        _table(
+            "Splits", ["Split", "Frames", "People"], ([s, c["frames"], c["people"]] for s, c in card["splits"].items())
+        ),
+        _table("Provenance", ["Label", "Frames"], card["provenance"].items()),
+        _table("Review", ["State", "Frames"], card["states"].items()),
+        _table("Slices", ["Slice", "People"], card["slices"].items()),
+        _table("Activities", ["Activity", "Frames"], card["activities"].items()),
+        _table("Recordings", ["Name", "Group", "Frames", "Tone"], (one.values() for one in card["recordings"])),
+        _table("Filter", ["Only", "Values"], ((name, ", ".join(values)) for name, values in card["filter"].items())),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _table(title: str, header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    lines = ["| " + " | ".join(map(_as_text, row)) + " |" for row in rows]
+    return (
+        "\n".join([f"## {title}\n", f"| {' | '.join(header)} |", "|---" * len(header) + "|", *lines]) if lines else ""
+    )
+
+
+def _as_text(value: object) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~!$]", r"\\\g<0>", " ".join(str(value).split()))

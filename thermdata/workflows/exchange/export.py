@@ -1,0 +1,121 @@
+"""Labels or proposals out of the project."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from thermdata.curate.slices import SLICES, slice_people
+from thermdata.curate.splits import GAP, SPLITS
+from thermdata.formats import TITLES, LabelledImage, Split, write_labels
+from thermdata.pose import People, Predictions
+from thermdata.store import LABELLED, Frame, Project, State
+from thermdata.support.bulk import in_bulk
+from thermdata.support.errors import ThermdataError
+from thermdata.support.progress import Progress, silent
+from thermdata.support.words import count
+
+FILTERS: dict[str, Callable[[Frame], Sequence[str | None]]] = {
+    "split": lambda frame: [frame.split],
+    "recording": lambda frame: [frame.recording],
+    "group": lambda frame: [frame.group],
+    "state": lambda frame: [frame.state],
+    "activity": lambda frame: [frame.activity],
+    "tag": lambda frame: frame.tags,
+}
+"""`slice` is one too, but goes by a frame's people."""
+
+
+@dataclass(frozen=True)
+class Exported:
+    folder: Path
+    format: str
+    frames: int
+    people: int
+    notes: list[str]
+    """What the format couldn't hold, and what was left out."""
+
+    def __str__(self) -> str:
+        what = f"{count(self.frames, 'frame')} with {count(self.people, 'person', 'people')}"
+        return "\n".join([f"Exported {what} to {self.folder} as {TITLES[self.format]}.", *self.notes])
+
+
+@in_bulk()
+def export_labels(
+    project: Project,
+    folder: str | os.PathLike[str],
+    *,
+    format: str = "coco",
+    proposals: bool = False,
+    only: Mapping[str, Sequence[str]] | None = None,
+    progress: Progress = silent,
+) -> Exported:
+    """Write the done and approved frames with their accepted labels, or every frame's latest proposal.
+
+    `folder` may be a .zip. `only` keeps the frames that have one of the values given for each of `split`, `recording`,
+    `group`, `state`, `activity`, `tag` and `slice`.
+    """
+    from thermdata.workflows.exchange.card import data_card
+
+    only = {
+        name: [values] if isinstance(values, str) else list(values) for name, values in (only or {}).items() if values
+    }
+    progress("Gathering the frames", 0, 0)
+    frames = list(project.frames.find(states=None if proposals else LABELLED))
+    frames = [frame for frame in frames if not proposals or (frame.proposal_id and frame.state is not State.EXCLUDED)]
+    if not frames:
+        remedy = "Propose people first" if proposals else "Accept some in the editor, or export the proposals instead"
+        raise ThermdataError(f"No frame {'has a proposal' if proposals else 'is done'} yet. {remedy}.")
+    frames = _filtered(frames, only)
+    if proposals:
+        images = [_image(project, f, None, project.proposals[f.proposal_id or 0].predictions) for f in frames]
+    else:
+        images = labelled_images(project, frames)
+    if "slice" in only:
+        sliced = slice_people([_bodies(image) for image in images], [(frame.width, frame.height) for frame in frames])
+        rows = [
+            row for row, people in enumerate(sliced) if any(set(one.names()) & set(only["slice"]) for one in people)
+        ]
+        frames, images = [frames[row] for row in rows], [images[row] for row in rows]
+    if not frames:
+        raise ThermdataError("No frame passes all of these filters. Leave one out.")
+    target, format = Path(folder).expanduser().absolute(), format.lower()
+    notes = write_labels(
+        target, images, format=format, beside=data_card(project, frames, images, only), progress=progress
+    )
+    if gaps := sum(frame.split == GAP for frame in frames):
+        notes.append(f"Written as 'unsplit', from the gaps between time blocks: {count(gaps, 'frame')}.")
+    if edited := sum(frame.head_id != frame.accepted_id for frame in frames if not proposals):
+        notes.append(f"Written as last accepted, without later edits: {count(edited, 'frame')}.")
+    return Exported(target, format, len(images), sum(len(_bodies(image)) for image in images), notes)
+
+
+def labelled_images(project: Project, frames: Sequence[Frame]) -> list[LabelledImage]:
+    """Done frames with their accepted labels."""
+    return [_image(project, *pair, None) for pair in zip(frames, project.labels.accepted(frames), strict=True)]
+
+
+def _filtered(frames: Sequence[Frame], only: Mapping[str, Sequence[str]]) -> list[Frame]:
+    """A value that no frame has is taken for a slip of the pen."""
+    if unknown := only.keys() - {*FILTERS, "slice"}:
+        raise ThermdataError(f"Frames can't be chosen by {min(unknown)!r}. Choose by {', '.join(FILTERS)} or slice.")
+    for name, values in only.items():
+        present = set(SLICES) if name == "slice" else {value for f in frames for value in FILTERS[name](f) if value}
+        if lacking := set(values) - present:
+            there = f"There are: {', '.join(sorted(present)[:30])}." if present else "None has any."
+            raise ThermdataError(f"No frame to export has the {name} {min(lacking)!r}. {there}")
+    asked = [(FILTERS[name], set(values)) for name, values in only.items() if name in FILTERS]
+    return [frame for frame in frames if all(not wanted.isdisjoint(values_of(frame)) for values_of, wanted in asked)]
+
+
+def _bodies(image: LabelledImage) -> People | Predictions:
+    return image.people or image.predictions or People.of()
+
+
+def _image(project: Project, frame: Frame, people: People | None, predictions: Predictions | None) -> LabelledImage:
+    split = cast(Split, frame.split) if frame.split in SPLITS else None
+    path = project.frames.path(frame.image)
+    return LabelledImage(
+        path, frame.width, frame.height, people, predictions, split, frame.source, frame.index, frame.group
+    )

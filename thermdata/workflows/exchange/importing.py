@@ -1,0 +1,187 @@
+"""Labels that were made elsewhere into the project, with their images."""
+
+import getpass
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from thermdata.curate.leaks import find_leaks
+from thermdata.curate.splits import assign_splits
+from thermdata.formats import TITLES, LabelledImage, read_labels
+from thermdata.media.palettes import COLOUR, WHITE_HOT
+from thermdata.pose import People
+from thermdata.store import Action, Edit, Frame, Mode, Outcome, Project, State
+from thermdata.support.archives import is_archive, unpacked
+from thermdata.support.bulk import in_bulk
+from thermdata.support.errors import ThermdataError
+from thermdata.support.progress import Progress, silent
+from thermdata.support.words import count
+from thermdata.workflows.exchange.attach import Attacher
+
+_SAME_PIXELS = 0.05
+
+
+@dataclass
+class Imported:
+    format: str
+    dry_run: bool
+    images_read: int
+    people_read: int
+    """In the files, proposed ones included. The rest is what became of them."""
+    new_frames: int = 0
+    labelled: int = 0
+    people: int = 0
+    proposed: int = 0
+    """Frames whose entries were a model's output, and so came in as proposals."""
+    unchanged: int = 0
+    """Frames that had this label already."""
+    kept: int = 0
+    """Frames that kept the different label they had. The imported one is in their history."""
+    leaks: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        lines = [
+            self.dry_run and "This was a dry run, and changed nothing. A real one would say:",
+            f"Read {count(self.images_read, 'image')} with {count(self.people_read, 'person', 'people')} from "
+            f"{TITLES[self.format]}. Imported labels for {count(self.labelled, 'frame')} with "
+            f"{count(self.people, 'person', 'people')}, adding {count(self.new_frames, 'frame')} to the project.",
+            self.proposed and f"Model output came in as proposals for {count(self.proposed, 'frame')}.",
+            self.unchanged and f"{count(self.unchanged, 'frame')} had the same label already.",
+            self.kept
+            and f"{count(self.kept, 'frame')} had a different label, or had been excluded, and stayed so. "
+            "Restore the imported one from a frame's history, or import again with --replace.",
+            self.leaks
+            and f"The splits leak in {count(len(self.leaks), 'place')}, so scores would measure memory: "
+            f"{self.leaks[0]}. `thermdata split` regroups or redraws them.",
+        ]
+        return "\n".join([*(str(line) for line in lines if line), *self.notes])
+
+
+class _DryRunError(Exception):
+    """Rolls the transaction back."""
+
+
+@in_bulk()
+def import_labels(
+    project: Project,
+    path: str | os.PathLike[str],
+    *,
+    images: str | os.PathLike[str] | None = None,
+    replace_labels: bool = False,
+    dry_run: bool = False,
+    progress: Progress = silent,
+) -> Imported:
+    """Add the labels in a file, a folder or a zip archive, all or nothing. They attach to the project's frames."""
+    path = Path(path).expanduser().absolute()
+    with project.lock("footage"), ExitStack() as stack:
+        progress("Reading the labels", 0, 0)
+        scratch, attacher = stack.enter_context(project.scratch()), Attacher(project)
+        stack.callback(attacher.tidy)
+        given = path, Path(images).expanduser() if images else None
+        source, folder = (
+            stack.enter_context(unpacked(one, scratch)) if one and is_archive(one) else one for one in given
+        )
+        try:
+            labels = read_labels(source or path, images=folder, search=attacher.search(scratch))
+        except ThermdataError as error:
+            raise ThermdataError(str(error).replace(str(source), str(path))) from error
+        entries = sorted(labels.images, key=lambda entry: entry.frame_index or 0)
+        people = sum(len(entry.people or ()) + len(entry.predictions or ()) for entry in entries)
+        notes = [note.replace(str(source), str(path)) for note in labels.notes]
+        result = Imported(labels.format, dry_run, len(entries), people, notes=notes)
+        attacher.prepare(entries, progress)
+        progress("Storing the labels", 0, 0)
+        with suppress(_DryRunError), project.transaction():
+            _store(project, attacher, entries, path, replace_labels, result)
+            if dry_run:
+                result.leaks = list(map(str, find_leaks(project)))
+                raise _DryRunError
+    if not dry_run and result.labelled:
+        progress("Checking the splits", 0, 0)
+        result.leaks = list(map(str, find_leaks(project)))
+    return result
+
+
+def _store(
+    project: Project, attacher: Attacher, entries: Sequence[LabelledImage], path: Path, overrule: bool, result: Imported
+) -> None:
+    data_set = path.name if path.is_dir() else path.stem if is_archive(path) else path.parent.name
+    frame_ids = attacher.enter(entries, data_set)
+    frames = {frame.id: frame for frame in project.frames.find()}
+    result.new_frames = len(frames) - len(attacher.frames)
+    _take_splits(project, [(frames[frame_ids[row]], entry) for row, entry in enumerate(entries)], result)
+    author = getpass.getuser()
+    for row, entry in enumerate(entries):
+        if entry.people is not None:
+            _add_label(project, frames[frame_ids[row]], entry.people, author, path.name, overrule, result)
+    result.proposed = _add_proposals(project, path.name, entries, frame_ids)
+    assign_splits(project)
+    if attacher.palette not in (WHITE_HOT, COLOUR):
+        result.notes.append(f"The images were taken to be in the palette {attacher.palette}, and made white-hot.")
+
+
+def _take_splits(project: Project, pairs: Sequence[tuple[Frame, LabelledImage]], result: Imported) -> None:
+    """A frame that has been done stays in its split, as runs and scores may rest on that."""
+    moving, staying = defaultdict(list), 0
+    for frame, entry in pairs:
+        if entry.split not in (None, frame.split) and frame.accepted_id:
+            staying += 1
+        elif entry.split not in (None, frame.split):
+            moving[entry.split].append(frame.id)
+    for split, frame_ids in moving.items():
+        project.frames.set_splits(frame_ids, split)
+    if staying:
+        result.notes.append(
+            f"Stayed in another split than the files give, being done already: {count(staying, 'frame')}."
+        )
+
+
+def _add_label(
+    project: Project, frame: Frame, people: People, author: str, file: str, overrule: bool, result: Imported
+) -> None:
+    head = project.labels[frame.head_id] if frame.head_id else None
+    if frame.accepted_id and _same(project.labels[frame.accepted_id].people, people):
+        result.unchanged += 1
+        return
+    edit = Edit(
+        frame_id=frame.id,
+        people=people,
+        action=Action.ACCEPT,
+        author=author,
+        base=head.key if head and overrule and frame.state is not State.EXCLUDED else None,
+        mode=Mode.IMPORT,
+        note=f"From {file}",
+        # A label that went out to another tool and came back still began from that proposal.
+        proposal_id=head.proposal_id if head else None,
+    )
+    if project.labels.save(edit).outcome is Outcome.APPLIED:
+        result.labelled += 1
+        result.people += len(people)
+    else:
+        result.kept += 1
+
+
+def _same(first: People, second: People) -> bool:
+    """Equal but for rounding and for where absent joints lie."""
+    return (
+        np.array_equal(first.visibility, second.visibility)
+        and np.array_equal(first.crowd, second.crowd)
+        and np.allclose(first.boxes, second.boxes, rtol=0, atol=_SAME_PIXELS)
+        and np.allclose(first.joints[first.labelled], second.joints[first.labelled], rtol=0, atol=_SAME_PIXELS)
+    )
+
+
+def _add_proposals(project: Project, file: str, entries: Sequence[LabelledImage], frame_ids: dict[int, int]) -> int:
+    found = [(frame_ids[row], entry.predictions) for row, entry in enumerate(entries) if entry.predictions is not None]
+    if found:
+        digest = hashlib.sha256(b"".join(predictions.joints.tobytes() for _, predictions in found)).hexdigest()
+        model = project.models.register(file, digest, None)
+        project.proposals.add(model.id, [(frame_id, predictions.confident()) for frame_id, predictions in found])
+    return len(found)

@@ -1,0 +1,1 @@
+"""Footage into the project, and changes to its tone and splits."""

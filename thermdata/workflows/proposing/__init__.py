@@ -1,0 +1,1 @@
+"""A model's people in the frames, in bulk and on demand."""

@@ -1,0 +1,90 @@
+"""From what a user calls a model to its file."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from thermdata.propose import DEFAULT_WEIGHTS, find_weights
+from thermdata.store import Model, Project
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import sha256
+from thermdata.support.progress import Progress, silent
+from thermdata.train.export import export
+
+Weights = str | os.PathLike[str] | None
+"""A finished run's name, a checkpoint file, or an Ultralytics model's name; None for the default."""
+
+
+PROPOSER = "proposer"
+"""The setting that names the model which the project has adopted."""
+
+
+class Start(NamedTuple):
+    """What a run begins from. An architecture has a name alone."""
+
+    name: str
+    model_id: int | None = None
+    file: Path | None = None
+
+
+@dataclass(frozen=True)
+class ExportedModel:
+    path: Path
+
+    def __str__(self) -> str:
+        return f"Wrote {self.path}"
+
+
+def default_weights(project: Project) -> str:
+    return project.setting(PROPOSER) or os.environ.get("THERMDATA_WEIGHTS") or default_start(project)
+
+
+def default_start(project: Project) -> str:
+    """The sample names its starter model here when pretrained weights can't be fetched."""
+    return project.setting("weights") or DEFAULT_WEIGHTS
+
+
+def find_start(project: Project, name: str) -> Start:
+    if name.endswith(".yaml"):
+        return Start(name)
+    model, file = find_model(project, name)
+    return Start(model.name, model.id, file)
+
+
+def export_model(
+    project: Project,
+    weights: Weights,
+    folder: str | os.PathLike[str],
+    *,
+    format: str = "onnx",
+    progress: Progress = silent,
+) -> ExportedModel:
+    """Write a run, or any other model, into `folder` as `onnx` or `openvino`."""
+    model, file = find_model(project, weights)
+    progress("Converting the model", 0, 0)
+    return ExportedModel(
+        export(file, model.name.removesuffix(".pt"), format.lower(), Path(folder).expanduser().absolute())
+    )
+
+
+def find_model(project: Project, weights: Weights) -> tuple[Model, Path]:
+    name = os.fspath(weights or default_weights(project))
+    if run := project.runs.get(name):
+        if run.model_id is None:
+            raise ThermdataError(f"The run {name} hasn't finished. Wait for it, or `thermdata train --resume {name}`.")
+        return project.models[run.model_id], run.weights
+    path = find_weights(name)
+    handle = None if project.made(path) else str(path) if Path(name).is_file() else name
+    return project.models.register(path.name, sha256(path), handle), path
+
+
+def weights_of(project: Project, model: Model) -> Path | None:
+    """None for imported predictions, and for a file that has been moved or overwritten since."""
+    if model.weights is None:
+        return None
+    try:
+        now, path = find_model(project, model.weights)
+    except ThermdataError:
+        return None
+    return path if now.id == model.id else None

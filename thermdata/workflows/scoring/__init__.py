@@ -1,0 +1,1 @@
+"""Scoring models, finding failures and label errors, and choosing what to label next."""

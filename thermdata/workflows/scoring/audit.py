@@ -1,0 +1,90 @@
+"""The likely errors in the accepted labels, ranked."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from thermdata.curate.audit import Finding, audit_frames
+from thermdata.pose.skeleton import JOINTS
+from thermdata.store import LABELLED, Frame, Project, Queue
+from thermdata.support.errors import ThermdataError
+from thermdata.support.progress import Progress, silent
+from thermdata.support.words import count
+from thermdata.workflows.labelling.queues import queue_frames
+
+_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class Audited:
+    frames: int
+    """Those that are done or approved."""
+    kinds: dict[str, int]
+    """How many findings there are of each kind that has any."""
+    queue: str | None
+    """The id of the queue that was made."""
+    notes: list[str]
+    findings: list[dict[str, Any]]
+    """The most suspect first."""
+
+    def __str__(self) -> str:
+        flagged = len({finding["frame"] for finding in self.findings})
+        kinds = ", ".join(f"{number:,} {kind.replace('_', ' ')}" for kind, number in self.kinds.items())
+        headline = (
+            f"{count(len(self.findings), 'likely error')} in {flagged:,} of {count(self.frames, 'frame')}: {kinds}."
+            if self.findings
+            else f"No likely errors in {count(self.frames, 'frame')}."
+        )
+        return "\n".join([headline, *self.notes])
+
+
+def audit(project: Project, *, queue: bool = False, progress: Progress = silent) -> Audited:
+    """Rank the likely errors in the done and approved frames. No label changes.
+
+    With `queue`, the frames that have findings become an editor queue, the most suspect first.
+    """
+    frames = list(project.frames.find(states=LABELLED))
+    if not frames:
+        raise ThermdataError("No frame in the project is done, so there is nothing to audit. Accept or import labels.")
+    findings: list[Finding] = []
+    for start in range(0, len(frames), _BATCH):
+        progress("Auditing the labels", start, len(frames))
+        findings += audit_frames(project, frames[start : start + _BATCH])
+    findings.sort(key=lambda finding: -finding.suspicion)
+    notes, made = [], None
+    if unproposed := sum(frame.proposal_id is None for frame in frames):
+        notes.append(
+            f"{unproposed:,} of the frames had no proposal to compare with, so fewer errors can be found there. "
+            "Run `thermdata propose`, which leaves labels as they are, and audit again."
+        )
+    if queue and findings:
+        made = queue_audit(project, [finding.frame_id for finding in findings])
+        notes.append(f'The frames wait in the editor\'s queue "{made.name}", the most suspect first.')
+    by_id = {frame.id: frame for frame in frames}
+    return Audited(
+        frames=len(frames),
+        kinds=dict(Counter(finding.kind.value for finding in findings).most_common()),
+        queue=made.id if made else None,
+        notes=notes,
+        findings=[_described(finding, by_id[finding.frame_id]) for finding in findings],
+    )
+
+
+def queue_audit(project: Project, frame_ids: Sequence[int]) -> Queue:
+    number = 1 + sum(other.name.startswith("Audit ") for other in project.queues.all() if other.stored_id)
+    return queue_frames(project, f"Audit {number}", list(dict.fromkeys(frame_ids)))
+
+
+def _described(finding: Finding, frame: Frame) -> dict[str, Any]:
+    return {
+        "source": frame.source,
+        "frame_index": frame.index,
+        "frame": frame.id,
+        "person": finding.person,
+        "kind": finding.kind.value,
+        "reason": finding.reason,
+        "suspicion": finding.suspicion,
+        "joints": [JOINTS[joint] for joint in finding.joints],
+        "fixable": finding.fix is not None,
+    }

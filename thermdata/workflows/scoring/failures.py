@@ -1,0 +1,96 @@
+"""Where a scored model fails, and more frames of that kind to label."""
+
+import heapq
+from dataclasses import dataclass
+from itertools import islice
+
+from thermdata.curate.failures import SliceFigures, figures_by_slice, unlabelled_by_slice
+from thermdata.curate.scored import Scorer
+from thermdata.curate.scores import LEARNT, Basis
+from thermdata.curate.uncertainty import Uncertainty, uncertainties
+from thermdata.store import Project, Queue, State
+from thermdata.support.errors import ThermdataError
+from thermdata.support.words import figure
+from thermdata.workflows.labelling.queues import queue_frames
+
+_AT_A_TIME = 20_000
+
+
+@dataclass(frozen=True)
+class Failures:
+    model: str
+    slices: list[SliceFigures]
+    """Everyone first, then the weakest."""
+    unlabelled: dict[str, int]
+    """How many unlabelled train frames seem to show each slice: an estimate from their proposals."""
+    notes: list[str]
+
+    @property
+    def weak_and_rare(self) -> list[SliceFigures]:
+        return [one for one in self.slices if one.weak and one.rare]
+
+    def as_text(self) -> list[dict[str, str]]:
+        """The table of slices. With several kinds of label, each has a column of OKS and people."""
+        bases = list(self.slices[0].by_basis) if len(self.slices[0].by_basis) > 1 else []
+        return [
+            {
+                "Slice": one.name,
+                "People": f"{one.people:,}",
+                "OKS": figure(one.oks),
+                **{basis.capitalize(): _with_count(one.by_basis.get(basis)) for basis in bases},
+                "Of train labels": figure(one.train_share, ".0%"),
+                "Frames to label, estimated": f"{self.unlabelled.get(one.name, 0):,}",
+                "Verdict": " and ".join(["weak"] * one.weak + ["rare"] * one.rare),
+            }
+            for one in self.slices
+        ]
+
+    def __str__(self) -> str:
+        names = ", ".join(one.name for one in self.weak_and_rare)
+        verdict = f"is weak on, and the training data is short of: {names}" if names else "has no weak and rare slice"
+        return "\n".join([f"{self.model} {verdict}.", *self.notes])
+
+
+def failures(project: Project, *, model: str | None = None) -> Failures:
+    """OKS by slice, on the done frames, of a model that has been scored: by default the one scored last."""
+    scored = {project.models[model_id].name: project.models[model_id] for model_id in project.scores.reports()}
+    name = model or next(iter(scored), None)
+    if name not in scored:
+        known = f"These have been: {', '.join(scored)}." if scored else "Run `thermdata score` first."
+        raise ThermdataError(f"{f'{name} has not' if name else 'No model has'} been scored. {known}")
+    slices = figures_by_slice(project, Scorer(project, scored[name]))
+    if not slices:
+        raise ThermdataError(f"{name} hasn't been scored on any labelled person. Label some, and score it again.")
+    bases = set(slices[0].by_basis)
+    notes = {
+        "The model trained on or near all of these frames, so every figure flatters it.": bases <= LEARNT,
+        "OKS leaves out the frames that the model trained on or near. Score it out of fold to judge those too.": (
+            bases & LEARNT and bases - LEARNT
+        ),
+        "Labels that began as this model's proposals flatter it; blind labels don't.": Basis.ASSISTED in bases,
+    }
+    if unscored := project.scores.unscored(scored[name].id):
+        notes[f"Done frames that it isn't scored on yet: {unscored:,}."] = True
+    unlabelled = {kind: len(frames) for kind, frames in unlabelled_by_slice(project).items()}
+    return Failures(scored[name].name, slices, unlabelled, [note for note, holds in notes.items() if holds])
+
+
+def most_uncertain(project: Project, count: int) -> list[tuple[int, Uncertainty]]:
+    """Of the train split's unlabelled frames."""
+    frames, best = project.frames.find(states=[State.UNLABELLED], split="train"), list[tuple[int, Uncertainty]]()
+    while some := list(islice(frames, _AT_A_TIME)):
+        best = heapq.nlargest(count, [*best, *uncertainties(project, some).items()], key=lambda pair: pair[1].value)
+    return best
+
+
+def queue_slice(project: Project, name: str, count: int = 50) -> Queue:
+    """Queue unlabelled train frames that seem to show this slice, spread over the footage."""
+    frames = unlabelled_by_slice(project).get(name)
+    if not frames:
+        raise ThermdataError(f"No unlabelled frame of the train split seems to show {name!r}. Add such footage.")
+    count = min(count, len(frames))
+    return queue_frames(project, f"More: {name}", [frames[n * len(frames) // count] for n in range(count)])
+
+
+def _with_count(figures: dict[str, float | None] | None) -> str:
+    return f"{figure(figures['oks'])} ({figures['people']:,})" if figures else "–"

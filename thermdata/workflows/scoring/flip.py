@@ -1,0 +1,78 @@
+"""The flipped pass: a model's second opinion of each frame that it proposed people in."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from thermdata.media import load_image
+from thermdata.pose import Predictions
+from thermdata.pose.skeleton import MIRROR
+from thermdata.propose import Proposer
+from thermdata.store import LABELLED, Frame, Project, State
+from thermdata.support.errors import ThermdataError
+from thermdata.support.progress import Progress, silent
+from thermdata.support.words import count
+from thermdata.workflows.proposing.models import weights_of
+
+FAINT = 0.05
+"""Fainter people are kept than in a proposal, so that a score just under its threshold isn't taken for dissent."""
+
+_STORED_TOGETHER = 32
+
+
+@dataclass
+class Measured:
+    frames: int
+    """The unlabelled frames that have a proposal."""
+    flipped: int = 0
+    """Those whose flipped pass was run just now."""
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        have = f"Measured the uncertainty of {count(self.frames, 'unlabelled frame')}"
+        return "\n".join(
+            [f"{have}, with {count(self.flipped, 'new flipped pass', 'new flipped passes')}.", *self.notes]
+        )
+
+
+def measure_uncertainty(project: Project, *, progress: Progress = silent) -> Measured:
+    """Run each unlabelled frame's mirror image through the model of its proposal, unless that has been done."""
+    unlabelled = [frame for frame in project.frames.find() if frame.state not in (*LABELLED, State.EXCLUDED)]
+    if not unlabelled:
+        raise ThermdataError("The project has no unlabelled frames to measure. Ingest more footage first.")
+    result = Measured(sum(frame.proposal_id is not None for frame in unlabelled))
+    if not result.frames:
+        raise ThermdataError("Uncertainty is measured on proposals, and there are none. Run `thermdata propose` first.")
+    if lacking := len(unlabelled) - result.frames:
+        result.notes.append(f"Left out {count(lacking, 'frame')} with no proposal. `thermdata propose` adds them.")
+    unflipped, by_model = project.opinions.unflipped(), defaultdict(list)
+    for frame in unlabelled:
+        if frame.proposal_id in unflipped:
+            by_model[project.models[unflipped[frame.proposal_id]]].append(frame)
+    for model, frames in by_model.items():
+        progress("Preparing the model", 0, 0)
+        weights = weights_of(project, model)
+        if weights is None:
+            result.notes.append(
+                f"The weights behind {model.name} aren't at hand, so flip disagreement is left out for "
+                f"{count(len(frames), 'frame')}. Run `thermdata propose` and measure again to include it."
+            )
+            continue
+        found = _flipped(project, weights, frames)
+        while some := list(islice(found, _STORED_TOGETHER)):
+            project.opinions.add_flips(some)
+            result.flipped += len(some)
+            progress("Finding people in mirror images", result.flipped, sum(map(len, by_model.values())))
+    return result
+
+
+def _flipped(project: Project, weights: Path, frames: Sequence[Frame]) -> Iterator[tuple[int, Predictions]]:
+    images = (np.ascontiguousarray(load_image(project.frames.path(frame.image))[:, ::-1]) for frame in frames)
+    for frame, seen in zip(frames, Proposer(weights, min_score=FAINT).predict(images), strict=True):
+        boxes = seen.boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (frame.width, 0, frame.width, 0)
+        joints = seen.joints[:, MIRROR] * (-1, 1) + (frame.width, 0)
+        yield frame.proposal_id or 0, Predictions.of(boxes, joints, seen.confidence[:, MIRROR], seen.scores)

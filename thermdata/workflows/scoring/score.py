@@ -1,0 +1,177 @@
+"""A model against the accepted labels."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from thermdata.curate.precision import LOWEST_SCORE, mean_average_precision, ranked
+from thermdata.curate.scored import Scorer
+from thermdata.curate.scores import CONVENTION, Basis, FrameScore, Summary, score_frame, summarise
+from thermdata.curate.splits import SPLITS, WEAKER_SPLIT, divided_groups
+from thermdata.media import load_image
+from thermdata.pose import People, Predictions
+from thermdata.propose import Proposer
+from thermdata.store import LABELLED, Frame, Model, Project
+from thermdata.support.errors import ThermdataError
+from thermdata.support.progress import Progress, silent
+from thermdata.support.words import count, figure
+from thermdata.workflows.proposing.models import Weights, default_weights, find_model
+
+_FLATTERY = {
+    Basis.TRAINED_ON: "This model trained on {} of the frames, which flatters it.",
+    Basis.TRAINED_NEARBY: "This model trained on the same footage as {} of the frames, which flatters it.",
+    Basis.ASSISTED: "The labels of {} of the frames began as this model's proposals, which flatters it.",
+    Basis.OTHER_MODEL: "The labels of {} of the frames began as another model's proposals, which favours that model.",
+}
+_WORST_KEPT = 100
+_STORED_TOGETHER = 32
+
+
+@dataclass(frozen=True)
+class Scores(Summary):
+    model: str
+    split: str
+    frames: int
+    people: int
+    missed: int
+    false_detections: int
+    map50_95: float | None
+    map50: float | None
+    by_basis: dict[str, dict[str, Any]]
+    """`frames`, `oks` and `body_oks` apart for each `Basis`: trained on, assisted, blind and so on."""
+    notes: list[str]
+    by_frame: list[dict[str, Any]]
+    """Each frame's and person's figures, the worst frame first."""
+    convention: str = CONVENTION
+
+    def __str__(self) -> str:
+        where = "frame" if self.split == "all" else f"{self.split} frame"
+        headline = (
+            f"{self.model} on {count(self.frames, where)} with {count(self.people, 'person', 'people')}: "
+            f"OKS {figure(self.oks)}, body OKS {figure(self.body_oks)}, mAP50-95 {figure(self.map50_95)}."
+        )
+        return "\n".join([headline, *self.notes])
+
+
+class _Scored(NamedTuple):
+    frame: Frame
+    label: People
+    predictions: Predictions
+    basis: Basis
+    score: FrameScore
+
+
+def score(
+    project: Project, *, weights: Weights = None, split: str | None = None, progress: Progress = silent
+) -> Scores:
+    """Score a model, by default the one that proposed last, on the done frames of a split or of `all`.
+
+    With no split named, every done frame is scored for browsing, and the figures are those of the test split; while
+    that has no labelled people, of val; failing that, of all frames.
+    """
+    if split not in (None, "all", *SPLITS):
+        raise ThermdataError(f"There is no split {split!r}. Choose {', '.join(SPLITS)} or all.")
+    frames = list(project.frames.find(states=LABELLED, split=split if split in SPLITS else None))
+    if not frames:
+        where = f"the {split} split" if split in SPLITS else "the project"
+        raise ThermdataError(f"No frame in {where} is done, so there is nothing to score. Accept or import labels.")
+    progress("Finding the weights", 0, 0)
+    model, path = find_model(project, weights or default_scored(project))
+    predict_for_scoring(project, model, path, frames, progress)
+    progress("Scoring", 0, 0)
+    return report(project, model, frames, split)
+
+
+def predict_for_scoring(
+    project: Project, model: Model, weights: Path, frames: Sequence[Frame], progress: Progress
+) -> None:
+    """Store a model's own predictions, one full pass each, on those of the frames that lack them."""
+    known = project.scores.predicted_frames(model.id)
+    if not (frames := [frame for frame in frames if frame.id not in known]):
+        return
+    progress("Preparing the model", 0, 0)
+    proposer = Proposer(weights, min_score=LOWEST_SCORE)
+    found = proposer.predict(load_image(project.frames.path(frame.image)) for frame in frames)
+    pairs = zip((frame.id for frame in frames), map(ranked, found), strict=True)
+    for done in range(0, len(frames), _STORED_TOGETHER):
+        progress(f"Finding people on {proposer.device}", done, len(frames))
+        project.scores.add_predictions(model.id, list(islice(pairs, _STORED_TOGETHER)))
+
+
+def report(project: Project, model: Model, frames: Sequence[Frame], split: str | None) -> Scores:
+    """Work out and keep the figures, from the predictions stored for these done frames."""
+    scorer, scored = Scorer(project, model), []
+    for frame in frames:
+        label = project.labels[frame.accepted_id or 0]
+        found = project.scores.predictions(model.id, frame.id) or Predictions.of()
+        scored.append(_Scored(frame, label.people, found, scorer.basis(label), score_frame(label.people, found)))
+    peopled = {one.frame.split for one in scored if one.label.posed.any()}
+    shown = split or next((held_out for held_out in ("test", "val") if held_out in peopled), "all")
+    notes = [] if split or shown == "test" else ["The test split has no labelled people yet."]
+    scored = [one for one in scored if shown in ("all", one.frame.split)]
+    if shown in ("val", "test") and set(divided_groups(project)) & {one.frame.group for one in scored}:
+        notes.append(WEAKER_SPLIT)
+    result = _figures(model.name, shown, scored, notes)
+    project.scores.set_report(model.id, {**vars(result), "by_frame": result.by_frame[:_WORST_KEPT]})
+    return result
+
+
+def default_scored(project: Project) -> str:
+    model_id = project.proposals.last_model_id()
+    return (project.models[model_id].weights if model_id else None) or default_weights(project)
+
+
+def _figures(model: str, split: str, scored: Sequence[_Scored], notes: list[str]) -> Scores:
+    by_basis: dict[Basis, list[_Scored]] = defaultdict(list)
+    for one in scored:
+        by_basis[one.basis].append(one)
+    summaries = {basis: _summary(some) for basis, some in by_basis.items()}
+    map50_95, map50 = mean_average_precision([(one.label, one.predictions) for one in scored])
+    return Scores(
+        **asdict(_summary(scored)),
+        model=model,
+        split=split,
+        frames=len(scored),
+        people=sum(int(one.label.posed.sum()) for one in scored),
+        missed=sum(int(one.score.missed.sum()) for one in scored),
+        false_detections=sum(int(one.score.false.sum()) for one in scored),
+        map50_95=map50_95,
+        map50=map50,
+        by_basis={
+            basis.value: {"frames": len(by_basis[basis]), "oks": summary.oks, "body_oks": summary.body_oks}
+            for basis, summary in summaries.items()
+        },
+        notes=notes + [note.format(f"{len(by_basis[b]):,}") for b, note in _FLATTERY.items() if b in by_basis],
+        by_frame=sorted(map(_frame_figures, scored), key=lambda row: (row["oks"] is None, row["oks"] or 0)),
+    )
+
+
+def _summary(scored: Sequence[_Scored]) -> Summary:
+    return summarise(np.concatenate([one.score.similarity for one in scored]))
+
+
+def _frame_figures(one: _Scored) -> dict[str, Any]:
+    scores = one.score
+    people = zip(scores.person_oks, scores.person_body_oks, scores.person_worst_joints, scores.missed, strict=True)
+    return {
+        "frame": one.frame.id,
+        "source": one.frame.source,
+        "frame_index": one.frame.index,
+        "basis": one.basis.value,
+        "oks": scores.oks,
+        "body_oks": scores.body_oks,
+        "worst_joint": scores.worst_joint,
+        "people": [
+            {"oks": _known(oks), "body_oks": _known(body_oks), "worst_joint": worst, "missed": bool(missed)}
+            for oks, body_oks, worst, missed in people
+        ],
+    }
+
+
+def _known(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)

@@ -1,0 +1,99 @@
+"""Finding the study that a recipe means, or fixing the data and the starting weights of a new one."""
+
+import shutil
+import time
+from collections.abc import Sequence
+from itertools import count as numbers
+
+from thermdata.curate.leaks import find_leaks
+from thermdata.curate.scored import beginnings
+from thermdata.curate.splits import SPLITS, WEAKER_SPLIT, divided
+from thermdata.store import LABELLED, Frame, Project
+from thermdata.store.runs import labels_of
+from thermdata.support.errors import ThermdataError
+from thermdata.support.progress import Progress
+from thermdata.support.words import count
+from thermdata.train import write_snapshot
+from thermdata.train.study.plan import PLAN, REPORT, Plan
+from thermdata.train.study.recipe import Recipe
+from thermdata.workflows.exchange.export import labelled_images
+from thermdata.workflows.proposing.models import find_start
+
+
+def studies(project: Project) -> list[Plan]:
+    """Newest first."""
+    plans = [Plan.load(path.parent, project.runs.folder) for path in project.folder.glob(f"studies/*/{PLAN}")]
+    return sorted(plans, key=lambda plan: -plan.created)
+
+
+def is_finished(plan: Plan) -> bool:
+    return all(trial.settled for trial in plan.trials) and (plan.folder / REPORT).exists()
+
+
+def plan_study(project: Project, recipe: Recipe, progress: Progress) -> Plan:
+    """A study that is under way keeps its snapshot. Otherwise one is used again only if nothing has changed since."""
+    last = next((plan for plan in studies(project) if plan.recipe == recipe.model_dump()), None)
+    begun = last is not None and any(trial.folder.exists() for trial in last.trials)
+    if last and begun and not is_finished(last):
+        return last
+    frames = [frame for frame in project.frames.find(states=LABELLED) if frame.split in SPLITS]
+    progress("Finding the weights", 0, 0)
+    found = {model: find_start(project, model) for model in recipe.models}
+    starts = {name: (start.name, start.model_id) for name, start in found.items()}
+    if last and list(map(tuple, last.labels)) == labels_of(frames) and starts == _tuples(last.starts):
+        return last
+    progress("Checking the splits", 0, 0)
+    _check_splits(project, frames)
+    for start in found.values():
+        _check_start(project, frames, start.name, start.model_id)
+    progress("Taking a snapshot of the labels", 0, 0)
+    folder = last.folder if last and not begun else project.folder / "studies" / _free_name(project, recipe.name)
+    shutil.rmtree(folder, ignore_errors=True)  # Of a study that was only estimated, or killed in its snapshot.
+    began = zip(frames, beginnings(project, frames), strict=True)
+    about = [{"frame": f.id, "group": f.group, "activity": f.activity, "began": start} for f, start in began]
+    snapshot = write_snapshot(folder, labelled_images(project, frames), SPLITS, about)
+    notes = [WEAKER_SPLIT] if divided((frame.group, frame.split) for frame in frames) else []
+    plan = Plan(
+        folder, project.runs.folder, recipe.model_dump(), time.time(), starts, snapshot, labels_of(frames), notes
+    )
+    for start in found.values():
+        if start.model_id and start.file:
+            plan.start_file(start.model_id).parent.mkdir(exist_ok=True)
+            shutil.copyfile(start.file, plan.start_file(start.model_id))
+    plan.save()
+    return plan
+
+
+def _tuples(starts: dict[str, tuple[str, int | None]]) -> dict[str, tuple[object, ...]]:
+    return {name: tuple(start) for name, start in starts.items()}
+
+
+def _check_splits(project: Project, frames: Sequence[Frame]) -> None:
+    for split in SPLITS:
+        if not any(project.labels[f.accepted_id or 0].people.posed.any() for f in frames if f.split == split):
+            raise ThermdataError(
+                f"No done frame in the {split} split has a person with joints. A study learns on train, chooses "
+                "checkpoints on val and reports on test, so label some in each. `thermdata split` shows them."
+            )
+    if leaks := find_leaks(project):
+        raise ThermdataError(
+            f"The splits leak in {count(len(leaks), 'place')}, so scores would measure memory: {leaks[0]}. Put "
+            "recordings of one scene in one group with `thermdata split --group RECORDING=GROUP`, draw the splits anew "
+            "with `thermdata split --redraw`, or exclude the copies."
+        )
+
+
+def _check_start(project: Project, frames: Sequence[Frame], name: str, model_id: int | None) -> None:
+    learnt = project.runs.trained_on(model_id) if model_id else set()
+    if seen := sum(frame.id in learnt and frame.split != "train" for frame in frames):
+        raise ThermdataError(
+            f"{name} trained on {count(seen, 'frame')} that are now in val or test, so scores would measure memory. "
+            "Start from pretrained weights."
+        )
+
+
+def _free_name(project: Project, name: str) -> str:
+    taken = {plan.name.lower() for plan in studies(project)}
+    taken |= {run.name.lower().rpartition("-arm")[0] for run in project.runs.all()}
+    names = (name if number == 1 else f"{name}-{number}" for number in numbers(1))
+    return next(one for one in names if one.lower() not in taken)

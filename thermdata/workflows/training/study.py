@@ -1,0 +1,185 @@
+"""A study: a grid of runs on one snapshot, and a report that says which differences are clear."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from thermdata.store import Project
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import link_or_copy
+from thermdata.support.progress import Progress, silent
+from thermdata.support.words import count, duration, figure
+from thermdata.train import Trained
+from thermdata.train.files import DETAILS, START, WEIGHTS
+from thermdata.train.study.cluster import cluster_places
+from thermdata.train.study.places import Place, local_places, run_trials
+from thermdata.train.study.plan import Plan
+from thermdata.train.study.recipe import Recipe
+from thermdata.train.study.trial import End, Trial
+from thermdata.workflows.training.planning import plan_study
+from thermdata.workflows.training.train import finish
+
+RecipeSource = str | os.PathLike[str] | Mapping[str, Any]
+"""A TOML file, or what it would hold."""
+
+_REPORT_EVERY_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Forecast:
+    name: str
+    runs: int
+    runs_left: int
+    at_a_time: int
+    seconds: float
+    notes: list[str]
+
+    def __str__(self) -> str:
+        left = f"{self.name} has {self.runs_left:,} of {count(self.runs, 'run')} to go, {self.at_a_time} at a time"
+        return "\n".join([f"{left}: about {duration(self.seconds)}.", *self.notes])
+
+
+@dataclass(frozen=True)
+class Studied:
+    name: str
+    report: Path
+    """The HTML page. The CSV and LaTeX tables lie beside it."""
+    arms: list[dict[str, Any]]
+    """The rows of arms.csv."""
+    notes: list[str]
+    problems: list[str]
+    """The runs that failed. Running the study again tries them again."""
+
+    def __str__(self) -> str:
+        arms = [
+            f"{arm['arm']}: OKS {figure(arm['oks'])}, body OKS {figure(arm['body_oks'])}, "
+            f"mAP50-95 {figure(arm['map50_95'])}; {arm['verdict']}"
+            + ("" if arm["oks_change"] is None else f" ({arm['oks_change']:+.3f} against {arm['baseline']})")
+            for arm in self.arms
+        ]
+        return "\n".join([*arms, *self.notes, *self.problems, f"The report is {self.report}"])
+
+
+def estimate_study(
+    project: Project, recipe: RecipeSource, *, ray: str | None = None, parallel: int = 1, progress: Progress = silent
+) -> Forecast:
+    """How long a study will take from where it stands, going by a few real steps of each model."""
+    with _begun(project, recipe, ray, parallel, progress) as (plan, places):
+        return _forecast(plan, len(places))
+
+
+def study(
+    project: Project,
+    recipe: RecipeSource,
+    *,
+    ray: str | None = None,
+    parallel: int = 1,
+    announce: Callable[[str], object] | None = None,
+    progress: Progress = silent,
+) -> Studied:
+    """Train every arm with every seed, and write the report. An unfinished study with this recipe goes on.
+
+    Runs spread over the local GPUs, or over the Ray cluster at the address `ray`, `parallel` on each. `announce` is
+    given the time estimate before the first begins.
+    """
+    with _begun(project, recipe, ray, parallel, progress) as (plan, places):
+        if announce:
+            announce(str(_forecast(plan, len(places))))
+        _enter_runs(project, plan)
+        run_trials(plan.trials, places, _Watcher(project, plan, len(places), progress))
+        _finish_runs(project, plan)
+        progress("Writing the report", 0, 0)
+        return _report(project, plan)
+
+
+@contextmanager
+def _begun(
+    project: Project, source: RecipeSource, ray: str | None, parallel: int, progress: Progress
+) -> Iterator[tuple[Plan, Sequence[Place]]]:
+    recipe = Recipe.of(source) if isinstance(source, Mapping) else Recipe.read(Path(source).expanduser())
+    if parallel < 1:
+        raise ThermdataError(f"Can't train {parallel} runs at a time. Give 1 or more.")
+    with project.alone(f"study {recipe.name}", f"The study {recipe.name} is running. Wait for it, or stop it."):
+        plan = plan_study(project, recipe, progress)
+        with cluster_places(ray, plan.folder, parallel) if ray else local_places(parallel) as places:
+            for arm in plan.arms:
+                _lay_out(plan, arm.timing, arm.model_id)
+                # One at a time, or they would slow each other.
+                run_trials([arm.timing], places, lambda _: progress("Timing a few steps of each model", 0, 0))
+                if arm.timing.end is not End.FINISHED:
+                    raise ThermdataError(f"{arm.model} can't be trained. {arm.timing.outcome['message']}")
+            yield plan, places
+
+
+def _forecast(plan: Plan, places: int) -> Forecast:
+    left = sum(not trial.settled for trial in plan.trials)
+    return Forecast(plan.name, len(plan.trials), left, places, plan.seconds_left(places), plan.notes)
+
+
+def _lay_out(plan: Plan, trial: Trial, model_id: int | None) -> None:
+    trial.folder.mkdir(parents=True, exist_ok=True)
+    if model_id and not (trial.folder / START).exists():
+        link_or_copy(plan.start_file(model_id), trial.folder / START)
+
+
+def _enter_runs(project: Project, plan: Plan) -> None:
+    """Each trial is one of the project's runs, so it can propose, and its scores know what it trained on."""
+    known = {run.name for run in project.runs.all()}
+    for arm in plan.arms:
+        for trial in arm.trials:
+            _lay_out(plan, trial, arm.model_id)
+            if trial.folder.name not in known:
+                start = {"start": arm.model, "start_model_id": arm.model_id, "settings": asdict(trial.settings)}
+                project.runs.add(
+                    trial.folder.name, start | {"study": plan.name, "snapshot": plan.snapshot}, plan.labels
+                )
+
+
+def _finish_runs(project: Project, plan: Plan) -> None:
+    for run in project.runs.all():
+        trial = next((one for one in plan.trials if one.folder == run.folder), None)
+        if trial and not run.finished and trial.end is End.FINISHED:
+            finish(project, run, Trained(run.folder / WEIGHTS, json.loads((run.folder / DETAILS).read_bytes())))
+        elif trial and trial.end is End.DIVERGED and "diverged" not in run.record:
+            project.runs.update(replace(run, record=run.record | {"diverged": trial.outcome["message"]}))
+
+
+class _Watcher:
+    def __init__(self, project: Project, plan: Plan, places: int, progress: Progress) -> None:
+        self._project, self._plan, self._places, self._progress = project, plan, places, progress
+        self._running: Sequence[Trial] | None = None
+        self._activity, self._due = "", 0.0
+
+    def __call__(self, running: Sequence[Trial]) -> None:
+        plan = self._plan
+        if running != self._running:
+            _finish_runs(self._project, plan)
+            ended = sum(trial.end is not None for trial in plan.trials)
+            doing = "Training" if running or ended == len(plan.trials) else "Waiting for a worker"
+            left = duration(plan.seconds_left(self._places))
+            self._activity = f"{doing}: {ended} of {count(len(plan.trials), 'run')} done, about {left} to go"
+            self._running, self._due = running, 0
+        if time.monotonic() > self._due:
+            done = sum(trial.epochs_done for trial in plan.trials)
+            self._progress(self._activity, done, sum(trial.settings.epochs for trial in plan.trials))
+            self._due = time.monotonic() + _REPORT_EVERY_SECONDS
+
+
+def _report(project: Project, plan: Plan) -> Studied:
+    from thermdata.train.study.report import write_report
+    from thermdata.train.study.results import METRICS, Results
+    from thermdata.train.study.tables import arm_rows
+
+    results = Results(plan)
+    for trial, tested in results.tested.items():
+        figures = {name: float(tested.figures[name][0]) for name in METRICS}
+        if run := project.runs.get(trial.folder.name):
+            metrics = {"split": "test", "frames": plan.frames["test"], "notes": plan.notes, **figures}
+            project.runs.update(replace(run, record={"start_oks": None} | run.record | {"metrics": metrics}))
+    failed = [f"{one.folder.name} failed. {one.outcome['message']}" for one in plan.trials if one.end is End.FAILED]
+    return Studied(plan.name, write_report(results), arm_rows(results), results.notes, failed)

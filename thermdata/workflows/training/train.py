@@ -1,0 +1,150 @@
+"""A run: a model retrained on the done frames, then scored."""
+
+import hashlib
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from itertools import count as numbers
+from pathlib import Path
+from typing import Any
+
+from thermdata.store import LABELLED, Frame, Project, Run
+from thermdata.store.runs import labels_of
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import sha256
+from thermdata.support.progress import Progress, silent
+from thermdata.support.words import count, figure
+from thermdata.train import Settings, Trained, fit, write_snapshot
+from thermdata.train.files import START
+from thermdata.workflows.exchange.export import labelled_images
+from thermdata.workflows.proposing.models import Weights, default_start, find_start
+from thermdata.workflows.scoring.score import Scores, score
+
+_DEFAULTS = Settings()
+
+
+@dataclass(frozen=True)
+class Retrained:
+    name: str
+    """Pass it as `weights` to propose or score with this run."""
+    weights: Path
+    record: dict[str, Any]
+    scores: Scores
+
+    def __str__(self) -> str:
+        settings, before = self.record["settings"], self.record["start_oks"]
+        trained = (
+            f"Trained {self.name} from {self.record['start']} with {settings['loss']} for "
+            f"{count(settings['epochs'], 'epoch')}. Its weights are {self.weights}."
+        )
+        start = [] if before is None else [f"{self.record['start']} has OKS {figure(before)} on the same frames."]
+        return "\n".join([trained, str(self.scores), *start])
+
+
+def retrain(
+    project: Project,
+    *,
+    loss: str = _DEFAULTS.loss,
+    augmentation: str = _DEFAULTS.augmentation,
+    model: Weights = None,
+    epochs: int = _DEFAULTS.epochs,
+    imgsz: int | None = None,
+    batch: int = _DEFAULTS.batch,
+    seed: int = _DEFAULTS.seed,
+    learning_rate: float | None = None,
+    name: str | None = None,
+    again: bool = True,
+    progress: Progress = silent,
+) -> Retrained:
+    """Train on the done frames of the train split, choose the checkpoint on val, and score it.
+
+    `model` is what to start from: weights as for proposing, or an architecture such as `yolov8n-pose.yaml` to train
+    from scratch. `imgsz` is 640, or that of the run started from. An unfinished run with the same start, settings and
+    labels is resumed; without `again`, a finished one is used too.
+    """
+    start = str(model or default_start(project))
+    earlier = project.runs.get(start)
+    if imgsz is None:
+        imgsz = earlier.record["settings"]["imgsz"] if earlier else _DEFAULTS.imgsz
+    settings = Settings(loss, augmentation, epochs, imgsz, batch, seed, learning_rate)
+    frames = list(project.frames.find(states=LABELLED))
+    if not any(frame.split == "train" for frame in frames):
+        raise ThermdataError("No frame in the train split is done, so there is nothing to train on. Label some first.")
+    progress("Finding the weights", 0, 0)
+    found = find_start(project, start)
+    plan = {
+        "start": found.name,
+        "start_model_id": found.model_id,
+        "settings": asdict(settings),
+        "labels": hashlib.sha256(repr([(frame.accepted_id, frame.split) for frame in frames]).encode()).hexdigest(),
+    }
+    progress("Taking a snapshot of the labels", 0, 0)
+    with project.lock("runs"):
+        usable = (run for run in project.runs.all() if not (run.finished and again) and name in (None, run.name))
+        run = next((run for run in usable if plan.items() <= run.record.items()), None)
+        run = run or _new_run(project, name, plan, frames, found.file)
+    return resume(project, run.name, progress=progress)
+
+
+def resume(project: Project, name: str, *, progress: Progress = silent) -> Retrained:
+    """Go on with a run from its last finished epoch, on the labels that it began with."""
+    with sole_use(project, name) as run:
+        if not run.finished and "study" in run.record:
+            raise ThermdataError(f"{name} is part of the study {run.record['study']}. Run that study again to go on.")
+        if not run.finished:
+            trained = fit(
+                run.folder, start=start_of(run), settings=Settings(**run.record["settings"]), progress=progress
+            )
+            run = finish(project, run, trained)
+        before = score(project, weights=start_of(run), progress=progress).oks if run.record["start_model_id"] else None
+        scores = score(project, weights=run.name, progress=progress)
+        metrics = {key: getattr(scores, key) for key in ("split", "frames", "oks", "body_oks", "map50_95", "notes")}
+        run = replace(run, record=run.record | {"metrics": metrics, "start_oks": before})
+        project.runs.update(run)
+    return Retrained(run.name, run.weights, run.record, scores)
+
+
+def start_of(run: Run) -> Path | str:
+    """The run's own copy of the weights that it started from, or the architecture that it trains from scratch."""
+    return run.folder / START if run.record["start_model_id"] else str(run.record["start"])
+
+
+def finish(project: Project, run: Run, trained: Trained) -> Run:
+    """Make a trained run one of the project's models."""
+    record = run.record | trained.details | {"weights": trained.weights.relative_to(run.folder).as_posix()}
+    digest = sha256(trained.weights)
+    with project.transaction():
+        run = replace(run, record=record, model_id=project.models.register(run.name, digest, run.name).id)
+        project.runs.update(run)
+    return run
+
+
+def _new_run(
+    project: Project, name: str | None, plan: dict[str, Any], frames: Sequence[Frame], start: Path | None
+) -> Run:
+    taken = {run.name.lower() for run in project.runs.all()}
+    name = name or next(f"run-{number}" for number in numbers(1) if f"run-{number}" not in taken)
+    if not re.fullmatch(r"\w[\w+-]{0,59}", name):
+        raise ThermdataError(f"A run can't be called {name!r}. Use up to 60 letters, digits, _, + and -.")
+    if name.lower() in taken:
+        raise ThermdataError(f"There is a run called {name} already. Choose another name.")
+    folder = project.runs.folder / name
+    if folder.exists():  # A snapshot that was killed before its run was recorded.
+        shutil.move(folder, folder.with_name(f".{name}.{folder.stat().st_mtime_ns}"))
+    snapshot = write_snapshot(folder, labelled_images(project, frames))
+    if start:
+        shutil.copyfile(start, folder / START)
+    return project.runs.add(name, plan | {"snapshot": snapshot}, labels_of(frames))
+
+
+@contextmanager
+def sole_use(project: Project, name: str) -> Iterator[Run]:
+    run = project.runs.get(name)
+    if run is None or "snapshot" not in run.record:
+        raise ThermdataError(
+            f"There is no run called {name} that trained on this project. `thermdata status` lists the runs."
+        )
+    with project.alone(f"run {name}", f"{name} is being trained by another process. Wait for it, or stop it."):
+        yield run
