@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import thermdata
 from benchmarks.reference import WEIGHTS, reference, stretch
-from tests.projects import add_simulated
+from harness.projects import add_simulated
 from thermdata.store import Action, Edit, Mode
 from thermdata.train.study.results import EASY, HARD
 

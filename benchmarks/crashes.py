@@ -16,7 +16,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tests.crashing import KINDS, SLOW_KINDS, Lab
+from harness.crashing import KINDS, SLOW_KINDS, Lab
 
 
 def main():

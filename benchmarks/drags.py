@@ -25,7 +25,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import thermdata
 from benchmarks.reference import CLIPS, DATA, WEIGHTS, reference, stretch
-from tests.projects import label
+from harness.projects import label
 from thermdata.curate.effort import DRAG_BELOW
 from thermdata.curate.scores import score_frame
 from thermdata.formats import read_labels

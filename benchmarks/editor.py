@@ -35,9 +35,9 @@ from thermdata.workflows.background import jobs
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from benchmarks.measuring import p95
-from tests.projects import add_proposals, label, predicted, standing
-from tests.serving import Server, eventually
-from tests.web.editing import Tab, new_context
+from harness.editing import Tab, new_context
+from harness.projects import add_proposals, label, predicted, standing
+from harness.serving import Server, eventually
 
 PARTS = ("small", "large", "training", "drag", "pose", "memory", "peer")
 CLIPS = ("0111_1803", "0112_1732", "0118_1904")

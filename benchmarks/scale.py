@@ -28,9 +28,9 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import thermdata
 from benchmarks.measuring import p95, run_command
-from tests.projects import add_simulated, predicted, standing
-from tests.serving import Server, eventually
-from tests.web.pages import go_to
+from harness.pages import go_to
+from harness.projects import add_simulated, predicted, standing
+from harness.serving import Server, eventually
 from thermdata import formats
 from thermdata.curate.splits import assign_splits
 from thermdata.media import Tone

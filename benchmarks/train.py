@@ -22,7 +22,7 @@ from statistics import mean, stdev
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import thermdata
-from tests.projects import add_simulated
+from harness.projects import add_simulated
 from thermdata.propose.proposer import cuda_devices
 from thermdata.simulate import Clip
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tests.projects import add_proposals, add_recording, label, predicted, standing
+from harness.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata.browse.database import connected
 from thermdata.browse.index import Index
 from thermdata.pose.skeleton import ABSENT, MIRROR, OCCLUDED

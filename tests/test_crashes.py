@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from tests.crashing import KINDS, Lab
-from tests.projects import add_simulated, label, standing
+from harness.crashing import KINDS, Lab
+from harness.projects import add_simulated, label, standing
 from thermdata import Project, ThermdataError, backup, check, ingest, status
 from thermdata.simulate import Clip
 

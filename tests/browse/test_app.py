@@ -10,9 +10,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from harness.projects import predicted
+from harness.serving import eventually
 from tests.indexes import BACK, FALSE, GOOD, HIDDEN, MISSED, OFF, PROPOSED, add_scores, fill, indexed
-from tests.projects import predicted
-from tests.serving import eventually
 from thermdata.store import Project, State
 from thermdata.workflows.browsing.index import VIEWS, browsing, view_url
 

@@ -2,8 +2,8 @@ import bson
 import numpy as np
 import pytest
 
+from harness.projects import label, predicted, standing
 from tests.indexes import BACK, BLIND, FALSE, GOOD, HIDDEN, MISSED, OFF, PROPOSED, add_scores, fill
-from tests.projects import label, predicted, standing
 from thermdata.browse.documents import documents
 from thermdata.browse.schema import groups
 from thermdata.curate.scored import Scorer

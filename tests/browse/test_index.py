@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from pymongo import MongoClient
 
+from harness.projects import add_recording, label, predicted, standing
 from tests.indexes import FALSE, GOOD, HIDDEN, OFF, PROPOSED, add_scores, fill, indexed, samples_of
-from tests.projects import add_recording, label, predicted, standing
 from thermdata import Project, export_labels
 from thermdata.browse.child import in_fiftyone
 from thermdata.browse.database import connected

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.projects import add_proposals, add_recording, label, predicted, standing
+from harness.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata.curate.audit import REACH, Kind, audit_frames
 from thermdata.pose import People
 from thermdata.pose.skeleton import ABSENT, JOINTS, MIRROR, OCCLUDED, PARTS

@@ -3,7 +3,7 @@ import io
 import pytest
 from PIL import Image
 
-from tests.projects import add_recording, label, standing
+from harness.projects import add_recording, label, standing
 from thermdata import ingest
 from thermdata.curate.leaks import find_leaks
 from thermdata.curate.splits import assign_splits, divided_groups

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.projects import predicted, standing
+from harness.projects import predicted, standing
 from thermdata.curate.effort import count_drags, is_untouched, touched_joints
 from thermdata.curate.precision import mean_average_precision
 from thermdata.curate.scores import score_frame

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.projects import predicted, standing
+from harness.projects import predicted, standing
 from thermdata.curate.slices import BACK_FROM, LEANING_FROM, LYING_FROM, SIDE_FROM, Slices, slice_people
 from thermdata.pose import People
 from thermdata.pose.skeleton import OCCLUDED

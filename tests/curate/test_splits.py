@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.projects import add_recording, label, standing
+from harness.projects import add_recording, label, standing
 from thermdata import Project, ThermdataError, status
 from thermdata.curate.splits import assign_splits, divided_groups
 from thermdata.workflows.footage.split import redraw, regroup

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.projects import add_proposals, add_recording, label, predicted, standing
+from harness.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata.curate.uncertainty import REACH, uncertainties
 from thermdata.pose import Predictions
 from thermdata.pose.skeleton import MIRROR

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from tests.projects import predicted, standing
+from harness.projects import predicted, standing
 from thermdata.pose import People, Predictions
 from thermdata.pose.oks import UNMATCHED, joint_similarity, match, oks
 from thermdata.pose.skeleton import JOINTS, MIRROR, SIGMAS

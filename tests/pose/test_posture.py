@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.projects import standing
+from harness.projects import standing
 from thermdata.pose import posture
 from thermdata.pose.skeleton import MIRROR
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.projects import predicted, standing
+from harness.projects import predicted, standing
 from thermdata.pose import Predictions
 from thermdata.propose.fusion import swapped
 from thermdata.propose.tracks import Step, link, step_after

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.projects import predicted, standing
+from harness.projects import predicted, standing
 from thermdata.pose import Predictions
 from thermdata.propose.fusion import fuse, swapped
 from thermdata.propose.views import View

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.projects import add_proposals, add_recording, label, predicted, standing
+from harness.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata import Project, queue_frames, status
 from thermdata.pose import People, Predictions
 from thermdata.store import Action, Edit, Outcome, State, codec

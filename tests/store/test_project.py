@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.projects import add_recording, label, standing
+from harness.projects import add_recording, label, standing
 from thermdata import Project, ThermdataError, status
 from thermdata.store import database
 

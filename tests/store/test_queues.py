@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from tests.projects import add_recording, label, standing
+from harness.projects import add_recording, label, standing
 from thermdata import ThermdataError, queue_frames
 from thermdata.store import Action
 from thermdata.store.queues import LEASE_SECONDS

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.projects import add_recording
-from tests.serving import Server, free_port, wait_until_serving
+from harness.projects import add_recording
+from harness.serving import Server, free_port, wait_until_serving
 from thermdata import Project
 from thermdata.workflows.labelling.sharing import invite
 

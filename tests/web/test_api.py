@@ -5,8 +5,8 @@ import uuid
 import httpx
 import pytest
 
-from tests.projects import add_proposals, add_recording, label, predicted, standing
-from tests.serving import Server
+from harness.projects import add_proposals, add_recording, label, predicted, standing
+from harness.serving import Server
 from thermdata.store import Action, Project, State
 from thermdata.web.messages import people_json
 

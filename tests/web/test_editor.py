@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.projects import add_proposals, add_recording, label, predicted, standing
-from tests.serving import Server, eventually
-from tests.web.editing import head, own_tab, recording_queue
+from harness.editing import head, own_tab, recording_queue
+from harness.projects import add_proposals, add_recording, label, predicted, standing
+from harness.serving import Server, eventually
 from thermdata.pose import People, Predictions
 from thermdata.pose.skeleton import ABSENT, JOINTS, MIRROR, OCCLUDED, PARTS, VISIBLE
 from thermdata.store import Action, Project, State

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.serving import Server, eventually
-from tests.web.editing import head, own_tab
+from harness.editing import head, own_tab
+from harness.serving import Server, eventually
 from thermdata import Project, ingest, propose_people
 from thermdata.pose.boxes import centres, iou
 

@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import expect
 
-from tests.projects import add_proposals, add_recording, predicted, standing
-from tests.serving import Server, eventually
-from tests.web.editing import Tab, head, own_tab, recording_queue
+from harness.editing import Tab, head, own_tab, recording_queue
+from harness.projects import add_proposals, add_recording, predicted, standing
+from harness.serving import Server, eventually
 from thermdata.pose.skeleton import MIRROR
 from thermdata.store import Action, Outcome, Project, State
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.projects import add_proposals, add_recording, label, predicted, standing
-from tests.serving import Server, eventually
-from tests.web.editing import head, own_tab, recording_queue
+from harness.editing import head, own_tab, recording_queue
+from harness.projects import add_proposals, add_recording, label, predicted, standing
+from harness.serving import Server, eventually
 from thermdata.pose.skeleton import MIRROR
 from thermdata.store import Action, Mode, Outcome, Project, Purpose, State
 

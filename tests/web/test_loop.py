@@ -6,9 +6,9 @@ from zipfile import ZipFile
 import pytest
 from playwright.sync_api import expect
 
-from tests.serving import Server
-from tests.web.editing import own_tab
-from tests.web.pages import SLOW, go_to, press, sees, type_choice, type_number
+from harness.editing import own_tab
+from harness.pages import SLOW, go_to, press, sees, type_choice, type_number
+from harness.serving import Server
 from tests.web.watching import Watch
 from thermdata import status
 from thermdata.browse.install import mongod_program

@@ -5,10 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.projects import add_proposals, add_recording, add_simulated, label, predicted, standing
-from tests.serving import Server, free_port
-from tests.web.editing import own_tab
-from tests.web.pages import go_to, press, sees, type_choice, type_number
+from harness.editing import own_tab
+from harness.pages import go_to, press, sees, type_choice, type_number
+from harness.projects import add_proposals, add_recording, add_simulated, label, predicted, standing
+from harness.serving import Server, free_port
 from thermdata import Project, export_labels, ingest, status
 from thermdata.simulate import Clip
 

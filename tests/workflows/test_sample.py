@@ -2,8 +2,8 @@ from functools import partial
 
 import pytest
 
-from tests.projects import add_recording
-from tests.serving import free_port
+from harness.projects import add_recording
+from harness.serving import free_port
 from thermdata import ThermdataError, status
 from thermdata.propose import weights
 from thermdata.train import starter

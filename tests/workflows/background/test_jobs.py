@@ -5,7 +5,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from tests.serving import eventually
+from harness.serving import eventually
 from thermdata import ThermdataError
 from thermdata.store import JobState
 from thermdata.workflows.background import jobs

@@ -8,9 +8,9 @@ import psutil
 import pytest
 from pymongo import MongoClient
 
+from harness.projects import label, standing
+from harness.serving import free_port
 from tests.indexes import BLIND, GOOD, OFF, PROPOSED, fill
-from tests.projects import label, standing
-from tests.serving import free_port
 from thermdata.browse import install
 from thermdata.browse.mongod import running_mongod
 from thermdata.store import Action, State

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.projects import add_proposals, add_recording, label, predicted, standing
+from harness.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata import Project, ThermdataError, export_labels, import_labels, ingest, status
 from thermdata.curate.splits import assign_splits
 from thermdata.pose import People

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.projects import add_proposals, label, predicted, standing
+from harness.projects import add_proposals, label, predicted, standing
 from thermdata import Project, ThermdataError, export_labels, import_labels, ingest, set_tone, status
 from thermdata.media import load_image
 from thermdata.simulate import Clip

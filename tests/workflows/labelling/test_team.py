@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.projects import add_proposals, add_recording, label, predicted, standing
+from harness.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata.pose import People
 from thermdata.pose.oks import oks
 from thermdata.store import Action

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.projects import add_proposals, label, predicted, standing
+from harness.projects import add_proposals, label, predicted, standing
 from thermdata import ingest
 from thermdata.curate.effort import count_drags
 from thermdata.pose import People, Predictions

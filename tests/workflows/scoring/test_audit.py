@@ -5,7 +5,7 @@ import typer
 from typer.testing import CliRunner
 
 import thermdata
-from tests.projects import add_proposals, add_recording, label, predicted, standing
+from harness.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata.cli import audit as command
 from thermdata.pose import People
 from thermdata.support.errors import ThermdataError

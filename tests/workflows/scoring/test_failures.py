@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.projects import add_proposals, add_recording, label, predicted, standing
+from harness.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata import ThermdataError, failures
 from thermdata.pose import People
 from thermdata.store.runs import labels_of

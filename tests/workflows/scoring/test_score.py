@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 import pytest
 
-from tests.projects import add_proposals, add_recording, label, predicted, standing
+from harness.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata import ThermdataError, score
 from thermdata.store import Action, Edit, Mode
 from thermdata.store.runs import labels_of

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from tests.projects import STANDING, add_proposals, add_recording, label, predicted, standing
+from harness.projects import STANDING, add_proposals, add_recording, label, predicted, standing
 from thermdata import ThermdataError, ingest, measure_uncertainty, propose_people, select
 from thermdata.cli import commands
 from thermdata.curate.selection.picker import GUESSED, LOST, RANDOM

@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from tests.serving import free_port
+from harness.serving import free_port
 from tests.workflows.training.test_study import simulated
 from thermdata import ThermdataError, study
 from thermdata.train.files import STATE, read_history

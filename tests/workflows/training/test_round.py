@@ -1,4 +1,4 @@
-from tests.projects import add_simulated
+from harness.projects import add_simulated
 from thermdata import active_round, ingest, propose_people
 from thermdata.simulate import Clip
 

@@ -7,8 +7,8 @@ import pandas as pd
 import psutil
 import pytest
 
-from tests.projects import add_simulated, label, standing
-from tests.serving import eventually
+from harness.projects import add_simulated, label, standing
+from harness.serving import eventually
 from thermdata import Project, ThermdataError, adopt, compare, export_model, propose_people, score, status, study
 from thermdata.train.files import read_history
 from thermdata.workflows.training.planning import studies

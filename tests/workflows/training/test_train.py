@@ -1,6 +1,6 @@
 import pytest
 
-from tests.projects import add_recording, label, standing
+from harness.projects import add_recording, label, standing
 from thermdata import ThermdataError, retrain, score_out_of_fold, status
 from thermdata.train.snapshot import read_snapshot
 

@@ -10,8 +10,8 @@ from itertools import count
 import httpx
 import psutil
 
-from tests.projects import add_simulated, standing
-from tests.serving import Server, eventually
+from harness.projects import add_simulated, standing
+from harness.serving import Server, eventually
 from thermdata import Project, check, export_labels, ingest, propose_people, retrain
 from thermdata.simulate import Clip
 from thermdata.store import JobState

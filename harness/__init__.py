@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: simulated projects, a served app, and drivers for the editor and the pages."""
