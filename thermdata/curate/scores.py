@@ -36,6 +36,8 @@ class Basis(StrEnum):
     """It began from another model's proposal, which favours that model and those like it."""
     IMPORTED = "imported"
     """It was made elsewhere, so how is unknown."""
+    UNKNOWN = "unknown"
+    """Nothing records how it was made."""
     BLIND = "blind"
     """It was made here with no proposal in sight."""
 

@@ -1,5 +1,5 @@
-"""The skeleton, people as arrays, and how alike two poses are. NumPy only."""
+"""The skeleton, people as arrays, and how alike two poses are."""
 
-from thermdata.pose.people import CONFIDENT, NO_TRACK, Floats, People, Predictions
+from thermdata.pose.people import CONFIDENT, NO_TRACK, Floats, Mask, People, Predictions, Rows
 
-__all__ = ["CONFIDENT", "NO_TRACK", "Floats", "People", "Predictions"]
+__all__ = ["CONFIDENT", "NO_TRACK", "Floats", "Mask", "People", "Predictions", "Rows"]

@@ -1,22 +1,31 @@
-"""Object keypoint similarity, as COCO defines it, and the pairing of people by it."""
+"""Object keypoint similarity (OKS), as COCO defines it."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from thermdata.pose.assignment import assign
 from thermdata.pose.people import Floats, People
 from thermdata.pose.skeleton import SIGMAS
 
+SPREAD = 2 * np.square(2 * SIGMAS)
+"""(17,): KS is exp(−squared distance / (area × this))."""
+
 MISSED_BELOW = 0.2
-"""A pose less alike than this is somebody else's."""
+"""A pose with a lower OKS than this is somebody else's."""
 
 UNMATCHED = -1
 
 
+def keypoint_similarity(offsets: Floats, areas: Floats | float) -> Floats:
+    """(…, 17): the KS of joints that are off by (…, 17, 2) pixels, on people of (…,) areas."""
+    squared = np.square(offsets[..., 0]) + np.square(offsets[..., 1])
+    return np.asarray(np.exp(squared / ((np.asarray(areas)[..., None] + np.spacing(1)) * -SPREAD)))
+
+
 def joint_similarity(people: People, joints: Floats) -> Floats:
     """(n, m, 17): KS of each of n people's joints against m other poses; NaN where a joint isn't labelled."""
-    squared = np.square(people.joints[:, None] - joints[None]).sum(axis=3)
-    spread = 2 * (people.areas[:, None, None] + np.spacing(1)) * np.square(2 * SIGMAS)
-    return np.where(people.labelled[:, None], np.exp(-squared / spread), np.nan)
+    similarity = keypoint_similarity(people.joints[:, None] - joints, people.areas[:, None])
+    return np.where(people.labelled[:, None], similarity, np.nan)
 
 
 def oks(people: People, joints: Floats) -> Floats:
@@ -25,19 +34,15 @@ def oks(people: People, joints: Floats) -> Floats:
 
 
 def match(people: People, joints: Floats) -> tuple[NDArray[np.intp], Floats]:
-    """Pair people with m other poses one to one, the most alike first.
+    """Pair people with m other poses one to one, by OKS.
 
     Returns each person's pose, (n,), or UNMATCHED, and their joints' KS against it, (n, 17): 0 throughout for a
     missed person, NaN where a joint isn't labelled.
     """
     similarity = joint_similarity(people, joints)
-    alike = np.nan_to_num(known_mean(similarity))
-    partners = np.full(len(people), UNMATCHED, np.intp)
-    matched = np.where(people.labelled, 0.0, np.nan)
-    while alike.size and alike.max() >= MISSED_BELOW:
-        person, pose = np.unravel_index(alike.argmax(), alike.shape)
-        partners[person], matched[person] = pose, similarity[person, pose]
-        alike[person] = alike[:, pose] = 0
+    rows, poses = assign(known_mean(similarity), MISSED_BELOW)
+    partners, matched = np.full(len(people), UNMATCHED, np.intp), np.where(people.labelled, 0.0, np.nan)
+    partners[rows], matched[rows] = poses, similarity[rows, poses]
     return partners, matched
 
 

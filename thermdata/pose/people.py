@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, VISIBLE
 
 Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 NO_TRACK = -1
 MAX_PEOPLE = 1000
@@ -26,7 +28,7 @@ BODY_SHARE_OF_BOX = 0.53
 
 
 @dataclass(frozen=True, eq=False)
-class _Bodies:
+class _Poses:
     boxes: Floats
     """(n, 4): left, top, right, bottom."""
     joints: Floats
@@ -37,7 +39,7 @@ class _Bodies:
     def __len__(self) -> int:
         return len(self.boxes)
 
-    def __getitem__(self, which: NDArray[Any] | list[int] | slice) -> Self:
+    def __getitem__(self, which: NDArray[Any] | list[int] | slice | tuple[slice, None]) -> Self:
         return type(self)(**{field.name: getattr(self, field.name)[which] for field in fields(self)})
 
     def __eq__(self, other: object) -> bool:
@@ -53,11 +55,11 @@ class _Bodies:
     @property
     def areas(self) -> Floats:
         """(n,): the area that OKS is scaled by."""
-        return BODY_SHARE_OF_BOX * (self.boxes[:, 2] - self.boxes[:, 0]) * (self.boxes[:, 3] - self.boxes[:, 1])
+        return BODY_SHARE_OF_BOX * (self.boxes[..., 2] - self.boxes[..., 0]) * (self.boxes[..., 3] - self.boxes[..., 1])
 
 
 @dataclass(frozen=True, eq=False)
-class People(_Bodies):
+class People(_Poses):
     """What a label says. An absent joint may keep a position, which means nothing outside the editor."""
 
     visibility: NDArray[np.uint8]
@@ -89,7 +91,12 @@ class People(_Bodies):
     @property
     def labelled(self) -> NDArray[np.bool_]:
         """(n, 17): the joints that have a position."""
-        return (self.visibility > ABSENT) & ~self.crowd[:, None]
+        return (self.visibility > ABSENT) & ~self.crowd[..., None]
+
+    @property
+    def joint_weights(self) -> Floats:
+        """(n, 17): how much each joint counts in telling people apart."""
+        return self.labelled.astype(np.float64)
 
     @property
     def posed(self) -> NDArray[np.bool_]:
@@ -98,7 +105,7 @@ class People(_Bodies):
 
 
 @dataclass(frozen=True, eq=False)
-class Predictions(_Bodies):
+class Predictions(_Poses):
     """What a model says."""
 
     confidence: Floats
@@ -126,6 +133,10 @@ class Predictions(_Bodies):
             confidence=_filled(confidence, np.float64, count, JOINT_COUNT),
             scores=_filled(scores, np.float64, count),
         )
+
+    @property
+    def joint_weights(self) -> Floats:
+        return self.confidence
 
     def confident(self) -> Self:
         return self[self.scores >= CONFIDENT]
