@@ -9,7 +9,7 @@ from PIL import Image
 from thermdata.media import Tone
 from thermdata.pose import People, Predictions
 from thermdata.simulate import Clip
-from thermdata.store import Action, Edit, Mode
+from thermdata.store import Action, Edit, Mode, Origin, Provenance
 from thermdata.support.files import sha256
 from thermdata.workflows.labelling import annotate
 
@@ -87,14 +87,16 @@ def add_proposals(project, frame_ids, predictions, model="model.pt"):
 def label(project, frame_id, people=None, *, action=Action.ACCEPT, author="first", blind=False, **more):
     """Save as the editor does: on top of what this annotator is shown, which is also the default for `people`."""
     view = annotate.open_frame(project, frame_id, annotator=author, blind=blind)
+    people = view.people if people is None else people
+    provenance = [*view.provenance, *[Provenance(Origin.MANUAL)] * len(people)][: len(people)]
     edit = Edit(
         frame_id=frame_id,
-        people=view.people if people is None else people,
+        people=people,
         action=action,
         author=author,
         base=view.revision and view.revision.key,
         mode=Mode.BLIND if view.blind else Mode.EDITOR,
         proposal_id=view.proposal and view.proposal.id,
-        **more,
+        **{"provenance": provenance} | more,
     )
     return annotate.save(project, edit)

@@ -1,8 +1,7 @@
-import numpy as np
 import pytest
 
 from harness.projects import predicted, standing
-from thermdata.curate.effort import count_drags, is_untouched, touched_joints
+from thermdata.curate.effort import count_drags, is_untouched
 from thermdata.curate.precision import mean_average_precision
 from thermdata.curate.scores import score_frame
 from thermdata.pose import People, Predictions
@@ -51,15 +50,15 @@ def test_map_with_no_predictions_or_no_people():
 
 
 @pytest.mark.parametrize(
-    ("label", "drags", "touched", "untouched"),
+    ("label", "drags", "untouched"),
     [
-        (standing(100), 0, 0, True),
-        (with_joint_moved(standing(100), 9, 1), 0, 1, False),
-        (with_joint_moved(standing(100), 9, 40), 1, 1, False),
-        (standing(100, 400), 17, 17, False),
-        (People.of(), 0, 0, False),
+        (standing(100), 0, True),
+        (with_joint_moved(standing(100), 9, 1), 0, False),
+        (with_joint_moved(standing(100), 9, 40), 1, False),
+        (standing(100, 400), 17, False),
+        (People.of(), 0, False),
     ],
 )
-def test_effort(label, drags, touched, untouched):
+def test_effort(label, drags, untouched):
     pair = label, standing(100)
-    assert (count_drags(*pair), np.sum(touched_joints(*pair)), is_untouched(*pair)) == (drags, touched, untouched)
+    assert (count_drags(*pair), is_untouched(*pair)) == (drags, untouched)

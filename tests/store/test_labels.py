@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.projects import add_proposals, add_recording, label, predicted, standing
+from tests.store.frame_states import STATE_AFTER
 from thermdata import Project, queue_frames, status
 from thermdata.pose import People, Predictions
 from thermdata.store import Action, Edit, Outcome, State, codec
@@ -37,27 +38,12 @@ def test_people_are_stored_exactly_and_predictions_to_a_thousandth_of_a_pixel(se
     assert codec.unpack_predictions(codec.pack(Predictions.of(boxes, joints))).joints == pytest.approx(joints, abs=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("actions", "state"),
-    [
-        ("edit", State.DRAFT),
-        ("edit accept", State.DONE),
-        ("accept edit", State.DONE),
-        ("accept approve", State.APPROVED),
-        ("accept approve accept", State.DONE),
-        ("accept send_back edit", State.SENT_BACK),
-        ("accept send_back accept", State.DONE),
-        ("accept exclude edit", State.EXCLUDED),
-        ("accept approve exclude include", State.APPROVED),
-        ("exclude include", State.UNLABELLED),
-        ("exclude edit include", State.DRAFT),
-    ],
-)
+@pytest.mark.parametrize(("actions", "state"), STATE_AFTER.items())
 def test_states(project, frame, actions, state):
     for action in actions.split():
         label(project, frame, standing(100), action=Action(action))
-    assert project.frames[frame].state is state
-    assert status(project).labelled == status(project).people == (state in (State.DONE, State.APPROVED))
+    assert project.frames[frame].state == state
+    assert status(project).labelled == status(project).people == (state in ("done", "approved"))
 
 
 def test_a_later_edit_counts_once_it_is_accepted(project, frame):
@@ -89,7 +75,7 @@ def test_of_simultaneous_saves_one_wins_and_all_are_kept(project, frame):
     assert not project.labels.conflicts()
 
 
-@given(st.lists(st.tuples(st.sampled_from(Action), st.booleans()), max_size=8))
+@given(st.lists(st.tuples(st.sampled_from(sorted(set(Action) - {Action.AMEND})), st.booleans()), max_size=8))
 def test_any_saves_are_all_kept_and_only_those_built_on_the_head_count(saves):
     with tempfile.TemporaryDirectory() as folder:
         project = Project.create(folder)

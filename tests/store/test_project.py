@@ -1,13 +1,11 @@
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from harness.projects import add_recording, label, standing
-from thermdata import Project, ThermdataError, status
-from thermdata.store import database
+from thermdata import Project, ThermdataError
 
 
 def test_a_moved_project_opens_whole(project, tmp_path):
@@ -16,26 +14,6 @@ def test_a_moved_project_opens_whole(project, tmp_path):
     moved = Project.open(shutil.move(project.folder, tmp_path / "else where"))
     assert moved.labels[moved.frames[frame].accepted_id].people == standing(100)
     assert moved.frames.path(moved.frames[frame].image).is_file()
-
-
-def test_a_project_of_format_1_opens_whole(tmp_path):
-    project = Project.open(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "project"))
-    first, second, third = project.frames.find()
-    assert [(frame.state, frame.split, frame.index) for frame in (first, second, third)] == [
-        ("approved", "train", 0),
-        ("draft", "train", 5),
-        ("unlabelled", "test", 10),
-    ]
-    assert (first.activity, first.tags, first.group, third.blind) == ("walking", ("kept",), "subject", True)
-    accepted, approved = project.labels.history(first.id)
-    assert (accepted.author, accepted.seconds, accepted.effort.drags, approved.base) == ("first", 4, 17, accepted.key)
-    assert approved.people == standing(100, 400)
-    assert project.proposals[accepted.proposal_id].predictions.joints == pytest.approx(standing(100).joints)
-    assert project.scores.predictions(1, first.id).scores == pytest.approx([0.9])
-    assert project.runs.labels(project.runs.get("run-1")) == [(first.id, approved.id, "train")]
-    assert project.queues.left(project.queues["list-1"], "first") == 1
-    assert project.frames.path(first.image).is_file()
-    assert (list(project.integrity.faults()), status(project).people) == ([], 2)
 
 
 def test_opening_does_not_create(tmp_path):
@@ -52,20 +30,6 @@ def test_a_project_from_a_newer_release_is_refused_untouched(tmp_path):
     with pytest.raises(ThermdataError, match="newer thermdata"):
         Project.open(tmp_path)
     assert file.read_bytes() == before
-
-
-def test_a_migration_is_all_or_nothing_and_keeps_a_backup(project, tmp_path, monkeypatch):
-    add_recording(project, "clip", 3)
-    script = tmp_path / "next.sql"
-    monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, script])
-    script.write_text("DELETE FROM frames; NOT SQL")
-    with pytest.raises(ThermdataError, match="can't be opened"):
-        Project.open(project.folder)
-    script.write_text("ALTER TABLE frames ADD COLUMN added")
-    assert len(Project.open(project.folder).frames) == 3
-    [backup] = project.folder.glob("*.backup")
-    with closing(sqlite3.connect(backup)) as connection:
-        assert connection.execute("SELECT count(*) FROM frames").fetchone() == (3,)
 
 
 def test_changes_can_be_followed(project):

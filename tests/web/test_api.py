@@ -113,10 +113,10 @@ def test_a_blind_frame_carries_nothing_of_the_model_or_of_others(client, project
 def test_the_timeline_sends_what_changed(client, post, project, ids):
     route = f"/api/recordings/{project.frames[ids[0]].recording_id}/timeline"
     whole = client.get(route).json()
-    assert whole["frames"] == [[frame_id, "unlabelled", False, None, None] for frame_id in ids]
+    assert whole["frames"] == [[frame_id, "unlabelled", False, None, None, n] for n, frame_id in enumerate(ids)]
     post("activity", first=ids[2], last=ids[1], activity=" lying ")
     later = client.get(route, params={"changed": whole["changed"]}).json()
-    assert later["frames"] == [[frame_id, "unlabelled", False, "lying", None] for frame_id in ids[1:3]]
+    assert later["frames"] == [[ids[n], "unlabelled", False, "lying", None, n] for n in (1, 2)]
     assert client.get("/api/session").json()["activities"] == ["walking", "standing", "sitting", "lying"]
 
 

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from harness.editing import head, own_tab, recording_queue
 from harness.projects import add_proposals, add_recording, label, predicted, standing
 from harness.serving import Server, eventually
+from tests.store.frame_states import STATE_AFTER
 from thermdata.pose import People, Predictions
 from thermdata.pose.skeleton import ABSENT, JOINTS, MIRROR, OCCLUDED, PARTS, VISIBLE
 from thermdata.store import Action, Project, State
@@ -92,7 +93,7 @@ def test_dragging_a_joint_moves_only_that_joint_and_enter_accepts(tab, project, 
     accepted = head(project, first)
     assert (accepted.action, accepted.author, accepted.state) == (Action.ACCEPT, "Ada", State.DONE)
     assert accepted.proposal_id == project.frames[first].proposal_id
-    assert np.argwhere(accepted.effort.touched).tolist() == [[1, WRIST]]
+    assert [(one.origin, one.touched) for one in accepted.provenance] == [("model", ()), ("model", (WRIST,))]
     expect(tab.page).to_have_url(f"{tab.url}/annotate?queue={recording_queue(project, first)}&frame={second}")
     tab.says("3 left")
 
@@ -490,3 +491,54 @@ def test_the_editor_fills_the_window_with_no_scrolling(tab, start, size):
     assert (box["width"], box["y"] + box["height"]) == size
     assert 512 * tab.view[0] > 0.7 * size[1]
     assert tab.page.locator(".scrolls").evaluate_all("all => all.every(e => e.scrollHeight <= e.clientHeight)")
+
+
+def test_the_editor_changes_states_as_the_store_does(tab, project):
+    """Whether it learnt of the earlier saves from the server, or made them itself."""
+    applying = """async ([id, actions]) => {
+        const { LocalFrame } = await import("/editor/sync/local-frame.js");
+        const local = new LocalFrame(await (await fetch(`/api/frames/${id}`)).json());
+        for (const action of actions) local.apply({ action, people: [] });
+        return local.frame.state;
+    }"""
+    frames = add_recording(project, "states", len(STATE_AFTER))
+    for frame, (saves, state) in zip(frames, STATE_AFTER.items(), strict=True):
+        for stored, action in enumerate(actions := saves.split()):
+            assert tab.page.evaluate(applying, [frame, actions[stored:]]) == state, (saves, stored)
+            label(project, frame, TWO, action=Action(action))
+
+
+def test_each_person_keeps_their_origin_and_touched_joints(tab, project, start):
+    first, second, *_ = start()
+    tab.drag(FIRST[WRIST], FIRST[WRIST] + 20)
+    tab.hover(SECOND[KNEE])
+    tab.press("q", "n")
+    for point in ((40, 40), (60, 90)):
+        tab.click(point)
+    tab.press("Escape")
+    tab.go("Enter")
+    tab.press("c")
+    tab.saved()
+    model = project.proposals[project.frames[first].proposal_id].model_id
+    assert head(project, first).provenance == (
+        ("model", model, (WRIST,)),
+        ("model", model, (KNEE,)),
+        ("manual", None, (0, 1)),
+    )
+    assert head(project, second).provenance == (("propagated", model, ()),) * 2 + (("propagated", None, ()),)
+
+
+def test_arrows_the_timeline_and_ranges_follow_time_rather_than_ids(tab, project):
+    ids = add_recording(project, "reordered", 4, cuts=True)
+    in_time = [ids[2], ids[0], ids[3], ids[1]]
+    project.frames.reorder(project.frames[ids[0]].recording_id, lambda frame: in_time.index(frame.id))
+    add_proposals(project, ids, predicted(TWO))
+    tab.enter(recording_queue(project, ids[0])).shows(in_time[0])
+    tab.says("1 / 4")
+    tab.press("r")
+    assert tab.go("ArrowRight") == in_time[1]
+    tab.says("2 / 4")
+    tab.press("1")
+    tab.saved()
+    assert [project.frames[frame].activity for frame in in_time] == ["walking", "walking", None, None]
+    assert tab.go("Enter") == in_time[2]

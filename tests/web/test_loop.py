@@ -47,7 +47,7 @@ def test_a_real_clip_goes_through_the_whole_loop_in_the_browser(project, shared,
         assert status(project).labelled == 8
         label = project.labels[project.frames[frame.id].accepted_id]
         assert label.people.joints[0, 13] == pytest.approx(knee + 15, abs=1)
-        assert label.effort.touched.sum() == 1
+        assert sum(len(person.touched) for person in label.provenance) == 1
 
         go_to(page, "Train")
         type_choice(page, "Start from", weights)

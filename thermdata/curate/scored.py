@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from thermdata.curate.scores import Basis, FrameScore, score_frame
 from thermdata.curate.splits import divided_groups
-from thermdata.store import Frame, Model, Project, Revision
+from thermdata.store import Frame, Model, Origin, Project, Revision
 
 
 class Scorer:
@@ -27,11 +27,10 @@ class Scorer:
             return Basis.TRAINED_ON
         if self._is_nearby(label.frame_id):
             return Basis.TRAINED_NEARBY
-        if label.proposal_id:
-            own = self._project.proposals[label.proposal_id].model_id == self.model.id
-            return Basis.ASSISTED if own else Basis.OTHER_MODEL
-        [(_, imported)] = self._project.labels.beginnings([label.id])
-        return Basis.IMPORTED if imported else Basis.BLIND
+        [(models, origins)] = self._project.labels.beginnings([label.id])
+        if models:
+            return Basis.ASSISTED if self.model.id in models else Basis.OTHER_MODEL
+        return _unassisted(origins)
 
     def _is_nearby(self, frame_id: int) -> bool:
         if not self._trained_groups:
@@ -44,6 +43,13 @@ def beginnings(project: Project, frames: Sequence[Frame]) -> list[str]:
     """Where each done frame's label began, in words."""
     names = {model.id: model.name for model in project.models.all()}
     return [
-        f"from {names[model_id]}" if model_id else (Basis.IMPORTED if imported else Basis.BLIND).value
-        for model_id, imported in project.labels.beginnings([frame.accepted_id for frame in frames])
+        "from " + " and ".join(sorted(names[model] for model in models)) if models else _unassisted(origins).value
+        for models, origins in project.labels.beginnings([frame.accepted_id for frame in frames])
     ]
+
+
+def _unassisted(origins: set[Origin]) -> Basis:
+    """The basis of a label that names no model. It is blind only if everybody is known to be placed by hand."""
+    if Origin.IMPORTED in origins:
+        return Basis.IMPORTED
+    return Basis.BLIND if origins <= {Origin.MANUAL} else Basis.UNKNOWN

@@ -9,10 +9,8 @@ from typing import Any
 
 from filelock import FileLock
 
+from thermdata.store.migrations import current_format, migrate
 from thermdata.support.errors import ThermdataError
-
-MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
-"""Script n takes a project from format n - 1 to format n. A released script never changes."""
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -26,7 +24,7 @@ class Database:
         # SQLite's own wait for a busy database sleeps in steps of up to 100 ms; threads queue here instead.
         self._writing = threading.RLock()
         try:
-            if self._format() != len(MIGRATIONS):
+            if self._format() != current_format():
                 self._migrate()
         except sqlite3.DatabaseError as error:
             raise ThermdataError(f"{path} can't be opened as a thermdata project: {error}.") from error
@@ -73,20 +71,21 @@ class Database:
 
     def _format(self) -> int:
         version: int = self.value("PRAGMA user_version")
-        if version > len(MIGRATIONS):
+        if version > current_format():
             raise ThermdataError(
                 f"{self._path.parent} is in format {version}, from a newer thermdata; this one reads up to format "
-                f"{len(MIGRATIONS)}. Upgrade thermdata to open it."
+                f"{current_format()}. Upgrade thermdata to open it."
             )
         return version
 
     def _migrate(self) -> None:
         with FileLock(self._path.with_suffix(".lock")):
-            found = self._format()
-            self.value("PRAGMA journal_mode = WAL")
-            if 0 < found < len(MIGRATIONS):
-                with closing(sqlite3.connect(self._path.with_suffix(f".format-{found}.backup"))) as backup:
-                    self._connection().backup(backup)
-            for version, script in enumerate(MIGRATIONS[found:], start=found + 1):
-                with self._connection() as connection:
-                    connection.executescript(f"BEGIN; {script.read_text('utf-8')}; PRAGMA user_version = {version};")
+            if (found := self._format()) == current_format():
+                return
+            with closing(sqlite3.connect(self._path, timeout=60, isolation_level=None)) as connection, connection:
+                connection.execute("PRAGMA journal_mode = WAL").fetchall()
+                if found:
+                    with closing(sqlite3.connect(self._path.with_suffix(f".format-{found}.backup"))) as backup:
+                        connection.backup(backup)
+                connection.execute("BEGIN IMMEDIATE")
+                migrate(connection, found)

@@ -1,15 +1,16 @@
-"""Frames and their images. Within a recording, ids run in the order of time."""
+"""Frames and their images. They come recording after recording, each in the order of time."""
 
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from sys import intern
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from thermdata.pose import NO_TRACK, People, Predictions
 from thermdata.store.database import Database
 from thermdata.support.errors import ThermdataError
 from thermdata.support.files import replacing
@@ -68,6 +69,8 @@ class Frame:
     repeat: Repeat | None = None
     carried_id: int | None = None
     """The proposal as the labels of neighbouring frames improve it."""
+    position: int = 0
+    """0, 1, 2, … in its recording, in the order of time. It changes when frames are added before it."""
 
     @property
     def frozen(self) -> bool:
@@ -91,8 +94,9 @@ _AT_A_TIME = 2000
 
 _SELECT = """
     SELECT f.id, f.recording_id, r.name, r.group_name, s.name, frame_index, timestamp, width, height, image, split,
-           blind, activity, tags, state, head_id, accepted_id, proposal_id, changed, repeat, carried_id
-    FROM frames f JOIN recordings r ON r.id = f.recording_id JOIN sources s ON s.id = f.source_id
+           blind, activity, tags, state, head_id, accepted_id, proposal_id, changed, repeat, carried_id, position
+    FROM json_each(?) j CROSS JOIN frames f ON f.id = j.value
+        JOIN recordings r ON r.id = f.recording_id JOIN sources s ON s.id = f.source_id
 """
 
 
@@ -102,10 +106,9 @@ class Frames:
         self._folder = folder
 
     def __getitem__(self, frame_id: int) -> Frame:
-        row = self._database.execute(_SELECT + "WHERE f.id = ?", [frame_id]).fetchone()
-        if row is None:
-            raise ThermdataError(f"This project has no frame {frame_id}.")
-        return _frame(row)
+        for frame in self.each([frame_id]):
+            return frame
+        raise ThermdataError(f"This project has no frame {frame_id}.")
 
     def __len__(self) -> int:
         return int(self._database.value("SELECT total(frames) FROM tallies"))
@@ -120,29 +123,26 @@ class Frames:
         between: tuple[int, int] | None = None,
         limit: int = -1,
     ) -> Iterator[Frame]:
-        """The frames that meet every condition given, in order. `between` is a first and a last id."""
+        """The frames that meet every condition given, in order. `between` is a first and a last position."""
         conditions = {
             "state IN (SELECT value FROM json_each(?))": states and json.dumps(states),
             "split = ?": split,
             "f.recording_id = ?": recording_id,
             "f.id IN (SELECT id FROM frames WHERE changed > ?)": changed_after,
-            "f.id >= ?": between and between[0],
-            "f.id <= ?": between and between[1],
+            "position >= ?": between and between[0],
+            "position <= ?": between and between[1],
         }
         given = {sql: value for sql, value in conditions.items() if value is not None}
-        # The ids first: a cursor left open would pin this connection to an old state of the database.
-        query = f"SELECT id FROM frames f WHERE {' AND '.join(given) or 1} ORDER BY id LIMIT ?"
-        return self.each([frame_id for (frame_id,) in self._database.execute(query, [*given.values(), limit])])
+        return self._where(" AND ".join(given) or "1", *given.values(), limit=limit)
 
     def each(self, frame_ids: Sequence[int]) -> Iterator[Frame]:
-        """Of rising ids, read a few at a time."""
-        query = f"{_SELECT} WHERE f.id IN (SELECT value FROM json_each(?)) ORDER BY f.id"
+        """Those of these frames that exist, in the order given."""
         for first in range(0, len(frame_ids), _AT_A_TIME):
-            some = json.dumps(frame_ids[first : first + _AT_A_TIME])
-            yield from map(_frame, self._database.execute(query, [some]).fetchall())
+            some = json.dumps(frame_ids[first : first + _AT_A_TIME], default=int)
+            yield from map(_frame, self._database.execute(_SELECT, [some]).fetchall())
 
     def without_split(self) -> list[Frame]:
-        return list(self.each([one for (one,) in self._database.execute("SELECT id FROM frames WHERE split IS NULL")]))
+        return list(self._where("split IS NULL"))
 
     def path(self, image: str) -> Path:
         return self._folder / image[:2] / image
@@ -167,36 +167,39 @@ class Frames:
         split: str | None = None,
         repeat: Repeat | None = None,
     ) -> int:
-        return self._database.insert(
-            "frames",
-            recording_id=recording_id,
-            source_id=source_id,
-            frame_index=index,
-            timestamp=timestamp,
-            width=size[0],
-            height=size[1],
-            image=image,
-            split=split,
-            repeat=repeat,
-        )
+        """Add a frame at the end of its recording. If it belongs elsewhere, call `reorder` after the last one."""
+        query = """
+            INSERT INTO frames (
+                recording_id, source_id, frame_index, timestamp, width, height, image, split, repeat, position, changed
+            ) VALUES (
+                ?1, ?, ?, ?, ?, ?, ?, ?, ?,
+                (SELECT coalesce(max(position) + 1, 0) FROM frames WHERE recording_id = ?1),
+                (SELECT changed + 1 FROM last_change)
+            )
+        """
+        return self._database.write(query, [recording_id, source_id, index, timestamp, *size, image, split, repeat])
+
+    def reorder(self, recording_id: int, key: Callable[[Frame], Any]) -> None:
+        with self._database.transaction():
+            for position, frame in enumerate(sorted(self.find(recording_id=recording_id), key=key)):
+                if position != frame.position:
+                    self._database.write("UPDATE frames SET position = ? WHERE id = ?", [position, frame.id])
 
     def with_image(self, images: Iterable[str]) -> list[Frame]:
-        query = _SELECT + "WHERE image IN (SELECT value FROM json_each(?))"
-        return [_frame(row) for row in self._database.execute(query, [json.dumps(list(images))])]
+        return list(self._where("image IN (SELECT value FROM json_each(?))", json.dumps(list(images))))
 
     def former_images(self) -> list[tuple[str, int]]:
         """Each image that a frame had before its recording's tone changed, with the frame's id."""
-        return [(image, frame_id) for image, frame_id in self._database.execute("SELECT * FROM former_images")]
+        return [(image, frame_id) for frame_id, image in self._database.execute("SELECT * FROM former_images")]
 
     def set_image(self, frame: Frame, image: str, repeat: Repeat | None) -> None:
         """The same frame in another tone. What models said of the old pixels is out of date."""
         with self._database.transaction():
             self._database.write("UPDATE frames SET image = ?, repeat = ? WHERE id = ?", [image, repeat, frame.id])
             if image != frame.image:
-                self._database.write("INSERT OR IGNORE INTO former_images VALUES (?, ?)", [frame.image, frame.id])
+                self._database.write("INSERT OR IGNORE INTO former_images VALUES (?, ?)", [frame.id, frame.image])
                 self._database.write("UPDATE proposals SET method = 'outdated' WHERE id = ?", [frame.proposal_id])
-                query = "DELETE FROM predictions WHERE model_id IN (SELECT id FROM models) AND frame_id = ?"
-                self._database.write(query, [frame.id])
+                self._database.write("DELETE FROM predictions WHERE frame_id = ?", [frame.id])
 
     def discard_unused(self, images: Iterable[str]) -> None:
         names = set(images)
@@ -204,7 +207,7 @@ class Frames:
             self.path(image).unlink(missing_ok=True)
 
     def last_change(self) -> int:
-        return int(self._database.value("SELECT coalesce(max(changed), 0) FROM frames"))
+        return int(self._database.value("SELECT changed FROM last_change"))
 
     def tally(self) -> list[Tally]:
         rows = self._database.execute(
@@ -214,32 +217,32 @@ class Frames:
         return [Tally(recording, split, State(state), *counts) for recording, split, state, *counts in rows]
 
     def timeline(self, recording_id: int, changed_after: int = 0) -> list[tuple[object, ...]]:
-        """The id, state, blindness, activity and repeat of each frame of a recording."""
+        """The id, state, blindness, activity, repeat and position of each frame of a recording."""
         own = "+recording_id" if changed_after else "recording_id"  # Few have changed, of the many that it has.
-        query = f"SELECT id, state, blind, activity, repeat FROM frames WHERE {own} = ? AND changed > ? ORDER BY +id"
+        query = f"SELECT id, state, blind, activity, repeat, position FROM frames WHERE {own} = ? AND changed > ?"
         rows = self._database.execute(query, [recording_id, changed_after])
         return [(frame_id, state, bool(blind), *rest) for frame_id, state, blind, *rest in rows]
 
     def around(self, frame: Frame, reach: int) -> list[tuple[int, str]]:
         """The id and image of a frame and of up to `reach` frames on each side of it, in order."""
-        query = "SELECT id, image FROM frames WHERE recording_id = ? AND id {} ? ORDER BY id {} LIMIT ?"
-        before = self._database.execute(query.format("<", "DESC"), [frame.recording_id, frame.id, reach])
-        after = self._database.execute(query.format(">=", "ASC"), [frame.recording_id, frame.id, reach + 1])
-        return sorted((frame_id, image) for frame_id, image in (*before, *after))
+        query = "SELECT id, image FROM frames WHERE recording_id = ? AND position BETWEEN ? AND ? ORDER BY position"
+        rows = self._database.execute(query, [frame.recording_id, frame.position - reach, frame.position + reach])
+        return [(frame_id, image) for frame_id, image in rows]
 
     def spread(self, recording_id: int, count: int) -> list[Frame]:
         """Up to this many frames from all through a recording."""
-        ends = (f"SELECT {end}(id) FROM frames WHERE recording_id = ?" for end in ("min", "max"))
-        first, last = (self._database.value(query, [recording_id]) for query in ends)
-        starts = (first + (last - first) * (2 * step + 1) // (2 * count) for step in range(count))
-        found = (self.find(recording_id=recording_id, between=(start, last), limit=1) for start in starts)
-        return list(dict.fromkeys(frame for one in found for frame in one))
+        last = self._database.value("SELECT max(position) FROM frames WHERE recording_id = ?", [recording_id])
+        positions = json.dumps([last * (2 * step + 1) // (2 * count) for step in range(count)])
+        return list(
+            self._where("recording_id = ? AND position IN (SELECT value FROM json_each(?))", recording_id, positions)
+        )
 
     def beside(self, frame: Frame, reach: int) -> list[Frame]:
         """Up to `reach` frames of its recording after a frame, or before it if negative, the nearest first."""
-        side = "> ? ORDER BY f.id" if reach > 0 else "< ? ORDER BY f.id DESC"
-        query = f"{_SELECT} WHERE f.recording_id = ? AND f.id {side} LIMIT ?"
-        return [_frame(row) for row in self._database.execute(query, [frame.recording_id, frame.id, abs(reach)])]
+        side = (
+            (frame.position + 1, frame.position + reach) if reach > 0 else (frame.position + reach, frame.position - 1)
+        )
+        return list(self.find(recording_id=frame.recording_id, between=side))[:: 1 if reach > 0 else -1]
 
     def set_splits(self, frame_ids: Sequence[int], split: str | None, *, blind: Iterable[int] = ()) -> None:
         self._database.write(
@@ -253,8 +256,8 @@ class Frames:
         if first.recording_id != last.recording_id:
             raise ThermdataError("An activity's range must lie within one recording.")
         self._database.write(
-            "UPDATE frames SET activity = ? WHERE recording_id = ? AND id BETWEEN ? AND ?",
-            [activity, first.recording_id, *sorted((first.id, last.id))],
+            "UPDATE frames SET activity = ? WHERE recording_id = ? AND position BETWEEN ? AND ?",
+            [activity, first.recording_id, *sorted((first.position, last.position))],
         )
 
     def activities(self) -> list[str]:
@@ -276,6 +279,18 @@ class Frames:
             {"tags": json.dumps(sorted(set(tags))), "id": frame_id},
         )
 
+    def _where(self, condition: str, *parameters: object, limit: int = -1) -> Iterator[Frame]:
+        # The ids first: a cursor left open would pin this connection to an old state of the database.
+        query = f"SELECT id FROM frames f WHERE {condition} ORDER BY recording_id, position LIMIT ?"
+        return self.each([frame_id for (frame_id,) in self._database.execute(query, [*parameters, limit])])
+
+
+def enter_tracks(database: Database, frame_id: int, people: People | Predictions) -> None:
+    """Record the tracks that these people have. An import brings numbers of its own."""
+    if numbers := [number for number in people.tracks.tolist() if number != NO_TRACK]:
+        query = "INSERT OR IGNORE INTO tracks SELECT recording_id, value FROM frames f, json_each(?) WHERE f.id = ?"
+        database.write(query, [json.dumps(numbers), frame_id])
+
 
 def image_name(sha256: str, suffix: str) -> str:
     return sha256[:32] + suffix
@@ -292,5 +307,4 @@ def _frame(row: sqlite3.Row) -> Frame:
         () if tags == "[]" else tuple(json.loads(tags)),
         _STATES[state],
     )
-    *revisions, repeat, carried_id = row[15:]
-    return Frame(frame_id, recording_id, *names, *picture, *marks, *revisions, repeat and Repeat(repeat), carried_id)  # type: ignore[call-arg]
+    return Frame(frame_id, recording_id, *names, *picture, *marks, *row[15:19], row[19] and Repeat(row[19]), *row[20:])

@@ -9,8 +9,19 @@ from thermdata.store import codec
 from thermdata.store.database import Database
 
 _FAULTS = {
-    "Frames whose label belongs to another frame": """
-        SELECT count(*) FROM frames f JOIN revisions r ON r.id IN (f.head_id, f.accepted_id) WHERE r.frame_id != f.id
+    "Frames whose label or proposal is missing, or another frame's": """
+        SELECT count(*) FROM frames f WHERE coalesce(head_id, accepted_id, proposal_id, carried_id) AND (
+            head_id NOT IN (SELECT id FROM revisions WHERE frame_id = f.id UNION ALL SELECT 0)
+            OR accepted_id NOT IN (SELECT id FROM revisions WHERE frame_id = f.id UNION ALL SELECT 0)
+            OR proposal_id NOT IN (SELECT id FROM proposals WHERE frame_id = f.id UNION ALL SELECT 0)
+            OR carried_id NOT IN (SELECT id FROM proposals WHERE frame_id = f.id UNION ALL SELECT 0)
+        )
+    """,
+    "Recordings whose frames aren't numbered in order": """
+        SELECT count(*) FROM (
+            SELECT 1 FROM frames GROUP BY recording_id
+            HAVING count(DISTINCT position) != max(count(*), max(position) + 1)
+        )
     """,
     "Done frames without an accepted label": """
         SELECT count(*) FROM frames WHERE state IN ('done', 'approved') AND accepted_id IS NULL

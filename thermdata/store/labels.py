@@ -5,17 +5,16 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
-from numpy.typing import NDArray
 
 from thermdata.pose import People
-from thermdata.pose.skeleton import JOINT_COUNT
-from thermdata.store import codec
+from thermdata.store import codec, provenance
 from thermdata.store.database import Database
-from thermdata.store.frames import Frame, State
+from thermdata.store.frames import Frame, State, enter_tracks
+from thermdata.store.provenance import Origin, Provenance
 from thermdata.support.errors import ThermdataError
 
 
@@ -26,9 +25,13 @@ class Action(StrEnum):
     SEND_BACK = "send_back"
     EXCLUDE = "exclude"
     INCLUDE = "include"
+    AMEND = "amend"
+    """Part of a change to many frames, such as joining two tracks."""
 
 
 class Mode(StrEnum):
+    """How a save was made."""
+
     EDITOR = "editor"
     BLIND = "blind"
     """Made with proposals and other people's labels hidden."""
@@ -62,14 +65,14 @@ class Edit:
     note: str = ""
     proposal_id: int | None = None
     """The proposal that the label began from."""
+    provenance: Sequence[Provenance] = ()
+    """One for each person. A blind save or an import needs none; otherwise the origins are then unknown."""
 
 
 @dataclass(frozen=True)
 class Effort:
     """How a label differs from the proposal that it began from."""
 
-    touched: NDArray[np.bool_]
-    """(n, 17): the joints that were moved, flagged or added."""
     drags: int
     untouched: bool
 
@@ -103,16 +106,21 @@ class Labels:
         """Of each of these done frames."""
         return [codec.unpack_people(people) for (people,) in self._of_each("people", [f.accepted_id for f in frames])]
 
-    def beginnings(self, revision_ids: Sequence[int | None]) -> list[tuple[int | None, bool]]:
-        """The model whose proposal each label began from, and whether it was imported."""
-        # Approving or correcting an imported label doesn't make it blind.
+    def beginnings(self, revision_ids: Sequence[int | None]) -> list[tuple[set[int], set[Origin]]]:
+        """The models that each label began from, and the origins of its people and of whatever it replaced."""
+        # Approving or correcting an imported label doesn't make it blind, even if it has nobody.
         columns = """
-            (SELECT model_id FROM proposals WHERE id = r.proposal_id),
+            provenance, (SELECT model_id FROM proposals WHERE id = r.proposal_id),
             mode != 'blind' AND EXISTS (
                 SELECT 1 FROM revisions WHERE frame_id = r.frame_id AND mode = 'import' AND outcome = 'applied'
             )
         """
-        return [(model_id, bool(imported)) for model_id, imported in self._of_each(columns, revision_ids)]
+        found = []
+        for text, proposer, imported in self._of_each(columns, revision_ids):
+            people = provenance.from_json(text)
+            models = {model for model in (proposer, *(person.model_id for person in people)) if model}
+            found.append((models, {person.origin for person in people} | ({Origin.IMPORTED} if imported else set())))
+        return found
 
     def history(self, frame_id: int) -> list[Revision]:
         """Every revision of a frame, oldest first."""
@@ -147,25 +155,42 @@ class Labels:
                 raise ThermdataError(f"This project has no frame {edit.frame_id}.")
             outcome = self._outcome(edit, frame)
             state = self._state_after(edit, State(frame["state"])) if outcome is Outcome.APPLIED else frame["state"]
-            revision_id = self._database.insert(
-                "revisions",
-                **{**vars(edit), "people": codec.pack(edit.people)},
-                created=(created := time.time()),
-                outcome=outcome,
-                state=state,
-                poses=int(edit.people.posed.sum()),
-                **({**vars(effort), "touched": effort.touched.tobytes()} if effort else {}),
-            )
+            stamps = {"id": 0, "created": 0, "outcome": outcome, "state": State(state), "effort": effort}
+            revision = self._append(Revision(**vars(edit) | {"provenance": _provenance(edit)}, **stamps))
             if outcome is Outcome.APPLIED:
                 counts = edit.action in (Action.ACCEPT, Action.APPROVE)
-                accepted = (revision_id, len(edit.people)) if counts else (frame["accepted_id"], frame["people"])
+                accepted = (revision.id, len(edit.people)) if counts else (frame["accepted_id"], frame["people"])
                 self._database.write(
                     "UPDATE frames SET state = ?, head_id = ?, accepted_id = ?, people = ? WHERE id = ?",
-                    [state, None if state is State.UNLABELLED else revision_id, *accepted, edit.frame_id],
+                    [state, None if state is State.UNLABELLED else revision.id, *accepted, edit.frame_id],
                 )
-            return Revision(
-                **vars(edit), id=revision_id, created=created, outcome=outcome, state=State(state), effort=effort
-            )
+            return revision
+
+    def amend(self, changed: Revision) -> None:
+        """Append a changed copy of a frame's head or accepted revision, which takes its place. The state stays."""
+        with self._database.transaction():
+            state = State(self._database.value("SELECT state FROM frames WHERE id = ?", [changed.frame_id]))
+            copy = replace(changed, key=uuid.uuid4().hex, base=changed.key, action=Action.AMEND, seconds=0, state=state)
+            ids = {"old": changed.id, "new": self._append(copy).id, "frame": copy.frame_id, "people": len(copy.people)}
+            for query in (
+                "UPDATE frames SET head_id = :new WHERE id = :frame AND head_id = :old",
+                "UPDATE frames SET accepted_id = :new, people = :people WHERE id = :frame AND accepted_id = :old",
+                "UPDATE queue_frames SET queued_at_id = :new WHERE frame_id = :frame AND queued_at_id = :old",
+            ):
+                self._database.write(query, ids)
+
+    def _append(self, revision: Revision) -> Revision:
+        row = vars(revision) | {
+            "id": None,
+            "created": time.time(),
+            "people": codec.pack(revision.people),
+            "provenance": provenance.to_json(revision.provenance),
+            "poses": int(revision.people.posed.sum()),
+        }
+        effort = row.pop("effort")
+        revision_id = self._database.insert("revisions", **row, **(vars(effort) if effort else {}))
+        enter_tracks(self._database, revision.frame_id, revision.people)
+        return replace(revision, id=revision_id, created=row["created"])
 
     def _outcome(self, edit: Edit, frame: sqlite3.Row) -> Outcome:
         head = self[frame["head_id"]] if frame["head_id"] else None
@@ -183,14 +208,19 @@ class Labels:
         query = "SELECT 1 FROM queues JOIN queue_frames ON queue_id = id WHERE purpose = 'blind' AND frame_id = ?"
         return frame["state"] != State.EXCLUDED and bool(self._database.value(query, [frame["id"]]))
 
+    def state_if_included(self, frame_id: int) -> State:
+        """A frame's state, were it not excluded."""
+        applied = "FROM revisions WHERE frame_id = ? AND outcome = 'applied'"
+        last = self._database.value(f"SELECT state {applied} AND state != 'excluded' ORDER BY id DESC", [frame_id])
+        if last not in (None, State.UNLABELLED):
+            return State(last)
+        edited = self._database.value(f"SELECT 1 {applied} AND action = 'edit'", [frame_id])
+        return State.DRAFT if edited else State.UNLABELLED
+
     def _state_after(self, edit: Edit, state: State) -> State:
+        """The editor applies the same rule before the server answers, in sync/local-frame.js."""
         if edit.action is Action.INCLUDE:
-            query = "SELECT state FROM revisions WHERE frame_id = ? AND state != 'excluded' ORDER BY id DESC LIMIT 1"
-            edited = self._database.value(
-                "SELECT 1 FROM revisions WHERE frame_id = ? AND action = 'edit'", [edit.frame_id]
-            )
-            before = State(self._database.value(query, [edit.frame_id]) or State.UNLABELLED)
-            return State.DRAFT if edited and before is State.UNLABELLED else before
+            return self.state_if_included(edit.frame_id)
         return _STATE_AFTER.get(edit.action, State.DRAFT if state is State.UNLABELLED else state)
 
     def _of_each(self, columns: str, revision_ids: Sequence[int | None]) -> list[sqlite3.Row]:
@@ -202,9 +232,20 @@ class Labels:
         return [_revision(row) for row in rows]
 
 
+def _provenance(edit: Edit) -> tuple[Provenance, ...]:
+    """A blind save is all manual, and every joint of a manual person counts as touched."""
+    origin = {Mode.BLIND: Origin.MANUAL, Mode.IMPORT: Origin.IMPORTED}.get(edit.mode, Origin.UNKNOWN)
+    given = (
+        edit.provenance if edit.provenance and edit.mode is not Mode.BLIND else [Provenance(origin)] * len(edit.people)
+    )
+    return tuple(
+        one._replace(touched=tuple(np.flatnonzero(joints).tolist())) if one.origin is Origin.MANUAL else one
+        for one, joints in zip(given, edit.people.labelled, strict=True)
+    )
+
+
 def _revision(row: sqlite3.Row) -> Revision:
     plain = ("id", "key", "frame_id", "base", "author", "created", "seconds", "note", "proposal_id")
-    touched = np.frombuffer(row["touched"] or b"", np.bool_).reshape(-1, JOINT_COUNT)
     return Revision(
         **{name: row[name] for name in plain},
         action=Action(row["action"]),
@@ -212,5 +253,6 @@ def _revision(row: sqlite3.Row) -> Revision:
         outcome=Outcome(row["outcome"]),
         state=State(row["state"]),
         people=codec.unpack_people(row["people"]),
-        effort=None if row["drags"] is None else Effort(touched, row["drags"], bool(row["untouched"])),
+        provenance=provenance.from_json(row["provenance"]),
+        effort=None if row["drags"] is None else Effort(row["drags"], bool(row["untouched"])),
     )

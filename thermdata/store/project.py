@@ -25,6 +25,7 @@ from thermdata.store.recordings import Recordings
 from thermdata.store.runs import Runs
 from thermdata.store.scores import Scores
 from thermdata.store.surroundings import SurroundingsReader
+from thermdata.store.tracks import Tracks
 from thermdata.support.errors import ThermdataError
 
 DATABASE = "project.sqlite"
@@ -46,6 +47,7 @@ class Project:
         self.opinions = Opinions(database)
         self.labels = Labels(database)
         self.surroundings = SurroundingsReader(database)
+        self.tracks = Tracks(database, self.frames, self.labels, self.proposals)
         self.scores = Scores(database)
         self.runs = Runs(database, folder / "runs")
         self.queues = Queues(database)
@@ -105,6 +107,15 @@ class Project:
             shutil.rmtree(left_by_a_kill, ignore_errors=True)
         with TemporaryDirectory(dir=self.folder / "uploads", prefix="scratch-", ignore_cleanup_errors=True) as folder:
             yield Path(folder)
+
+    def remove_recording(self, recording_id: int) -> None:
+        """Delete a recording with its frames, labels and files. Runs keep their snapshots."""
+        with self.lock("footage"):
+            images = [frame.image for frame in self.frames.find(recording_id=recording_id)]
+            rows = self._database.execute("SELECT file FROM sources WHERE recording_id = ?", [recording_id]).fetchall()
+            self._database.write("DELETE FROM recordings WHERE id = ?", [recording_id])
+            self.frames.discard_unused(images)
+            self.recordings.discard_unused(file for (file,) in rows)
 
     def made(self, file: Path) -> bool:
         """Whether this is one of the project's own files, as found under a folder that also holds the project."""

@@ -7,7 +7,8 @@ from enum import StrEnum
 from thermdata.pose import People, Predictions
 from thermdata.store import codec
 from thermdata.store.database import Database
-from thermdata.store.frames import Frame
+from thermdata.store.frames import Frame, enter_tracks
+from thermdata.store.provenance import Origin, Provenance
 from thermdata.support.errors import ThermdataError
 
 
@@ -33,6 +34,11 @@ class Proposal:
         """Where a label starts from."""
         return self.predictions.as_draft(frame.width, frame.height) if self.flagged is None else self.flagged
 
+    @property
+    def provenance(self) -> list[Provenance]:
+        origin = Origin.PROPAGATED if self.method is Method.CARRIED else Origin.MODEL
+        return [Provenance(origin, self.model_id)] * len(self.predictions)
+
 
 class Proposals:
     def __init__(self, database: Database) -> None:
@@ -50,16 +56,16 @@ class Proposals:
         """Store proposals, each as the latest of its frame."""
         with self._database.transaction():
             for frame_id, predictions in by_frame:
-                row = self._insert(frame_id, model_id, method, predictions)
-                self._database.write(
-                    "UPDATE frames SET proposal_id = ?, carried_id = NULL WHERE id = ?", [row, frame_id]
-                )
+                self._insert(Proposal(0, frame_id, model_id, predictions, method, None), ", carried_id = NULL")
 
     def carry(self, frame_id: int, model_id: int, predictions: Predictions, draft: People) -> None:
         """Offer this in the editor. The model's own proposal stays the latest, as an opinion apart from the labels."""
+        self.amend(Proposal(0, frame_id, model_id, predictions, Method.CARRIED, draft))
+
+    def amend(self, proposal: Proposal) -> None:
+        """Store a changed copy of a frame's latest or carried proposal in its place."""
         with self._database.transaction():
-            row = self._insert(frame_id, model_id, Method.CARRIED, predictions, draft=codec.pack(draft))
-            self._database.write("UPDATE frames SET carried_id = ? WHERE id = ?", [row, frame_id])
+            self._insert(proposal)
 
     def drop_carried(self, frame_ids: Iterable[int]) -> None:
         with self._database.transaction():
@@ -76,12 +82,13 @@ class Proposals:
         model_id: int | None = self._database.value(query)
         return model_id
 
-    def _insert(self, frame_id: int, model_id: int, method: Method, predictions: Predictions, **more: bytes) -> int:
-        return self._database.insert(
+    def _insert(self, proposal: Proposal, also: str = "") -> None:
+        row = self._database.insert(
             "proposals",
-            frame_id=frame_id,
-            model_id=model_id,
-            method=method,
-            predictions=codec.pack(predictions),
-            **more,
+            **{name: getattr(proposal, name) for name in ("frame_id", "model_id", "method")},
+            predictions=codec.pack(proposal.predictions),
+            draft=None if proposal.flagged is None else codec.pack(proposal.flagged),
         )
+        pointer = "carried_id" if proposal.method is Method.CARRIED else "proposal_id"
+        self._database.write(f"UPDATE frames SET {pointer} = ?{also} WHERE id = ?", [row, proposal.frame_id])
+        enter_tracks(self._database, proposal.frame_id, proposal.predictions)

@@ -71,12 +71,7 @@ class Queues:
             for row, name, purpose in self._database.execute("SELECT * FROM queues ORDER BY id")
         ]
         recordings = [
-            Queue(
-                f"recording-{row}",
-                name,
-                Purpose.LABEL,
-                f"{_TO_DO} AND +f.blind = 0 AND {_NEW} AND f.recording_id = {row}",
-            )
+            Queue(f"recording-{row}", name, Purpose.LABEL, f"{_STANDING[0].waiting} AND f.recording_id = {row}")
             for row, name in self._database.execute("SELECT id, name FROM recordings ORDER BY id")
         ]
         return [*_STANDING, *lists, *recordings]
@@ -118,22 +113,22 @@ class Queues:
         the frame `after` in the queue's order, then those before it. Returns the new frames, and who holds each of
         the kept frames that it couldn't have.
         """
-        order, start = "f.id", ":after"
+        order, start = "f.recording_id, f.position", "SELECT recording_id, position FROM frames WHERE id = :after"
         if queue.stored_id is not None:
             order = "q.position"
-            start = f"(SELECT position FROM queue_frames WHERE queue_id = {queue.stored_id} AND frame_id = :after)"
+            start = f"SELECT position FROM queue_frames WHERE queue_id = {queue.stored_id} AND frame_id = :after"
         free = "1" if queue.purpose is Purpose.CALIBRATE else "f.id NOT IN (SELECT frame_id FROM leases)"
         query = f"""
             SELECT f.id FROM {_frames_of(queue)}
-            WHERE {_waiting(queue)} AND {free} AND f.id NOT IN (SELECT value FROM json_each(:keep))
-                AND {order} {{}} coalesce({start}, -1)
+            WHERE {_waiting(queue)} AND {free} AND f.id NOT IN (SELECT value FROM json_each(:keep)) AND {{}}
             ORDER BY {order} LIMIT :count
         """
         asked = {"annotator": annotator, "keep": json.dumps(list(keep)), "after": after}
         with self._database.transaction():
             self._database.write("DELETE FROM leases WHERE holder = ? OR expires < ?", [holder, time.time()])
             fresh: list[int] = []
-            for side in (">", "<="):
+            started = self._database.execute(start, asked).fetchone()
+            for side in (f"({order}) > ({start})", f"({order}) <= ({start})") if started else ("1",):
                 rows = self._database.execute(query.format(side), {**asked, "count": count - len(fresh)})
                 fresh += [frame_id for (frame_id,) in rows]
             if queue.purpose is Purpose.CALIBRATE:

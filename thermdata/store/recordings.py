@@ -1,5 +1,6 @@
 """Recordings, and the untouched copies of the files that they came from."""
 
+import json
 import re
 import shutil
 from collections.abc import Iterable
@@ -26,6 +27,18 @@ class Recording:
 
     def is_named(self, name: str) -> bool:
         return re.fullmatch(re.escape(name) + r"( \(\d+\))?", self.name) is not None
+
+
+@dataclass(frozen=True)
+class ColourStream:
+    """The video of a colour camera that stood beside the thermal one."""
+
+    name: str
+    file: Path
+    offset: float
+    """Seconds to add to a thermal frame's time, for the same moment in this video."""
+    mapping: list[list[float]]
+    """The 3×3 homography from its pixels to the thermal ones."""
 
 
 class Recordings:
@@ -83,11 +96,20 @@ class Recordings:
     def set_tone(self, recording_id: int, tone: str) -> None:
         self._database.write("UPDATE recordings SET tone = ? WHERE id = ?", [tone, recording_id])
 
-    def take_tracks(self, recording_id: int, count: int) -> int:
-        """The first of this many identities that the recording hasn't given out yet."""
+    def colour_stream(self, recording_id: int) -> ColourStream | None:
+        query = "SELECT * FROM colour_streams JOIN sources ON id = source_id WHERE recording_id = ?"
+        row = self._database.execute(query, [recording_id]).fetchone()
+        return row and ColourStream(row["name"], self._folder / row["file"], row["offset"], json.loads(row["mapping"]))
+
+    def set_colour_stream(self, recording_id: int, stream: ColourStream) -> None:
+        """In place of the one that it has. `keep_file` must have copied its file."""
         with self._database.transaction():
-            self._database.write("UPDATE recordings SET tracks = tracks + ? WHERE id = ?", [count, recording_id])
-            return int(self._database.value("SELECT tracks FROM recordings WHERE id = ?", [recording_id])) - count
+            query = "DELETE FROM sources WHERE recording_id = ? AND id IN (SELECT source_id FROM colour_streams)"
+            self._database.write(query, [recording_id])
+            row = self.add_source(recording_id, name=stream.name, file=stream.file.name)
+            self._database.insert(
+                "colour_streams", source_id=row, offset=stream.offset, mapping=json.dumps(stream.mapping)
+            )
 
     def keep_file(self, path: Path, sha256: str) -> str:
         """Copy a source file into the project; return its name there."""

@@ -16,7 +16,7 @@ _TRAINED_ON = """
         UNION
         SELECT runs.name, json_extract(record, '$.start_model_id') FROM runs JOIN lineage ON model_id = start
     )
-    SELECT frame_id FROM lineage JOIN run_frames ON run = name WHERE split = 'train'
+    SELECT sha256, frame_index FROM lineage JOIN run_frames ON run = name WHERE split = 'train'
 """
 
 
@@ -63,10 +63,14 @@ class Runs:
 
     def add(self, name: str, record: dict[str, Any], labels: Iterable[tuple[int, int, str]]) -> Run:
         created = time.time()
+        query = """
+            INSERT INTO run_frames
+            SELECT ?, ?2, ?, ?, sha256, frame_index FROM frames f JOIN sources s ON s.id = source_id WHERE f.id = ?2
+        """
         with self._database.transaction():
             self._database.insert("runs", name=name, created=created, record=json.dumps(record))
             for label in labels:
-                self._database.execute("INSERT INTO run_frames VALUES (?, ?, ?, ?)", [name, *label])
+                self._database.execute(query, [name, *label])
         return Run(name, created, record, None, self.folder / name)
 
     def update(self, run: Run) -> None:
@@ -75,17 +79,23 @@ class Runs:
         )
 
     def labels(self, run: Run) -> list[tuple[int, int, str]]:
-        """The frame, revision and split of each label as they were when the run began."""
-        query = "SELECT frame_id, revision_id, split FROM run_frames WHERE run = ?"
+        """The frame, revision and split of each label as they were when the run began, less those removed since."""
+        query = (
+            "SELECT frame_id, revision_id, split FROM run_frames WHERE run = ? AND frame_id IN (SELECT id FROM frames)"
+        )
         return [(frame, revision, split) for frame, revision, split in self._database.execute(query, [run.name])]
 
     def trained_on(self, model_id: int) -> set[int]:
         """The frames that a model learned from, in its own run or in the runs that it started from."""
-        return {frame_id for (frame_id,) in self._database.execute(_TRAINED_ON, [model_id])}
+        query = f"""
+            SELECT f.id FROM ({_TRAINED_ON}) t CROSS JOIN sources s USING (sha256)
+            CROSS JOIN frames f ON f.source_id = s.id AND f.frame_index = t.frame_index
+        """
+        return {frame_id for (frame_id,) in self._database.execute(query, [model_id])}
 
     def trained_groups(self, model_id: int) -> set[str]:
         """The groups that those frames are in."""
-        recordings = f"SELECT recording_id FROM frames WHERE id IN ({_TRAINED_ON})"
+        recordings = f"SELECT recording_id FROM sources JOIN ({_TRAINED_ON}) USING (sha256)"
         query = f"SELECT group_name FROM recordings WHERE id IN ({recordings})"
         return {group for (group,) in self._database.execute(query, [model_id])}
 

@@ -17,7 +17,7 @@ from starlette.types import Scope
 
 from thermdata.curate.audit import audit_frames
 from thermdata.media import Tone
-from thermdata.store import LABELLED, Action, Edit, JobState, Mode, Outcome, Project, Purpose, State
+from thermdata.store import LABELLED, Action, Edit, JobState, Mode, Origin, Outcome, Project, Provenance, Purpose, State
 from thermdata.support.errors import ThermdataError
 from thermdata.web import access, messages, served
 from thermdata.workflows.background import jobs
@@ -87,6 +87,7 @@ def save(project: Project, sent: messages.Save) -> dict[str, Any]:
         **sent.model_dump(include={"key", "base", "action", "seconds", "note"}),
         frame_id=sent.frame,
         people=messages.to_people(sent.people),
+        provenance=[person.provenance for person in sent.people],
         author=sent.annotator,
         mode=Mode.BLIND if sent.blind else Mode.EDITOR,
         proposal_id=None if sent.blind else sent.proposal,
@@ -107,7 +108,8 @@ def person(project: Project, asked: messages.Search) -> dict[str, Any] | None:
     frame = view.frame
     place = np.clip(asked.place, 0, (frame.width, frame.height) * (len(asked.place) // 2))
     found = assistant(project).find_person(frame.id, place.tolist())
-    return next(iter(messages.people_json(found.as_draft(frame.width, frame.height))), None)
+    draft = found.as_draft(frame.width, frame.height)
+    return next(iter(messages.people_json(draft, [Provenance(Origin.MODEL)] * len(draft))), None)
 
 
 async def carried(request: Request) -> Response:
@@ -163,18 +165,20 @@ def _frame(project: Project, frame_id: int, annotator: str, *, blind: bool) -> d
     if view.blind:
         # How far others have got with the frame is not this annotator's state.
         accepted = [r for r in revisions if r.action is Action.ACCEPT]
-        own = State.DONE if accepted else State.DRAFT if revisions else State.UNLABELLED
-        state = State.EXCLUDED if view.frame.state is State.EXCLUDED else own
+        included = State.DONE if accepted else State.DRAFT if revisions else State.UNLABELLED
     else:
         accepted = [r for r in revisions if r.id == view.frame.accepted_id]
-        state = view.frame.state
+        included = project.labels.state_if_included(frame_id)
+    state = State.EXCLUDED if view.frame.state is State.EXCLUDED else included
     findings = audit_frames(project, [view.frame]) if state in LABELLED and not view.blind else []
-    returned = [r for r in revisions if r.action is Action.SEND_BACK and state is State.SENT_BACK]
+    proposer = project.proposals[view.frame.proposal_id].model_id if findings and view.frame.proposal_id else None
+    returned = [r for r in revisions if r.action is Action.SEND_BACK and included is State.SENT_BACK]
     return {
         **messages.view_json(view),
         "state": state,
-        "accepted": messages.people_json(accepted[-1].people) if accepted else None,
-        "findings": [messages.finding_json(finding, accepted[-1].people) for finding in findings],
+        "state_if_included": included,
+        "accepted": messages.people_json(accepted[-1].people, accepted[-1].provenance) if accepted else None,
+        "findings": [messages.finding_json(finding, accepted[-1], proposer) for finding in findings],
         "sent_back": {"author": returned[-1].author, "note": returned[-1].note} if returned else None,
         "deep": Tone.from_json(project.recordings[view.frame.recording_id].tone).deep,
         "repeat": view.frame.repeat,

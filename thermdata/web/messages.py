@@ -1,6 +1,7 @@
 """The JSON that passes between the editor and the server."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, FiniteFloat, StringConstraints, model_validator
 
@@ -8,7 +9,7 @@ from thermdata.curate.audit import Finding
 from thermdata.pose import NO_TRACK, People
 from thermdata.pose.people import MAX_PEOPLE
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, JOINTS, LIMBS, MIRROR, PARTS, VISIBLE
-from thermdata.store import Action, Queue, Revision
+from thermdata.store import Action, Origin, Provenance, Queue, Revision
 from thermdata.workflows.labelling.annotate import FrameView
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
@@ -23,6 +24,13 @@ class Person(BaseModel):
     joints: Annotated[list[Joint], Field(min_length=JOINT_COUNT, max_length=JOINT_COUNT)]
     crowd: bool = False
     track: Annotated[int, Field(ge=NO_TRACK, lt=2**63)] = NO_TRACK
+    origin: Origin = Origin.UNKNOWN
+    model: Id | None = None
+    touched: frozenset[Annotated[int, Field(ge=0, lt=JOINT_COUNT)]] = frozenset()
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance(self.origin, self.model, tuple(sorted(self.touched)))
 
     @model_validator(mode="after")
     def _box_is_upright(self) -> Self:
@@ -57,7 +65,7 @@ class Save(Change):
     key: Word
     base: Word | None
     frame: Id
-    action: Action
+    action: Literal[Action.EDIT, Action.ACCEPT, Action.APPROVE, Action.SEND_BACK, Action.EXCLUDE, Action.INCLUDE]
     people: Annotated[list[Person], Field(max_length=MAX_PEOPLE)]
     proposal: Id | None = None
     blind: bool = False
@@ -102,11 +110,14 @@ def to_people(persons: list[Person]) -> People:
     )
 
 
-def people_json(people: People) -> list[dict[str, Any]]:
+def people_json(people: People, provenance: Sequence[Provenance] = ()) -> list[dict[str, Any]]:
     columns = (people.boxes, people.joints, people.visibility, people.crowd, people.tracks)
     return [
         {"box": box, "joints": [[*xy, v] for xy, v in zip(joints, flags, strict=True)], "crowd": crowd, "track": track}
-        for box, joints, flags, crowd, track in zip(*(column.tolist() for column in columns), strict=True)
+        | {"origin": origin, "model": model, "touched": touched}
+        for box, joints, flags, crowd, track, (origin, model, touched) in zip(
+            *(column.tolist() for column in columns), provenance or [Provenance()] * len(people), strict=True
+        )
     ]
 
 
@@ -115,10 +126,15 @@ def queue_json(queue: Queue, left: int) -> dict[str, Any]:
     return {**plain, "chosen": queue.stored_id is not None, "left": left}
 
 
-def finding_json(finding: Finding, label: People) -> dict[str, Any]:
-    """A fix as the change to one person, so that the editor can make it after other edits."""
-    before, fixed = people_json(label), people_json(finding.fix) if finding.fix else []
-    changed = [person for person in fixed if person not in before]
+def finding_json(finding: Finding, label: Revision, proposer: int | None) -> dict[str, Any]:
+    """A fix as the change to one person, so that the editor can make it after other edits.
+
+    A person whom the fix adds is the proposer's.
+    """
+    before, fix = people_json(label.people, label.provenance), finding.fix or People.of()
+    kept = Provenance(Origin.MODEL, proposer) if finding.person is None else label.provenance[finding.person]
+    unchanged = people_json(label.people, [kept] * len(before))
+    changed = [person for person in people_json(fix, [kept] * len(fix)) if person not in unchanged]
     return {
         "reason": finding.reason,
         "joints": finding.joints,
@@ -130,7 +146,10 @@ def finding_json(finding: Finding, label: People) -> dict[str, Any]:
 
 def revision_json(revision: Revision) -> dict[str, Any]:
     plain = ("key", "base", "action", "author", "mode", "created", "note", "outcome", "state")
-    return {**{name: getattr(revision, name) for name in plain}, "people": people_json(revision.people)}
+    return {
+        **{name: getattr(revision, name) for name in plain},
+        "people": people_json(revision.people, revision.provenance),
+    }
 
 
 def view_json(view: FrameView) -> dict[str, Any]:
@@ -140,11 +159,11 @@ def view_json(view: FrameView) -> dict[str, Any]:
         "blind": view.blind,
         "base": view.revision and view.revision.key,
         "author": view.revision and view.revision.author,
-        "people": people_json(view.people),
+        "people": people_json(view.people, view.provenance),
         "proposal": view.proposal
         and {
             "id": view.proposal.id,
-            "people": people_json(view.proposed or People.of()),
+            "people": people_json(view.proposed or People.of(), view.proposal.provenance),
             "confidence": view.proposal.predictions.confidence.round(3).tolist(),
         },
     }

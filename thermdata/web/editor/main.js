@@ -5,7 +5,7 @@ import { listenToKeys } from "./commands/keyboard.js";
 import { skeleton } from "./pose/skeleton.js";
 import { Editor } from "./state/editor.js";
 import { recall } from "./state/preferences.js";
-import { Pulse } from "./state/pulse.js";
+import { Heartbeat } from "./state/heartbeat.js";
 import { fitIntoPage } from "./streamlit.js";
 import { get } from "./sync/api.js";
 import { card } from "./ui/cards.js";
@@ -47,7 +47,7 @@ async function start(parent, signal) {
 
   Object.assign(skeleton, session.skeleton);
   const editor = new Editor(session, root, signal);
-  editor.render = buildScreen(editor, new Pulse(editor));
+  editor.render = buildScreen(editor, new Heartbeat(editor));
   listenToKeys(editor, root);
   root.focus();
   const address = new URLSearchParams(location.search);

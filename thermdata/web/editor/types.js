@@ -3,10 +3,12 @@
 /** @typedef {[x: number, y: number]} Point */
 /** @typedef {[left: number, top: number, right: number, bottom: number]} Box */
 /** @typedef {[x: number, y: number, visibility: number]} Joint */
-/** @typedef {{box: Box, joints: Joint[], crowd: boolean, track: number}} Person */
+/** @typedef {"manual" | "model" | "propagated" | "imported" | "unknown"} Origin */
+/** @typedef {{origin: Origin, model: number | null, touched: number[]}} Provenance */
+/** @typedef {{box: Box, joints: Joint[], crowd: boolean, track: number} & Provenance} Person */
 /** @typedef {{id: number, people: Person[], confidence: number[][]}} Proposal */
 /** @typedef {"unlabelled" | "draft" | "done" | "approved" | "sent_back" | "excluded"} State */
-/** @typedef {"edit" | "accept" | "approve" | "send_back" | "exclude" | "include"} Action */
+/** @typedef {"edit" | "accept" | "approve" | "send_back" | "exclude" | "include" | "amend"} Action */
 /** @typedef {"freeze" | "duplicate"} Repeat */
 
 /**
@@ -24,6 +26,7 @@
  * @property {Repeat | null} repeat
  * @property {number} changed Grows with every change on the server.
  * @property {State} state
+ * @property {State} state_if_included The same, unless the frame is excluded.
  * @property {boolean} blind
  * @property {string | null} base The key of the revision that `people` are from.
  * @property {string | null} author Who saved that revision.

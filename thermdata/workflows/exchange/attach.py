@@ -16,7 +16,7 @@ from thermdata.store import Frame, Project
 from thermdata.store.frames import image_name
 from thermdata.support.files import sha256
 from thermdata.support.progress import Progress
-from thermdata.workflows.footage.ingest import Source, add_source, keep_source
+from thermdata.workflows.footage.ingest import Source, add_source, keep_source, put_in_time_order
 
 
 class Attacher:
@@ -88,6 +88,8 @@ class Attacher:
                 recordings[name, entry.group] = added.id
             split = entry.split or (GAP if entry.path.parent.name == UNSPLIT else None)
             [frame_ids[row]] = add_source(self._project, recordings[name, entry.group], source, split)
+        for recording_id in recordings.values():
+            put_in_time_order(self._project, recording_id)
         return frame_ids
 
     @property

@@ -62,7 +62,8 @@ def export_labels(
         name: [values] if isinstance(values, str) else list(values) for name, values in (only or {}).items() if values
     }
     progress("Gathering the frames", 0, 0)
-    frames = list(project.frames.find(states=None if proposals else LABELLED))
+    # By id, so that frames which are added later don't change the numbers that earlier exports gave out.
+    frames = sorted(project.frames.find(states=None if proposals else LABELLED), key=lambda frame: frame.id)
     frames = [frame for frame in frames if not proposals or (frame.proposal_id and frame.state is not State.EXCLUDED)]
     if not frames:
         remedy = "Propose people first" if proposals else "Accept some in the editor, or export the proposals instead"

@@ -8,7 +8,7 @@ from pathlib import Path
 from thermdata.curate.splits import assign_splits
 from thermdata.formats.labels import some
 from thermdata.media import Footage, Picture, Tone, choose_tone, count_pictures, find_footage, read_pictures
-from thermdata.media.footage import WHAT_IS_READ
+from thermdata.media.footage import WHAT_IS_READ, natural_order
 from thermdata.media.palettes import COLOUR, WHITE_HOT
 from thermdata.media.repeats import Repeats
 from thermdata.store import Project, Repeat
@@ -138,6 +138,11 @@ def add_source(project: Project, recording_id: int, source: Source, split: str |
     ]
 
 
+def put_in_time_order(project: Project, recording_id: int) -> None:
+    """A video's frames go by their number in it, and stills by their names."""
+    project.frames.reorder(recording_id, lambda frame: (frame.index, natural_order(Path(frame.source))))
+
+
 def _ingest(project: Project, footage: Footage, asked: _Asked, result: Ingested) -> None:
     group, progress = asked.group, asked.progress
     every = asked.every if asked.every is not None else VIDEO_EVERY if footage.kind == "video" else 1
@@ -195,6 +200,7 @@ def _ingest(project: Project, footage: Footage, asked: _Asked, result: Ingested)
             footage.name, kind=footage.kind, group=group, tone=tone.to_json(), every=every
         )
         result.frames += sum(len(add_source(project, recording.id, source)) for source in sources)
+        put_in_time_order(project, recording.id)
     result.files += len(sources)
     result.repeats += sum(picture.repeat is not None for source in sources for picture, _ in source.pictures)
     if tone.palette not in (WHITE_HOT, COLOUR) and asked.palette is None:

@@ -1,10 +1,11 @@
 """What an annotator is shown of a frame, and what becomes of their edits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from thermdata.curate.effort import count_drags, is_untouched, touched_joints
+from thermdata.curate.effort import count_drags, is_untouched
 from thermdata.pose import People
-from thermdata.store import Edit, Effort, Frame, Mode, Project, Proposal, Revision, State
+from thermdata.store import Edit, Effort, Frame, Mode, Project, Proposal, Provenance, Revision, State
 from thermdata.support.errors import ThermdataError
 
 
@@ -27,6 +28,11 @@ class FrameView:
     def people(self) -> People:
         return self.revision.people if self.revision else self.proposed or People.of()
 
+    @property
+    def provenance(self) -> Sequence[Provenance]:
+        source = self.revision or self.proposal
+        return source.provenance if source else ()
+
 
 def open_frame(project: Project, frame_id: int, *, annotator: str, blind: bool = False) -> FrameView:
     """A frame of the blind test sample stays blind until it is done, however it is reached."""
@@ -46,10 +52,12 @@ def history(project: Project, view: FrameView, *, annotator: str) -> list[Revisi
 
 def save(project: Project, edit: Edit) -> Revision:
     """Store an edit, with the effort that it took."""
+    if unknown := {person.model_id for person in edit.provenance} - {None, *(m.id for m in project.models.all())}:
+        raise ThermdataError(f"This project has no model {unknown.pop()}.")
     if edit.proposal_id is None:
         return project.labels.save(edit)
     frame, proposal = project.frames[edit.frame_id], project.proposals[edit.proposal_id]
     if proposal.frame_id != frame.id:
         raise ThermdataError(f"Proposal {proposal.id} isn't one of frame {frame.id}.")
     pair = edit.people, proposal.draft(frame)
-    return project.labels.save(edit, Effort(touched_joints(*pair), count_drags(*pair), is_untouched(*pair)))
+    return project.labels.save(edit, Effort(count_drags(*pair), is_untouched(*pair)))

@@ -11,8 +11,8 @@ import { reason } from "../words.js";
  * @param {Editor} editor @param {Box | Point} place
  */
 export async function findPerson(editor, place) {
-  const { sheet } = editor;
-  if (!sheet) return;
+  const { current } = editor;
+  if (!current) return;
   const { project, annotator } = editor.link;
   const box = place.length === 4 ? place : null;
   /** @type {Person | null} */
@@ -20,18 +20,18 @@ export async function findPerson(editor, place) {
   let failure = "The model sees nobody there.";
   editor.say("Finding the person…");
   try {
-    found = await post("person", { project, annotator, frame: sheet.frame.id, blind: sheet.frame.blind, place });
+    found = await post("person", { project, annotator, frame: current.frame.id, blind: current.frame.blind, place });
   } catch (error) {
     failure = reason(error);
   }
   // Nobody has seen this person on a frame that was left meanwhile.
-  if (editor.sheet !== sheet) return;
+  if (editor.current !== current) return;
   editor.settle();
   const person = found ? { ...found, box: box ?? found.box } : box && newPerson(box);
   if (person) {
-    sheet.edit([...sheet.people, person]);
+    current.edit([...current.people, person]);
     editor.resetTools();
-    editor.select(sheet.people.length - 1);
+    editor.select(current.people.length - 1);
   }
   editor.say(found ? "" : `${failure} Press ${box ? "J" : "N"} to place the joints yourself.`);
 }

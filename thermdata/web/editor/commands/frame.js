@@ -33,7 +33,7 @@ export const FRAME = {
     hint: "Nobody here: accept with no people",
     keys: ["0"],
     run(editor) {
-      editor.sheet?.edit([]);
+      editor.current?.edit([]);
       return finish(editor, verdict(editor));
     },
   },
@@ -43,24 +43,24 @@ export const FRAME = {
     keys: ["K"],
     needs: "frame",
     active: isExcluded,
-    run: (editor) => (isExcluded(editor) ? editor.sheet?.save("include") : finish(editor, "exclude")),
+    run: (editor) => (isExcluded(editor) ? editor.current?.save("include") : finish(editor, "exclude")),
   },
   sendBack: {
     label: "Send back",
     hint: "Send back with a note",
     keys: ["Shift+Enter"],
-    enabled: ({ sheet }) => sheet !== null && sheet.isFinished && !sheet.frame.blind,
+    enabled: ({ current }) => current !== null && current.isFinished && !current.frame.blind,
     run: (editor) => askForNote(editor, (note) => finish(editor, "send_back", note)),
   },
   fix: {
     label: "Fix it",
     hint: "Fix the suspected label error",
     keys: ["L"],
-    enabled: ({ sheet }) => Boolean(sheet && openFindings(sheet.frame).at(0)?.fixable),
+    enabled: ({ current }) => Boolean(current && openFindings(current.frame).at(0)?.fixable),
     run(editor) {
-      if (!editor.sheet) return;
-      const { people, person } = fixed(editor.sheet.people, openFindings(editor.sheet.frame)[0]);
-      editor.sheet.edit(people);
+      if (!editor.current) return;
+      const { people, person } = fixed(editor.current.people, openFindings(editor.current.frame)[0]);
+      editor.current.edit(people);
       editor.select(person);
       editor.resetTools();
     },
@@ -69,10 +69,10 @@ export const FRAME = {
     label: "Undo",
     keys: ["Ctrl+Z"],
     repeats: true,
-    enabled: ({ sheet, guide }) => Boolean(sheet?.past.length || guide),
+    enabled: ({ current, guide }) => Boolean(current?.past.length || guide),
     run(editor) {
       if (editor.guide) return editor.guide.back();
-      editor.sheet?.undo();
+      editor.current?.undo();
       editor.resetTools();
     },
   },
@@ -80,9 +80,9 @@ export const FRAME = {
     label: "Redo",
     keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
     repeats: true,
-    enabled: ({ sheet }) => Boolean(sheet?.future.length),
+    enabled: ({ current }) => Boolean(current?.future.length),
     run(editor) {
-      editor.sheet?.redo();
+      editor.current?.redo();
       editor.resetTools();
     },
   },
@@ -94,7 +94,7 @@ export const FRAME = {
     needs: "frame",
     active: (editor) => editor.anchor !== null,
     run(editor) {
-      editor.anchor = editor.anchor === null ? (editor.sheet?.frame.id ?? null) : null;
+      editor.anchor = editor.anchor === null ? (editor.current?.frame.id ?? null) : null;
     },
   },
   newActivity: {
@@ -111,13 +111,13 @@ export const FRAME = {
  * What accepting the open frame amounts to.
  * @param {Editor} editor @returns {Action}
  */
-export function verdict({ route, sheet }) {
-  return route.feed.queue.purpose === "review" && sheet?.isFinished ? "approve" : "accept";
+export function verdict({ route, current }) {
+  return route.feed.queue.purpose === "review" && current?.isFinished ? "approve" : "accept";
 }
 
 /** @param {Editor} editor */
-export function activityOf({ route, sheet }) {
-  return (sheet && route.timeline?.row(sheet.frame.id)?.[3]) ?? null;
+export function activityOf({ route, current }) {
+  return (current && route.timeline?.row(current.frame.id)?.[3]) ?? null;
 }
 
 /**
@@ -130,12 +130,14 @@ export function toggleActivity(editor, activity) {
 
 /** @param {Editor} editor @param {string | null} activity */
 export function tag(editor, activity) {
-  const { sheet, link, session, anchor } = editor;
+  const { current, link, session, anchor } = editor;
   const { timeline } = editor.route;
-  if (!sheet || !timeline) return;
-  const [first, last] = [sheet.frame.id, anchor ?? sheet.frame.id].sort((a, b) => a - b);
+  if (!current || !timeline) return;
+  const [first, last] = [current.frame.id, anchor ?? current.frame.id].sort(
+    (a, b) => timeline.place(a) - timeline.place(b),
+  );
   timeline.tag({ first, last, activity });
-  link.outbox.add({ about: frameName(sheet.frame), tagging: { annotator: link.annotator, first, last, activity } });
+  link.outbox.add({ about: frameName(current.frame), tagging: { annotator: link.annotator, first, last, activity } });
   if (activity && !session.activities.includes(activity)) session.activities = [...session.activities, activity];
   editor.anchor = null;
   const frames = count(timeline.place(last) - timeline.place(first) + 1, "frame");
@@ -154,20 +156,20 @@ function tagging(place) {
 }
 
 /** @param {Editor} editor */
-function isExcluded({ sheet }) {
-  return sheet?.frame.state === "excluded";
+function isExcluded({ current }) {
+  return current?.frame.state === "excluded";
 }
 
 /** @param {Editor} editor */
 function accept(editor) {
-  const { sheet, route } = editor;
-  if (!sheet) return;
+  const { current, route } = editor;
+  if (!current) return;
   if (editor.guide) return editor.resetTools();
   const action = verdict(editor);
   // Accepting again would turn an approved frame back into a done one. A list of frames asks for just that.
-  const standing = sheet.isFinished && !sheet.isAmended && action === "accept" && !route.feed.queue.chosen;
+  const standing = current.isFinished && !current.isAmended && action === "accept" && !route.feed.queue.chosen;
   if (standing || isExcluded(editor)) return route.advance();
-  const { people, proposal, base } = sheet.frame;
+  const { people, proposal, base } = current.frame;
   if (!people.length && !proposal && base === null) {
     return editor.say("Nobody is labelled yet. Press N to add a person, or 0 if nobody is here.");
   }
@@ -175,9 +177,9 @@ function accept(editor) {
 }
 
 /** @param {Editor} editor @param {Action} action */
-function finish({ sheet, route }, action, note = "") {
-  if (!sheet) return;
-  sheet.save(action, sheet.people, note);
-  route.timeline?.setState(sheet.frame.id, sheet.frame.state);
+function finish({ current, route }, action, note = "") {
+  if (!current) return;
+  current.save(action, current.people, note);
+  route.timeline?.setState(current.frame.id, current.frame.state);
   return route.advance();
 }

@@ -38,7 +38,7 @@ export const COMMANDS = Object.assign({}, ...Object.values(GROUPS));
  * @param {Editor} editor @param {Command} command
  */
 export function isEnabled(editor, { needs, enabled }) {
-  const hasNeeds = needs === "nothing" || (needs === "frame" ? editor.sheet !== null : editor.picture !== undefined);
+  const hasNeeds = needs === "nothing" || (needs === "frame" ? editor.current !== null : editor.picture !== undefined);
   return hasNeeds && (enabled?.(editor) ?? true);
 }
 
@@ -60,7 +60,7 @@ export async function run(editor, command, shift = false) {
 
 /** @param {Editor} editor */
 function cancel(editor) {
-  if (editor.sheet) editor.sheet.draft = null;
+  if (editor.current) editor.current.draft = null;
   [editor.gesture, editor.anchor, editor.overlayHidden] = [null, null, false];
   editor.resetTools();
 }

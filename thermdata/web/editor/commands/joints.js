@@ -46,11 +46,11 @@ export const JOINTS = {
  * @param {Editor} editor @param {number} flag
  */
 export function toggleVisibility(editor, flag) {
-  const { guide, pointer, sheet, view } = editor;
-  if (!sheet) return;
+  const { guide, pointer, current, view } = editor;
+  if (!current) return;
   if (guide) {
     if (flag === ABSENT) return guide.skip();
-    if (!pointer || !contains(whole(sheet.frame), view.toFrame(pointer)))
+    if (!pointer || !contains(whole(current.frame), view.toFrame(pointer)))
       return editor.say("Point at the joint first.");
     guide.hold(view.toFrame(pointer), flag);
     return guide.confirm();
@@ -60,7 +60,7 @@ export function toggleVisibility(editor, flag) {
   if (!own || joint === null) return editor.say("Point at a joint first, or select one.");
   [editor.person, editor.joint] = [person, joint];
   const visibility = own[2] === flag ? VISIBLE : flag;
-  if (visibility !== ABSENT && !(isPlaced(own) && contains(whole(sheet.frame), own))) {
+  if (visibility !== ABSENT && !(isPlaced(own) && contains(whole(current.frame), own))) {
     editor.guide = new Guide(editor, person, [joint]);
     return editor.say(`The ${jointName(joint)} has no place in the frame yet. Click where it is.`);
   }
@@ -79,9 +79,9 @@ export function selectJoint(editor, person, joint) {
 }
 
 /** Every doubtful joint of the frame, in order. @param {Editor} editor */
-export function doubts({ people, sheet }) {
+export function doubts({ people, current }) {
   return people.flatMap(({ joints, crowd }, person) =>
-    joints.flatMap((own, joint) => (!crowd && sheet?.isDoubtful(own) ? [{ person, joint }] : [])),
+    joints.flatMap((own, joint) => (!crowd && current?.isDoubtful(own) ? [{ person, joint }] : [])),
   );
 }
 
@@ -135,23 +135,23 @@ function nudging(way, key, dx, dy) {
     repeats: true,
     release: (editor) => editor.settle(),
     run(editor, shift) {
-      const { sheet, tool } = editor;
+      const { current, tool } = editor;
       const { person, joint } = editor.joint === null ? editor.target : editor;
       const [own, step] = [editor.people.at(person), shift ? BIG_NUDGE : 1];
-      if (!sheet || !own || editor.guide) return;
+      if (!current || !own || editor.guide) return;
       if (tool === "move") {
-        sheet.draft = sheet.people.with(person, transform(own, { shift: [dx * step, dy * step] }, sheet.frame));
+        current.draft = current.people.with(person, transform(own, { shift: [dx * step, dy * step] }, current.frame));
       } else if (joint !== null && isPlaced(own.joints[joint])) {
         const [x, y] = own.joints[joint];
-        const { width, height } = sheet.frame;
+        const { width, height } = current.frame;
         editor.select(person, joint);
         const moved = moveJoint(
           own,
           joint,
           [clamp(x + dx * step, 0, width), clamp(y + dy * step, 0, height)],
-          sheet.frame,
+          current.frame,
         );
-        sheet.draft = sheet.people.with(person, moved);
+        current.draft = current.people.with(person, moved);
       } else editor.say("Select a joint to nudge, or press M to nudge the whole person.");
     },
   };

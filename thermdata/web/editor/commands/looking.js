@@ -37,7 +37,7 @@ export const LOOKING = {
     hint: "Show what changed from the proposal",
     keys: ["U"],
     needs: "frame",
-    enabled: ({ sheet }) => Boolean(sheet?.frame.proposal),
+    enabled: ({ current }) => Boolean(current?.frame.proposal),
     active: (editor) => editor.showsChanges,
     run: (editor) => void (editor.showsChanges = !editor.showsChanges),
   },
@@ -92,13 +92,13 @@ function zooming(label, keys, factor) {
 /** Loops forwards only: played backwards, a person seems to face the other way. @param {Editor} editor */
 function play(editor) {
   stop(editor);
-  const { sheet } = editor;
-  if (!sheet) return;
-  const { neighbours, id } = sheet.frame;
+  const { current } = editor;
+  if (!current) return;
+  const { neighbours, id } = current.frame;
   const home = neighbours.findIndex(([other]) => other === id);
   editor.pictures.prefetch(neighbours.map(([, image]) => image));
   const show = (/** @type {number} */ place) => {
-    if (editor.sheet !== sheet || editor.signal.aborted) return stop(editor);
+    if (editor.current !== current || editor.signal.aborted) return stop(editor);
     editor.playing = { image: neighbours[place][1], offset: place - home };
     editor.update();
     playTimer = setTimeout(() => show((place + 1) % neighbours.length), place === home ? 2 * PLAY_MS : PLAY_MS);

@@ -1,5 +1,6 @@
 // Commands on people.
 
+/** @import {Provenance} from "../types.js" */
 /** @import {Editor} from "../state/editor.js" */
 /** @import {Commands} from "./index.js" */
 import { corners } from "../pose/geometry.js";
@@ -7,9 +8,11 @@ import { fitBox, labelled, swapSides } from "../pose/person.js";
 import { compare } from "../pose/proposal.js";
 import { ABSENT, partOf, skeleton } from "../pose/skeleton.js";
 import { Guide } from "../state/guide.js";
-import { Sheets } from "../sync/sheets.js";
+import { FrameCache } from "../sync/frame-cache.js";
 import { count } from "../words.js";
 
+/** @returns {Pick<Provenance, "origin" | "touched">} */
+const propagated = () => ({ origin: "propagated", touched: [] });
 /** @param {Editor} editor */
 const hasPerson = (editor) => editor.selected !== undefined;
 /** @param {Editor} editor */
@@ -26,7 +29,7 @@ export const PEOPLE = {
   },
   findPerson: {
     ...choosing("find", "Find person", "Click a missed person, or draw their box, for the model's pose", "Shift+N"),
-    enabled: (editor) => editor.sheet?.frame.blind === false,
+    enabled: (editor) => editor.current?.frame.blind === false,
   },
   newBox: choosing("box", "Box only", "Draw a person too small or hidden for joints", "B"),
   newCrowd: choosing("crowd", "Crowd region", "Draw a crowd region", "G"),
@@ -92,7 +95,7 @@ export const PEOPLE = {
     enabled: (editor) => hasPerson(editor) || editor.guide !== null,
     run(editor) {
       if (editor.guide) return editor.guide.back();
-      editor.sheet?.edit(editor.people.toSpliced(editor.person, 1));
+      editor.current?.edit(editor.people.toSpliced(editor.person, 1));
       editor.resetTools();
     },
   },
@@ -170,18 +173,23 @@ function swap(editor, person, part) {
  * @param {Editor} editor @param {boolean} onlyMissing
  */
 async function copy(editor, onlyMissing) {
-  const { sheet, route } = editor;
-  if (!sheet) return;
-  const { id, blind, neighbours } = sheet.frame;
-  const sheets = blind && !route.feed.queue.blind ? new Sheets(editor.link, true) : route.feed.sheets;
-  for (const [earlier] of neighbours.filter(([other]) => other < id).reverse()) {
-    const { people, state } = (await sheets.load(earlier)).frame;
-    if (editor.sheet !== sheet) return;
+  const { current, route } = editor;
+  if (!current) return;
+  const { id, blind, neighbours } = current.frame;
+  const frames = blind && !route.feed.queue.blind ? new FrameCache(editor.link, true) : route.feed.frames;
+  for (const [earlier] of neighbours
+    .slice(
+      0,
+      neighbours.findIndex(([other]) => other === id),
+    )
+    .reverse()) {
+    const { people, state } = (await frames.load(earlier)).frame;
+    if (editor.current !== current) return;
     if (!people.length || state === "excluded") continue;
     editor.settle();
-    const copied = onlyMissing ? compare(sheet.people, people).added : people;
-    const kept = onlyMissing ? sheet.people : [];
-    sheet.edit([...kept, ...copied]);
+    const copied = onlyMissing ? compare(current.people, people).added : people;
+    const kept = onlyMissing ? current.people : [];
+    current.edit([...kept, ...copied.map((person) => ({ ...person, ...propagated() }))]);
     if (copied.length) editor.person = kept.length;
     editor.resetTools();
     return editor.say(

@@ -27,7 +27,8 @@ export function isSuspect(frame, [x, y]) {
 /** The people with a finding's fix made, and the place of the person concerned. @param {Person[]} people @param {Finding} finding */
 export function fixed(people, { before, after }) {
   const person = before ? place(people, before) : people.length;
-  return { people: people.toSpliced(person, 1, ...(after ? [after] : [])), person: after ? person : 0 };
+  const replacement = after ? [{ ...after, touched: people.at(person)?.touched ?? [] }] : [];
+  return { people: people.toSpliced(person, 1, ...replacement), person: after ? person : 0 };
 }
 
 /** @param {Person[]} people @param {Person} person */

@@ -12,7 +12,8 @@ const NO_TRACK = -1;
  * @param {Box} box @returns {Person}
  */
 export function newPerson(box, crowd = false) {
-  return { box, joints: skeleton.joints.map(() => [0, 0, ABSENT]), crowd, track: NO_TRACK };
+  const joints = skeleton.joints.map(() => /** @type {Joint} */ ([0, 0, ABSENT]));
+  return { box, joints, crowd, track: NO_TRACK, origin: "manual", model: null, touched: [] };
 }
 
 /** Whether a joint has a position; an absent one may keep its own. @param {Joint} joint */
@@ -25,9 +26,23 @@ export function labelled(person) {
   return person.crowd ? [] : person.joints.filter((joint) => joint[2] !== ABSENT);
 }
 
-/** @param {Person[]} a @param {Person[]} b */
+/** Whether they are equal, wherever they came from. @param {Person[]} a @param {Person[]} b */
 export function samePeople(a, b) {
-  return a === b || (a.length === b.length && JSON.stringify(a) === JSON.stringify(b));
+  const text = (/** @type {Person[]} */ people) => String(people.map((p) => [p.box, p.joints, p.crowd, p.track]));
+  return a === b || (a.length === b.length && text(a) === text(b));
+}
+
+/**
+ * Add the joints that an edit changed to the person's touched ones. An edit copies a person with the very same
+ * `touched` list, by which their earlier self is found.
+ * @param {Person} person @param {Person[]} before @returns {Person}
+ */
+export function withTouched(person, before) {
+  const was = before.find(({ touched }) => touched === person.touched);
+  if (!was || was === person) return person;
+  const isTouched = (/** @type {number} */ j) =>
+    was.touched.includes(j) || `${was.joints[j]}` !== `${person.joints[j]}`;
+  return { ...person, touched: [...person.joints.keys()].filter(isTouched) };
 }
 
 /**

@@ -36,7 +36,7 @@ function drawHighlight(pen, editor, person, joint, named) {
   ring(pen, marker, markerRadius(editor.view, own) + 5, COLOURS.light, 1.25);
   if (!named) return;
   const others = editor.hover?.kind === "joint" && editor.pointer ? jointsAt(editor, editor.pointer).length - 1 : 0;
-  const doubt = editor.sheet?.isDoubtful(own.joints[joint]) ? " · doubtful" : "";
+  const doubt = editor.current?.isDoubtful(own.joints[joint]) ? " · doubtful" : "";
   const name = capital(jointName(joint)) + FLAGS[own.joints[joint][2]] + doubt;
   drawName(pen, editor, others > 0 ? `${name} · click for ${others} more` : name, marker);
 }

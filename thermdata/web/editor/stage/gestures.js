@@ -3,7 +3,7 @@
 /** @import {Box, Person, Point} from "../types.js" */
 /** @import {Editor} from "../state/editor.js" */
 /** @import {Guide} from "../state/guide.js" */
-/** @import {Sheet} from "../sync/sheet.js" */
+/** @import {LocalFrame} from "../sync/local-frame.js" */
 /** @import {Hit, JointHit} from "./hit.js" */
 import { findPerson } from "../commands/finding.js";
 import { area, bounds, centre, clip, contains, corners, distance, whole } from "../pose/geometry.js";
@@ -15,28 +15,28 @@ import { hitAt, jointsAt } from "./hit.js";
  * @typedef {object} Gesture
  * @property {(point: Point) => void} move
  * @property {() => void} [click] Released where it was pressed.
- * @property {() => void} [end] Before the sheet's draft is saved.
+ * @property {() => void} [end] Before the frame's draft is saved.
  * @property {boolean} [placesJoint]
  * @property {boolean} [hasMoved]
  */
 
 const SMALLEST_BOX = 4;
 
-/** @param {Editor} editor @param {Sheet} sheet @param {Point} start @param {PointerEvent} event @returns {Gesture} */
-export function begin(editor, sheet, start, { button, shiftKey }) {
+/** @param {Editor} editor @param {LocalFrame} current @param {Point} start @param {PointerEvent} event @returns {Gesture} */
+export function begin(editor, current, start, { button, shiftKey }) {
   if (button === 1 || editor.overlayHidden) return pan(editor, start, null);
-  if (editor.guide && contains(whole(sheet.frame), editor.view.toFrame(start))) {
+  if (editor.guide && contains(whole(current.frame), editor.view.toFrame(start))) {
     return place(editor, editor.guide, start, button === 2 || shiftKey ? OCCLUDED : VISIBLE);
   }
-  if (editor.tool === "find") return find(editor, sheet, start);
-  if (editor.isDrawing) return drawBox(editor, sheet, start);
+  if (editor.tool === "find") return find(editor, current, start);
+  if (editor.isDrawing) return drawBox(editor, current, start);
   const hit = hitAt(editor, start);
   const movesPerson = editor.tool === "move" || shiftKey;
-  if (hit?.kind === "joint") return dragJoint(editor, sheet, start, hit);
+  if (hit?.kind === "joint") return dragJoint(editor, current, start, hit);
   if (!hit || (hit.kind !== "edge" && !movesPerson)) return pan(editor, start, hit);
   editor.select(hit.person);
-  if (hit.kind === "edge" && editor.tool !== "move") return dragEdge(editor, sheet, start, hit.sides);
-  return dragPerson(editor, sheet, start, hit.kind);
+  if (hit.kind === "edge" && editor.tool !== "move") return dragEdge(editor, current, start, hit.sides);
+  return dragPerson(editor, current, start, hit.kind);
 }
 
 /** @param {Editor} editor @param {Point} start @param {Hit | null} hit @returns {Gesture} */
@@ -55,17 +55,17 @@ function place(editor, guide, start, visibility) {
   return { move, end: () => guide.confirm(), placesJoint: true };
 }
 
-/** @param {Editor} editor @param {Sheet} sheet @param {Point} start @param {JointHit} hit @returns {Gesture} */
-function dragJoint(editor, sheet, start, { person, joint }) {
+/** @param {Editor} editor @param {LocalFrame} current @param {Point} start @param {JointHit} hit @returns {Gesture} */
+function dragJoint(editor, current, start, { person, joint }) {
   const { view } = editor;
   const stack = jointsAt(editor, start).sort((a, b) => a.person - b.person || a.joint - b.joint);
   const wasSelected = person === editor.person && joint === editor.joint;
   editor.select(person, joint);
-  const grabbed = view.toFrame(view.markerOf(sheet.people[person].joints[joint]));
+  const grabbed = view.toFrame(view.markerOf(current.people[person].joints[joint]));
   return {
     placesJoint: true,
-    move: reshaping(editor, sheet, start, (own, [dx, dy]) =>
-      moveJoint(own, joint, [grabbed[0] + dx, grabbed[1] + dy], sheet.frame),
+    move: reshaping(editor, current, start, (own, [dx, dy]) =>
+      moveJoint(own, joint, [grabbed[0] + dx, grabbed[1] + dy], current.frame),
     ),
     click() {
       const place = stack.findIndex((hit) => hit.person === person && hit.joint === joint);
@@ -75,57 +75,57 @@ function dragJoint(editor, sheet, start, { person, joint }) {
   };
 }
 
-/** @param {Editor} editor @param {Sheet} sheet @param {Point} start @param {number[]} sides @returns {Gesture} */
-function dragEdge(editor, sheet, start, sides) {
-  const move = reshaping(editor, sheet, start, (own, shift) => {
+/** @param {Editor} editor @param {LocalFrame} current @param {Point} start @param {number[]} sides @returns {Gesture} */
+function dragEdge(editor, current, start, sides) {
+  const move = reshaping(editor, current, start, (own, shift) => {
     const box = /** @type {Box} */ (
       own.box.map((edge, side) => (sides.includes(side) ? edge + shift[side % 2] : edge))
     );
-    return { ...own, box: clip(bounds(corners(box)), sheet.frame) };
+    return { ...own, box: clip(bounds(corners(box)), current.frame) };
   });
   return { move };
 }
 
 /**
  * The inside of the box moves a person, an edge scales them, the handle turns them.
- * @param {Editor} editor @param {Sheet} sheet @param {Point} start @param {Hit["kind"]} grip @returns {Gesture}
+ * @param {Editor} editor @param {LocalFrame} current @param {Point} start @param {Hit["kind"]} grip @returns {Gesture}
  */
-function dragPerson(editor, sheet, start, grip) {
+function dragPerson(editor, current, start, grip) {
   const from = editor.view.toFrame(start);
-  const move = reshaping(editor, sheet, start, (own, shift) => {
+  const move = reshaping(editor, current, start, (own, shift) => {
     const [middle, to] = [centre(own.box), [from[0] + shift[0], from[1] + shift[1]]];
     const bearing = (/** @type {number[]} */ [x, y]) => Math.atan2(y - middle[1], x - middle[0]);
-    if (grip === "turn") return transform(own, { angle: bearing(to) - bearing(from) }, sheet.frame);
+    if (grip === "turn") return transform(own, { angle: bearing(to) - bearing(from) }, current.frame);
     if (grip === "edge")
-      return transform(own, { scale: distance(to, middle) / (distance(from, middle) || 1) }, sheet.frame);
-    return transform(own, { shift }, sheet.frame);
+      return transform(own, { scale: distance(to, middle) / (distance(from, middle) || 1) }, current.frame);
+    return transform(own, { shift }, current.frame);
   });
   return { move };
 }
 
-/** @param {Editor} editor @param {Sheet} sheet @param {Point} start @returns {Gesture} */
-function drawBox(editor, sheet, start) {
-  const [people, from] = [(sheet.draft = sheet.people), editor.view.toFrame(start)];
+/** @param {Editor} editor @param {LocalFrame} current @param {Point} start @returns {Gesture} */
+function drawBox(editor, current, start) {
+  const [people, from] = [(current.draft = current.people), editor.view.toFrame(start)];
   return {
     move(point) {
-      const box = clip(bounds([from, editor.view.toFrame(point)]), sheet.frame);
-      sheet.draft = area(box) < SMALLEST_BOX ? people : [...people, newPerson(box, editor.tool === "crowd")];
-      editor.select(Math.max(sheet.draft.length - 1, 0));
+      const box = clip(bounds([from, editor.view.toFrame(point)]), current.frame);
+      current.draft = area(box) < SMALLEST_BOX ? people : [...people, newPerson(box, editor.tool === "crowd")];
+      editor.select(Math.max(current.draft.length - 1, 0));
     },
     end() {
-      if (sheet.draft !== people) editor.tool = "edit";
+      if (current.draft !== people) editor.tool = "edit";
     },
   };
 }
 
-/** A box, or a click, that the model makes a person of. @param {Editor} editor @param {Sheet} sheet @param {Point} start */
-function find(editor, sheet, start) {
-  const people = sheet.people;
+/** A box, or a click, that the model makes a person of. @param {Editor} editor @param {LocalFrame} current @param {Point} start */
+function find(editor, current, start) {
+  const people = current.people;
   return {
-    move: drawBox(editor, sheet, start).move,
+    move: drawBox(editor, current, start).move,
     end() {
-      const drawn = sheet.people.at(people.length);
-      sheet.draft = null;
+      const drawn = current.people.at(people.length);
+      current.draft = null;
       editor.resetTools();
       void findPerson(editor, drawn?.box ?? editor.view.toFrame(start));
     },
@@ -134,15 +134,15 @@ function find(editor, sheet, start) {
 
 /**
  * A `move` that redoes the selected person from how they were when the drag began. Their box can't be made to vanish.
- * @param {Editor} editor @param {Sheet} sheet @param {Point} start
+ * @param {Editor} editor @param {LocalFrame} current @param {Point} start
  * @param {(person: Person, shift: Point) => Person} change Gets the pointer's travel in frame pixels.
  */
-function reshaping({ view, person }, sheet, start, change) {
-  const [people, from] = [(sheet.draft = sheet.people), view.toFrame(start)];
+function reshaping({ view, person }, current, start, change) {
+  const [people, from] = [(current.draft = current.people), view.toFrame(start)];
   return (/** @type {Point} */ point) => {
     const [x, y] = view.toFrame(point);
     const changed = change(people[person], [x - from[0], y - from[1]]);
     if (area(changed.box) >= Math.min(SMALLEST_BOX, area(people[person].box)))
-      sheet.draft = people.with(person, changed);
+      current.draft = people.with(person, changed);
   };
 }

@@ -33,7 +33,7 @@ export function listenToPointer(editor, stage) {
   }
 
   stage.onpointerdown = (event) => {
-    if (!editor.sheet || !editor.canEdit) return;
+    if (!editor.current || !editor.canEdit) return;
     editor.settle();
     editor.say("");
     pressedAt = locate(event);
@@ -43,7 +43,7 @@ export function listenToPointer(editor, stage) {
       return;
     }
     stage.setPointerCapture(event.pointerId);
-    editor.gesture = begin(editor, editor.sheet, pressedAt, event);
+    editor.gesture = begin(editor, editor.current, pressedAt, event);
   };
   stage.onpointermove = track;
   stage.onpointerup = stage.onpointercancel = (event) => {
@@ -52,11 +52,11 @@ export function listenToPointer(editor, stage) {
     track(event);
   };
   stage.ondblclick = (event) => {
-    const { sheet, view, guide, tool } = editor;
+    const { current, view, guide, tool } = editor;
     const point = view.toFrame(locate(event));
-    if (!sheet || sheet.frame.blind || !editor.canEdit || editor.overlayHidden || guide || tool !== "edit") return;
-    const isTaken = sheet.people.some(({ box }) => contains(box, point)) || hitAt(editor, locate(event));
-    if (contains(whole(sheet.frame), point) && !isTaken) void findPerson(editor, point);
+    if (!current || current.frame.blind || !editor.canEdit || editor.overlayHidden || guide || tool !== "edit") return;
+    const isTaken = current.people.some(({ box }) => contains(box, point)) || hitAt(editor, locate(event));
+    if (contains(whole(current.frame), point) && !isTaken) void findPerson(editor, point);
   };
   // A picker that kept the focus would take the keys.
   stage.onpointerenter = () => editor.root.focus();

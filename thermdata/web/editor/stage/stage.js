@@ -36,11 +36,11 @@ export class Stage {
 
   draw() {
     const editor = this.#editor;
-    const { view, sheet, people, person, playing, tone, hover, guide, gesture } = editor;
+    const { view, current, people, person, playing, tone, hover, guide, gesture } = editor;
     const source = (playing && editor.pictures.ready(playing.image)) ?? editor.picture;
     const raw = source === editor.picture ? editor.raw : null;
     const picture = source && this.#toner.apply(source, tone, raw);
-    const overlaid = sheet !== null && !editor.overlayHidden && !playing?.offset;
+    const overlaid = current !== null && !editor.overlayHidden && !playing?.offset;
     const others = [...people.keys()].filter((place) => overlaid && place !== person);
     const scene = [
       source,
@@ -51,7 +51,7 @@ export class Stage {
       view.y,
       view.stage,
       devicePixelRatio,
-      sheet?.isFinished,
+      current?.isFinished,
       person,
     ];
     const behind = [...scene, ...others.map((place) => people[place])];
@@ -87,8 +87,8 @@ export class Stage {
   /** @param {Pen} pen @param {CanvasImageSource} picture */
   #drawFront(pen, picture) {
     const editor = this.#editor;
-    const { view, sheet, people, person, hover, preview } = editor;
-    const before = preview ? sheet?.people : editor.showsChanges ? sheet?.frame.proposal?.people : undefined;
+    const { view, current, people, person, hover, preview } = editor;
+    const before = preview ? current?.people : editor.showsChanges ? current?.frame.proposal?.people : undefined;
     if (before) drawChanges(pen, view, before, people);
     if (hover && hover.person !== person && people[hover.person]) this.#drawPerson(pen, hover.person, "hovered");
     if (editor.selected) this.#drawPerson(pen, person, editor.guide?.isNew ? "growing" : "selected");
@@ -97,11 +97,11 @@ export class Stage {
 
   /** @param {Pen} pen @param {number} place @param {Standing} standing */
   #drawPerson(pen, place, standing) {
-    const { view, people, sheet } = this.#editor;
+    const { view, people, current } = this.#editor;
     drawPerson(pen, view, people[place], {
       number: place + 1,
       standing,
-      isDoubtful: (joint) => sheet?.isDoubtful(joint) ?? false,
+      isDoubtful: (joint) => current?.isDoubtful(joint) ?? false,
     });
   }
 

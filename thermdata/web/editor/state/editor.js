@@ -1,6 +1,6 @@
 /** @import {Person, Point, Session} from "../types.js" */
-/** @import {Sheet} from "../sync/sheet.js" */
-/** @import {Link} from "../sync/sheets.js" */
+/** @import {LocalFrame} from "../sync/local-frame.js" */
+/** @import {Link} from "../sync/frame-cache.js" */
 /** @import {Guide} from "./guide.js" */
 /** @import {Gesture} from "../stage/gestures.js" */
 /** @import {Hit} from "../stage/hit.js" */
@@ -17,9 +17,9 @@ const MESSAGE_MS = 4000;
 
 /** Everything that the screen shows. Whoever changes it calls `update`. */
 export class Editor {
-  /** @type {Sheet | null} */
-  sheet = null;
-  /** The sheet that the annotator has had the chance to see. @type {Sheet | null} */
+  /** @type {LocalFrame | null} */
+  current = null;
+  /** The frame that the annotator has had the chance to see. @type {LocalFrame | null} */
   painted = null;
   /** The selected person's place in `people`. */
   person = 0;
@@ -65,7 +65,7 @@ export class Editor {
   }
 
   get people() {
-    return this.preview ?? this.sheet?.people ?? [];
+    return this.preview ?? this.current?.people ?? [];
   }
 
   get selected() {
@@ -74,18 +74,18 @@ export class Editor {
 
   /** Undefined if the frame's image is missing. */
   get picture() {
-    return this.sheet ? this.pictures.ready(this.sheet.frame.image) : undefined;
+    return this.current ? this.pictures.ready(this.current.frame.image) : undefined;
   }
 
   /** What brightness and contrast work on, if the frame has raw values and they have arrived. */
   get raw() {
-    const { sheet, tone } = this;
-    return sheet && (tone.brightness || tone.contrast) ? this.#raws.of(sheet.frame) : null;
+    const { current, tone } = this;
+    return current && (tone.brightness || tone.contrast) ? this.#raws.of(current.frame) : null;
   }
 
   /** Whether the frame is on screen, so that a key can't change one that nobody has seen. */
   get isReady() {
-    return this.sheet !== null && this.painted === this.sheet && !this.route.isMoving;
+    return this.current !== null && this.painted === this.current && !this.route.isMoving;
   }
 
   /** Whether a drag on the stage draws a box. */
@@ -130,15 +130,15 @@ export class Editor {
    * @param {number} person @param {(person: Person) => Person} change
    */
   change(person, change) {
-    this.sheet?.edit(this.people.with(person, change(this.people[person])));
+    this.current?.edit(this.people.with(person, change(this.people[person])));
   }
 
   /** End the drag or nudge in progress, and save it. */
   settle() {
-    const { gesture, sheet } = this;
+    const { gesture, current } = this;
     this.gesture = null;
     gesture?.end?.();
-    if (sheet?.draft) sheet.edit(sheet.draft);
+    if (current?.draft) current.edit(current.draft);
     this.update();
   }
 
@@ -148,20 +148,20 @@ export class Editor {
     [this.tool, this.guide] = ["edit", null];
   }
 
-  /** @param {Sheet | null} sheet */
-  show(sheet) {
+  /** @param {LocalFrame | null} current */
+  show(current) {
     this.settle();
-    const sameRecording = sheet?.frame.recording_id === this.sheet?.frame.recording_id;
+    const sameRecording = current?.frame.recording_id === this.current?.frame.recording_id;
     const before = sameRecording ? this.selected : undefined;
-    if (this.sheet) this.sheet.shownAt = Infinity;
-    if (sheet) sheet.shownAt = performance.now();
-    [this.sheet, this.preview, this.overlayHidden] = [sheet, null, false];
+    if (this.current) this.current.shownAt = Infinity;
+    if (current) current.shownAt = performance.now();
+    [this.current, this.preview, this.overlayHidden] = [current, null, false];
     // Proposals come in the order of their scores, so the same person is found by their place.
     const same = before && compare([before], this.people).pairs.at(0)?.now;
     this.person = same ? this.people.indexOf(same) : 0;
     this.resetTools();
     if (!sameRecording) this.anchor = null;
-    if (sheet) this.view.follow(sheet.frame, sameRecording ? sheet.people : []);
+    if (current) this.view.follow(current.frame, sameRecording ? current.people : []);
     this.say("");
   }
 }

@@ -29,20 +29,20 @@ export class Guide {
    * @param {Point} point @param {number} visibility
    */
   hold(point, visibility) {
-    const { sheet } = this.#editor;
-    if (!sheet) return;
-    const { people } = sheet.frame;
+    const { current } = this.#editor;
+    if (!current) return;
+    const { people } = current.frame;
     const place = (this.person ??= people.length);
-    const person = moveJoint(people[place] ?? newPerson([0, 0, 0, 0]), this.joint, point, sheet.frame, visibility);
-    sheet.draft = people.toSpliced(place, 1, this.isNew ? fitBox(person, sheet.frame) : person);
+    const person = moveJoint(people[place] ?? newPerson([0, 0, 0, 0]), this.joint, point, current.frame, visibility);
+    current.draft = people.toSpliced(place, 1, this.isNew ? fitBox(person, current.frame) : person);
     this.#editor.select(place, this.joint);
   }
 
   confirm() {
-    const { sheet } = this.#editor;
-    const edits = sheet?.past.length;
-    if (sheet?.draft) sheet.edit(sheet.draft);
-    this.#advance(sheet?.past.length !== edits);
+    const { current } = this.#editor;
+    const edits = current?.past.length;
+    if (current?.draft) current.edit(current.draft);
+    this.#advance(current?.past.length !== edits);
   }
 
   skip() {
@@ -51,7 +51,7 @@ export class Guide {
 
   back() {
     if (!this.done) this.#editor.guide = null;
-    if (this.#steps.pop()) this.#editor.sheet?.undo();
+    if (this.#steps.pop()) this.#editor.current?.undo();
     if (this.isNew && !this.#steps.includes(true)) this.person = null;
     this.#editor.select(this.person ?? 0);
   }

@@ -31,7 +31,7 @@ export class Route {
   }
 
   get timeline() {
-    const recording = this.#editor.sheet?.frame.recording_id;
+    const recording = this.#editor.current?.frame.recording_id;
     if (recording === undefined) return null;
     return this.#timelines.get(recording) ?? this.#timelines.set(recording, new Timeline(recording));
   }
@@ -52,7 +52,7 @@ export class Route {
     await earlier.close();
     if (frame !== null) await this.jump(frame);
     const complaint = queue.id === id ? editor.message : "That queue no longer exists.";
-    if (!editor.sheet) await this.advance();
+    if (!editor.current) await this.advance();
     if (complaint) editor.say(complaint);
   }
 
@@ -110,9 +110,9 @@ export class Route {
 
   /** Put the frame and the queue in the address, so that a reload or a link leads here. */
   keepAddress() {
-    const { sheet, signal } = this.#editor;
+    const { current, signal } = this.#editor;
     if (signal.aborted || !location.pathname.endsWith("/annotate")) return;
-    const query = `?queue=${this.feed.queue.id}${sheet ? `&frame=${sheet.frame.id}` : ""}`;
+    const query = `?queue=${this.feed.queue.id}${current ? `&frame=${current.frame.id}` : ""}`;
     if (location.search !== query) history.replaceState(history.state, "", query);
   }
 
@@ -127,12 +127,12 @@ export class Route {
     editor.settle();
     try {
       const id = await destination;
-      const sheet = id === null ? null : await feed.sheets.load(id);
-      await (sheet ? editor.pictures.load(sheet.frame.image) : this.refreshSession());
+      const current = id === null ? null : await feed.frames.load(id);
+      await (current ? editor.pictures.load(current.frame.image) : this.refreshSession());
       if (!isWanted()) return;
-      arrived(editor.sheet?.frame.id ?? null);
+      arrived(editor.current?.frame.id ?? null);
       feed.arrive(id);
-      if (sheet || editor.sheet) editor.show(sheet);
+      if (current || editor.current) editor.show(current);
     } catch (error) {
       const offline = statusOf(error) === UNREACHABLE;
       if (isWanted()) editor.say(offline ? "That frame can't be fetched until the server is back." : reason(error));
@@ -156,7 +156,7 @@ export class Route {
 
   /** @param {1 | -1} direction @returns {number | undefined} */
   #neighbour(direction) {
-    const frame = this.#editor.sheet?.frame;
+    const frame = this.#editor.current?.frame;
     return frame?.neighbours[frame.neighbours.findIndex(([id]) => id === frame.id) + direction]?.[0];
   }
 }

@@ -1,24 +1,24 @@
 /** @import {Frame, Queue} from "../types.js" */
-/** @import {Link} from "./sheets.js" */
+/** @import {Link} from "./frame-cache.js" */
 import { post } from "./api.js";
-import { Sheets } from "./sheets.js";
+import { FrameCache } from "./frame-cache.js";
 
-const MOST_AHEAD = 5;
+const MOST_PREFETCHED = 5;
 /** A tab holds at most this share of a queue in advance, so that a short one can be shared. */
-const SHARE_AHEAD = 1 / 4;
+const SHARE_PREFETCHED = 1 / 4;
 const MOST_KEPT = 200;
 
 /** One queue's frames for this tab: it leases them a little ahead, and keeps its copies of them fresh. */
 export class Feed {
   /** The frames that come next. @type {number[]} */
-  ahead = [];
+  upcoming = [];
   /** Who else has each frame that this tab couldn't lease. @type {Record<number, string>} */
   taken = {};
   /** While the annotator is away, the tab holds no frames. */
   away = false;
   /** @type {number | null} */
   #current = null;
-  /** Whether `ahead` still follows a frame that the annotator has jumped away from. */
+  /** Whether `upcoming` still follows a frame that the annotator has jumped away from. */
   #astray = false;
   #closed = false;
   /** Claims go one at a time, since each replaces the leases of the one before. */
@@ -35,31 +35,31 @@ export class Feed {
     this.left = queue.left;
     /** How a background job that makes proposals is getting on, if there is one. */
     this.proposing = "";
-    this.sheets = new Sheets(link, queue.blind);
+    this.frames = new FrameCache(link, queue.blind);
     this.#link = link;
     this.#holder = holder;
   }
 
   /** Say which frame is open. @param {number | null} id */
   arrive(id) {
-    const place = id === null ? -1 : this.ahead.indexOf(id);
+    const place = id === null ? -1 : this.upcoming.indexOf(id);
     if (place < 0) this.#astray = true;
-    this.ahead.splice(0, place + 1);
+    this.upcoming.splice(0, place + 1);
     this.#current = id;
   }
 
   /** The next frame to work on, or null if the queue has none for this tab. */
   async next() {
-    if (this.#astray || !this.ahead.length) {
+    if (this.#astray || !this.upcoming.length) {
       this.#needed = 1;
       await this.sync().catch((error) => {
-        if (!this.ahead.length) throw error;
+        if (!this.upcoming.length) throw error;
       });
     }
-    return this.ahead.at(0) ?? null;
+    return this.upcoming.at(0) ?? null;
   }
 
-  /** Renew the leases, top up `ahead`, and hear of changes. */
+  /** Renew the leases, top up `upcoming`, and hear of changes. */
   sync() {
     this.#planned ??= this.#last.then(() => {
       this.#planned = null;
@@ -79,28 +79,28 @@ export class Feed {
     if (this.#closed) return;
     const { project, annotator, outbox } = this.#link;
     const [current, anew] = [this.#current, this.#astray || this.away];
-    const ahead = anew ? [] : [...this.ahead];
+    const upcoming = anew ? [] : [...this.upcoming];
     const open = current === null ? [] : [current];
     // Until the server has a frame's last save, it takes the frame for waiting and would hand it out again.
     const unsent = outbox.unsent.flatMap(({ save }) => (save ? [save] : []));
     const keep = this.away
       ? []
-      : [...new Set([...open, ...ahead, ...unsent.map((save) => save.frame)])].slice(0, MOST_KEPT);
-    const wanted = Math.max(Math.min(Math.floor(this.left * SHARE_AHEAD), MOST_AHEAD), this.#needed);
+      : [...new Set([...open, ...upcoming, ...unsent.map((save) => save.frame)])].slice(0, MOST_KEPT);
+    const wanted = Math.max(Math.min(Math.floor(this.left * SHARE_PREFETCHED), MOST_PREFETCHED), this.#needed);
     this.#needed = 0;
-    const watched = [...open.flatMap((id) => this.#withNeighbours(id)), ...ahead];
-    const receive = this.sheets.receiver();
+    const watched = [...open.flatMap((id) => this.#withNeighbours(id)), ...upcoming];
+    const receive = this.frames.receiver();
     /** @type {{fresh: number[], frames: Frame[], taken: Record<number, string>, waiting: number[], left: number, proposing: string}} */
     const answer = await post("claim", {
       ...{ project, annotator, queue: this.queue.id, holder: this.#holder, keep },
-      after: ahead.at(-1) ?? current,
-      count: this.away ? 0 : Math.max(wanted - ahead.length, 0),
-      seen: Object.fromEntries(watched.map((id) => [id, this.sheets.ready(id)?.frame.changed ?? 0])),
+      after: upcoming.at(-1) ?? current,
+      count: this.away ? 0 : Math.max(wanted - upcoming.length, 0),
+      seen: Object.fromEntries(watched.map((id) => [id, this.frames.ready(id)?.frame.changed ?? 0])),
     });
     answer.frames.forEach(receive);
     this.proposing = answer.proposing;
-    const still = anew ? [] : this.ahead.filter((id) => answer.waiting.includes(id) && !(id in answer.taken));
-    this.ahead = [...still, ...answer.fresh].filter((id) => id !== this.#current);
+    const still = anew ? [] : this.upcoming.filter((id) => answer.waiting.includes(id) && !(id in answer.taken));
+    this.upcoming = [...still, ...answer.fresh].filter((id) => id !== this.#current);
     if (anew) this.#astray = current !== this.#current;
     this.taken = answer.taken;
     const finished = unsent.filter(({ action }) => action !== "edit" && action !== "include");
@@ -109,7 +109,7 @@ export class Feed {
 
   /** A frame and those that the arrow keys lead to. @param {number} id */
   #withNeighbours(id) {
-    const ids = this.sheets.ready(id)?.frame.neighbours.map(([neighbour]) => neighbour) ?? [id];
+    const ids = this.frames.ready(id)?.frame.neighbours.map(([neighbour]) => neighbour) ?? [id];
     const place = ids.indexOf(id);
     return ids.slice(Math.max(place - 1, 0), place + 2);
   }

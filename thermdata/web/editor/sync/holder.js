@@ -1,6 +1,6 @@
 // The name under which this tab leases frames.
 
-/** @import {Link} from "./sheets.js" */
+/** @import {Link} from "./frame-cache.js" */
 import { newKey, post } from "./api.js";
 
 const NAME = "thermdata:holder";

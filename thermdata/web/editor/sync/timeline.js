@@ -1,15 +1,17 @@
 /** @import {Repeat, State, Tagging} from "../types.js" */
-/** @import {Link} from "./sheets.js" */
+/** @import {Link} from "./frame-cache.js" */
 import { get } from "./api.js";
 
-/** @typedef {[id: number, state: State, blind: boolean, activity: string | null, repeat: Repeat | null]} Row */
+/** @typedef {[id: number, state: State, blind: boolean, activity: string | null, repeat: Repeat | null, position: number]} Row */
 
 /** The state and activity of each frame of one recording. After the first time, only what changed is fetched. */
 export class Timeline {
-  /** In the order of time, which is that of the ids. @type {Row[]} */
+  /** In the order of time. @type {Row[]} */
   rows = [];
   /** Grows when `rows` change. */
   version = 0;
+  /** @type {Map<number, Row>} */
+  #byId = new Map();
   #changed = 0;
   #recording;
 
@@ -18,21 +20,14 @@ export class Timeline {
     this.#recording = recording;
   }
 
-  /** Where a frame is in `rows`, or would be. @param {number} id */
+  /** Where a frame is in `rows`; at the end if it hasn't arrived yet. @param {number} id */
   place(id) {
-    let [low, high] = [0, this.rows.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.rows[middle][0] < id) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return this.row(id)?.[5] ?? this.rows.length;
   }
 
   /** @param {number} id */
   row(id) {
-    const row = this.rows.at(this.place(id));
-    return row?.[0] === id ? row : undefined;
+    return this.#byId.get(id);
   }
 
   /** @param {number} id @param {State} state */
@@ -46,7 +41,7 @@ export class Timeline {
   /** @param {Tagging} tagging */
   tag({ first, last, activity }) {
     if (!this.row(first)) return;
-    for (const row of this.rows.slice(this.place(first), this.place(last + 1))) row[3] = activity;
+    for (const row of this.rows.slice(this.place(first), this.place(last) + 1)) row[3] = activity;
     this.version++;
   }
 
@@ -61,7 +56,7 @@ export class Timeline {
     const answer = await get(`recordings/${this.#recording}/timeline`, { project, annotator, changed });
     if (version !== this.version) return;
     this.#changed = answer.changed;
-    for (const row of answer.frames) this.rows.splice(this.place(row[0]), this.row(row[0]) ? 1 : 0, row);
+    for (const row of answer.frames) this.#byId.set(row[0], (this.rows[row[5]] = row));
     for (const { tagging } of [...unsent, ...outbox.unsent]) if (tagging) this.tag(tagging);
     if (answer.frames.length) this.version++;
   }

@@ -59,11 +59,11 @@ function marker(ui, joint, place) {
   });
   ui.watch(
     () => {
-      const { guide, selected, sheet, target } = editor;
+      const { guide, selected, current, target } = editor;
       const own = guide?.person === null || selected?.crowd ? undefined : selected?.joints[joint];
-      const doubtful = own && sheet?.isDoubtful(own);
-      const current = guide ? guide.joint === joint : target.person === editor.person && target.joint === joint;
-      return [[side, FLAGS[own?.[2] ?? 0], doubtful && "doubtful", current && "current"].filter(Boolean).join(" ")];
+      const doubtful = own && current?.isDoubtful(own);
+      const isTarget = guide ? guide.joint === joint : target.person === editor.person && target.joint === joint;
+      return [[side, FLAGS[own?.[2] ?? 0], doubtful && "doubtful", isTarget && "current"].filter(Boolean).join(" ")];
     },
     (classes) => group.setAttribute("class", classes),
   );

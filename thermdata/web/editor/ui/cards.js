@@ -2,7 +2,7 @@
 
 /** @import {Queue} from "../types.js" */
 /** @import {Editor} from "../state/editor.js" */
-/** @import {Pulse} from "../state/pulse.js" */
+/** @import {Heartbeat} from "../state/heartbeat.js" */
 /** @import {Controls} from "./controls.js" */
 /** @import {Child} from "./dom.js" */
 import { UNREACHABLE, statusOf } from "../sync/api.js";
@@ -17,8 +17,8 @@ const PURPOSES = {
   calibrate: "Everyone labels these, to measure agreement.",
 };
 
-/** @param {Controls} ui @param {Pulse} pulse */
-export function cards(ui, pulse) {
+/** @param {Controls} ui @param {Heartbeat} heartbeat */
+export function cards(ui, heartbeat) {
   const { editor } = ui;
   const { route } = editor;
   /** @type {keyof typeof CARDS | null} */
@@ -26,8 +26,8 @@ export function cards(ui, pulse) {
   return ui.children(
     h("div", "cover"),
     () => {
-      if (editor.sheet) shown = editor.picture ? null : "missing";
-      else if (statusOf(pulse.failure) === UNREACHABLE) shown = "offline";
+      if (editor.current) shown = editor.picture ? null : "missing";
+      else if (statusOf(heartbeat.failure) === UNREACHABLE) shown = "offline";
       else if (!route.isMoving) shown = editor.session.frames ? "finished" : "empty";
       return [shown, route.feed.queue.id, editor.session];
     },

@@ -70,7 +70,7 @@ function joint(ui) {
 function doubtful(ui) {
   const heading = h("span");
   ui.watch(
-    () => [ui.editor.sheet?.frame],
+    () => [ui.editor.current?.frame],
     () => {
       const left = doubts(ui.editor).length;
       Object.assign(heading, {
@@ -107,9 +107,9 @@ function activity(ui) {
     ],
   );
   const extent = ui.text(h("span", "label"), () => {
-    const { anchor, sheet, route } = editor;
-    if (anchor === null || !sheet || !route.timeline) return "Range";
-    return count(Math.abs(route.timeline.place(anchor) - route.timeline.place(sheet.frame.id)) + 1, "frame");
+    const { anchor, current, route } = editor;
+    if (anchor === null || !current || !route.timeline) return "Range";
+    return count(Math.abs(route.timeline.place(anchor) - route.timeline.place(current.frame.id)) + 1, "frame");
   });
   return section(["Activity", h("span", "beside", ui.button("range", "key", extent))], chips);
 }
@@ -118,9 +118,9 @@ function activity(ui) {
 function verdicts(ui) {
   const { editor } = ui;
   const label = ui.text(h("span", "label"), () => {
-    const amended = editor.sheet?.isAmended;
+    const amended = editor.current?.isAmended;
     if (editor.guide) return "Finish placing";
-    if (editor.sheet?.frame.state === "excluded") return "Next";
+    if (editor.current?.frame.state === "excluded") return "Next";
     if (verdict(editor) === "approve") return amended ? "Approve with fixes" : "Approve";
     return amended ? "Accept changes" : "Accept and next";
   });

@@ -1,7 +1,7 @@
 // What the editor has to say about the open frame and about saves.
 
 /** @import {Editor} from "../state/editor.js" */
-/** @import {Pulse} from "../state/pulse.js" */
+/** @import {Heartbeat} from "../state/heartbeat.js" */
 /** @import {Entry} from "../sync/outbox.js" */
 /** @import {Controls} from "./controls.js" */
 /** @import {Child} from "./dom.js" */
@@ -27,15 +27,15 @@ export function briefing(ui) {
   /** @type {{author: string, note: string} | null | undefined} */
   let returned;
   ui.watch(
-    () => [editor.sheet],
-    (sheet) => (returned = sheet?.frame.sent_back),
+    () => [editor.current],
+    (current) => (returned = current?.frame.state === "sent_back" ? current.frame.sent_back : null),
   );
   return ui.children(
     h("div", "briefing"),
     () => [
-      editor.sheet?.frame.blind,
+      editor.current?.frame.blind,
       editor.route.feed.queue.purpose === "calibrate",
-      editor.sheet?.frame.repeat,
+      editor.current?.frame.repeat,
       returned,
     ],
     (blind, calibrating, repeat) => {
@@ -49,17 +49,17 @@ export function briefing(ui) {
 
 /**
  * Trouble that needs the annotator's eye, over the top of the stage.
- * @param {Controls} ui @param {Pulse} pulse
+ * @param {Controls} ui @param {Heartbeat} heartbeat
  */
-export function alerts(ui, pulse) {
+export function alerts(ui, heartbeat) {
   const { editor } = ui;
   const { outbox } = editor.link;
   return ui.children(
     h("div", { className: "alerts", role: "alert" }),
     () => {
-      const failure = outbox.failure ?? pulse.failure;
+      const failure = outbox.failure ?? heartbeat.failure;
       const status = statusOf(failure);
-      const holder = editor.sheet && editor.route.feed.taken[editor.sheet.frame.id];
+      const holder = editor.current && editor.route.feed.taken[editor.current.frame.id];
       const troubled = outbox.entries.filter(({ rival, refusal }) => (rival ?? refusal) !== undefined);
       return [status, status === UNREACHABLE || !failure ? "" : reason(failure), holder, ...troubled];
     },
@@ -86,9 +86,9 @@ export function hint(ui) {
 }
 
 /** @param {Editor} editor */
-function standingHint({ route, sheet, guide, tool, playing, overlayHidden, preview, showsChanges, anchor, gesture }) {
-  if (!sheet || preview || gesture?.hasMoved) return "";
-  const { people, proposal, blind, base, state } = sheet.frame;
+function standingHint({ route, current, guide, tool, playing, overlayHidden, preview, showsChanges, anchor, gesture }) {
+  if (!current || preview || gesture?.hasMoved) return "";
+  const { people, proposal, blind, base, state } = current.frame;
   if (playing) return playing.offset ? `${playing.offset > 0 ? "+" : "−"}${Math.abs(playing.offset)}` : "This frame";
   if (overlayHidden) return "The overlay is hidden. H shows it.";
   if (guide) {
@@ -129,14 +129,14 @@ function refusal({ link: { outbox } }, entry) {
 /** The audit's worst finding on the open frame. It keeps its line once all are dealt with. @param {Controls} ui */
 export function suspicion(ui) {
   const { editor } = ui;
-  const open = () => (editor.sheet ? openFindings(editor.sheet.frame) : []);
+  const open = () => (editor.current ? openFindings(editor.current.frame) : []);
   const title = () =>
     open().length > 1 ? `${open().length} suspected errors` : open().length ? "Suspected error" : "";
   const why = () => open().at(0)?.reason ?? "Dealt with. Enter accepts the frame as it is now.";
   const words = h("span", {}, ui.text(h("strong"), title), " ", ui.text(h("span"), why));
   const element = h("div", "briefing", h("p", "suspicion", words, ui.button("fix")));
   ui.watch(
-    () => [Boolean(editor.sheet?.frame.findings.length) && editor.sheet?.isFinished, editor.gesture !== null],
+    () => [Boolean(editor.current?.frame.findings.length) && editor.current?.isFinished, editor.gesture !== null],
     (any, dragging) => dragging || (element.hidden = !any),
   );
   return element;

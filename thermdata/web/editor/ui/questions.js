@@ -10,7 +10,7 @@ const LONGEST_NOTE = 2000;
 
 /** @param {Editor} editor @param {(note: string) => unknown} then */
 export function askForNote(editor, then) {
-  const { author } = editor.sheet?.frame ?? {};
+  const { author } = editor.current?.frame ?? {};
   const label = author && author !== editor.link.annotator ? `What should ${author} fix?` : "What needs fixing?";
   ask(editor, { title: "Send back", label, verb: "Send back", maxLength: LONGEST_NOTE }, then);
 }
@@ -30,7 +30,7 @@ export function askForName(editor) {
   ask(editor, { title: "Your name", label, verb: "Change", value: editor.link.annotator }, (annotator) => {
     remember("annotator", annotator);
     editor.link = { ...editor.link, annotator };
-    return editor.route.enter(editor.route.feed.queue.id, editor.sheet?.frame.id);
+    return editor.route.enter(editor.route.feed.queue.id, editor.current?.frame.id);
   });
 }
 

@@ -1,5 +1,5 @@
 /** @import {Editor} from "../state/editor.js" */
-/** @import {Pulse} from "../state/pulse.js" */
+/** @import {Heartbeat} from "../state/heartbeat.js" */
 import { Stage } from "../stage/stage.js";
 import { cards } from "./cards.js";
 import { Controls } from "./controls.js";
@@ -12,16 +12,16 @@ import { toolbox } from "./toolbox.js";
 
 /**
  * Lay the editor out in its root; return the function that brings it up to date.
- * @param {Editor} editor @param {Pulse} pulse
+ * @param {Editor} editor @param {Heartbeat} heartbeat
  */
-export function buildScreen(editor, pulse) {
+export function buildScreen(editor, heartbeat) {
   const { root, route } = editor;
   const [ui, stage] = [new Controls(editor), new Stage(editor)];
-  const middle = h("div", "stage", stage.canvas, cards(ui, pulse), alerts(ui, pulse), hint(ui));
+  const middle = h("div", "stage", stage.canvas, cards(ui, heartbeat), alerts(ui, heartbeat), hint(ui));
   fill(
     root,
     toolbox(ui),
-    h("main", {}, titleBar(ui, pulse), briefing(ui), suspicion(ui), middle, timelineBar(ui)),
+    h("main", {}, titleBar(ui, heartbeat), briefing(ui), suspicion(ui), middle, timelineBar(ui)),
     inspector(ui),
   );
 
@@ -32,18 +32,18 @@ export function buildScreen(editor, pulse) {
     root.focus();
   };
   ui.watch(
-    () => [editor.sheet, route.feed],
-    () => pulse.beatSoon(),
+    () => [editor.current, route.feed],
+    () => heartbeat.beatSoon(),
   );
 
   return () => {
-    const { sheet } = editor;
-    if (sheet && !sheet.frame.blind) route.timeline?.setState(sheet.frame.id, sheet.frame.state);
+    const { current } = editor;
+    if (current && !current.frame.blind) route.timeline?.setState(current.frame.id, current.frame.state);
     ui.update();
     stage.draw();
-    if (editor.painted === sheet) return;
-    editor.painted = sheet;
-    if (sheet) root.dataset.frame = `${sheet.frame.id}`;
+    if (editor.painted === current) return;
+    editor.painted = current;
+    if (current) root.dataset.frame = `${current.frame.id}`;
     else delete root.dataset.frame;
   };
 }

@@ -16,8 +16,8 @@ export function timelineBar(ui) {
   const { route } = editor;
   const position = ui.text(h("span", "position"), () => {
     const { timeline } = route;
-    if (!editor.sheet || !timeline?.rows.length) return "";
-    return [timeline.place(editor.sheet.frame.id) + 1, timeline.rows.length]
+    if (!editor.current || !timeline?.rows.length) return "";
+    return [timeline.place(editor.current.frame.id) + 1, timeline.rows.length]
       .map((n) => n.toLocaleString("en"))
       .join(" / ");
   });
@@ -45,7 +45,7 @@ function track(ui) {
       setTimeout(() => paint(canvas, width, timeline?.rows ?? [], editor.session.activities), AFTER_PAINT_MS),
   );
   ui.watch(
-    () => [route.timeline, route.timeline?.rows.length, editor.sheet?.frame.id, editor.anchor],
+    () => [route.timeline, route.timeline?.rows.length, editor.current?.frame.id, editor.anchor],
     (timeline, _, id, anchor) => {
       cover(cursor, timeline, id, id);
       cover(range, timeline, id, anchor ?? undefined);
@@ -70,19 +70,19 @@ function track(ui) {
 
   element.onpointerdown = (event) => {
     const id = pointAt(event);
-    if (id === undefined || !editor.sheet) return;
+    if (id === undefined || !editor.current) return;
     element.setPointerCapture(event.pointerId);
-    if (event.shiftKey) editor.anchor ??= editor.sheet.frame.id;
+    if (event.shiftKey) editor.anchor ??= editor.current.frame.id;
     void route.jump(id);
   };
   element.onpointermove = (event) => {
     const id = pointAt(event);
     const scrubbing = element.hasPointerCapture(event.pointerId) && !route.isMoving;
-    if (scrubbing && id !== undefined && id !== editor.sheet?.frame.id) void route.jump(id);
+    if (scrubbing && id !== undefined && id !== editor.current?.frame.id) void route.jump(id);
   };
   element.onpointerup = (event) => {
     const id = pointAt(event);
-    if (element.hasPointerCapture(event.pointerId) && id !== undefined && id !== editor.sheet?.frame.id)
+    if (element.hasPointerCapture(event.pointerId) && id !== undefined && id !== editor.current?.frame.id)
       void route.jump(id);
   };
   element.onpointerleave = () => (tip.hidden = true);
@@ -96,7 +96,8 @@ function track(ui) {
 function cover(marker, timeline, a, b) {
   marker.hidden = true;
   if (!timeline?.rows.length || a === undefined || b === undefined) return;
-  const [first, last, all] = [timeline.place(Math.min(a, b)), timeline.place(Math.max(a, b)), timeline.rows.length];
+  const [first, last] = [timeline.place(a), timeline.place(b)].sort((x, y) => x - y);
+  const all = timeline.rows.length;
   marker.hidden = false;
   marker.style.left = `${(100 * first) / all}%`;
   marker.style.width = `${(100 * (last - first + 1)) / all}%`;

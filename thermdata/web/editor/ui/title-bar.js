@@ -1,30 +1,30 @@
 // The bar above the stage: which frame this is, how it stands, and whether everything is saved.
 
-/** @import {Pulse} from "../state/pulse.js" */
+/** @import {Heartbeat} from "../state/heartbeat.js" */
 /** @import {Outbox} from "../sync/outbox.js" */
 /** @import {Controls} from "./controls.js" */
 import { UNREACHABLE, statusOf } from "../sync/api.js";
 import { STATE_NAMES, count, frameName } from "../words.js";
 import { h } from "./dom.js";
 
-/** @param {Controls} ui @param {Pulse} pulse */
-export function titleBar(ui, pulse) {
+/** @param {Controls} ui @param {Heartbeat} heartbeat */
+export function titleBar(ui, heartbeat) {
   const { editor } = ui;
-  const title = ui.text(h("h1"), () => (editor.sheet ? frameName(editor.sheet.frame) : ""));
+  const title = ui.text(h("h1"), () => (editor.current ? frameName(editor.current.frame) : ""));
   const state = ui.text(h("span"), () => {
-    const { sheet, link } = editor;
-    if (!sheet) return "";
-    const { state, author } = sheet.frame;
-    if (sheet.isAmended) return "Edited: counts once accepted";
+    const { current, link } = editor;
+    if (!current) return "";
+    const { state, author } = current.frame;
+    if (current.isAmended) return "Edited: counts once accepted";
     return STATE_NAMES[state] + (author && author !== link.annotator ? ` by ${author}` : "");
   });
   ui.watch(
-    () => [editor.sheet?.isAmended ? "draft" : editor.sheet?.frame.state],
+    () => [editor.current?.isAmended ? "draft" : editor.current?.frame.state],
     (name) => (state.className = `state ${name}`),
   );
   const saving = h("span", { className: "saving", role: "status" });
   ui.watch(
-    () => savingStatus(editor.link.outbox, pulse.failure),
+    () => savingStatus(editor.link.outbox, heartbeat.failure),
     (status, text) => {
       editor.root.dataset.saving = status;
       saving.textContent = text;

@@ -20,18 +20,19 @@ const DEEDS = {
   send_back: "Sent back",
   exclude: "Excluded",
   include: "Included",
+  amend: "Changed",
 };
 const OUTCOMES = { applied: "", conflict: " · kept from a conflict", second_opinion: " · second opinion" };
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** @param {Editor} editor */
 export async function showHistory(editor) {
-  const { sheet, route, link } = editor;
-  if (!sheet) return;
-  const { id, proposal, blind } = sheet.frame;
+  const { current, route, link } = editor;
+  if (!current) return;
+  const { id, proposal, blind } = current.frame;
   const unsent = link.outbox.unsent.flatMap(({ save }) => (save?.frame === id && save.blind === blind ? [save] : []));
-  const stored = await route.feed.sheets.history(id);
-  if (editor.sheet !== sheet) return;
+  const stored = await route.feed.frames.history(id);
+  if (editor.current !== current) return;
   /** @type {Revision[]} */
   const coming = unsent
     .filter((save) => save.annotator === link.annotator && !stored.some(({ key }) => key === save.key))
@@ -42,7 +43,11 @@ export async function showHistory(editor) {
       outcome: "applied",
       created: Date.now() / 1000,
     }));
-  const restoring = (/** @type {Person[]} */ people) => ({ people, verb: "Restore", choose: () => sheet.edit(people) });
+  const restoring = (/** @type {Person[]} */ people) => ({
+    people,
+    verb: "Restore",
+    choose: () => current.edit(people),
+  });
   /** @type {Version[]} */
   const versions = [...stored, ...coming].map(
     ({ action, mode, author, created, outcome, note, people }, place, all) => {
@@ -73,18 +78,18 @@ export async function showConflict(editor, entry) {
   if (!mine) return;
   // A blind label is never shown beside the frame's other labels, nor the other way round.
   if (mine.blind !== route.feed.queue.blind) await route.enter(mine.blind ? "blind" : "all", mine.frame);
-  else if (editor.sheet?.frame.id !== mine.frame) await route.jump(mine.frame);
-  const { sheet } = editor;
-  if (sheet?.frame.id !== mine.frame) return;
-  const theirs = await route.feed.sheets.stored(mine.frame);
-  if (editor.sheet !== sheet) return;
+  else if (editor.current?.frame.id !== mine.frame) await route.jump(mine.frame);
+  const { current } = editor;
+  if (current?.frame.id !== mine.frame) return;
+  const theirs = await route.feed.frames.stored(mine.frame);
+  if (editor.current !== current) return;
   /** @type {(people: Person[], action: Action, note?: string) => Pick<Version, "people" | "choose">} */
   const keeping = (people, action, note) => ({
     people,
     choose() {
       link.outbox.remove(entry);
-      sheet.adopt(theirs);
-      sheet.save(action, people, note);
+      current.adopt(theirs);
+      current.save(action, people, note);
     },
   });
   offer(editor, "Two versions", "Point at a version to see it. The other stays in the frame's history.", [

@@ -2,16 +2,16 @@
 /** @import {Outbox} from "./outbox.js" */
 import { get } from "./api.js";
 import { Recent } from "./recent.js";
-import { Sheet } from "./sheet.js";
+import { LocalFrame } from "./local-frame.js";
 
 /** Who is working on which project. @typedef {{project: string, annotator: string, outbox: Outbox}} Link */
 
 const KEPT = 60;
 
 /** The frames that this tab has at hand, as one annotator may see them. */
-export class Sheets {
-  /** @type {Recent<number, Sheet>} */
-  #sheets = new Recent(KEPT);
+export class FrameCache {
+  /** @type {Recent<number, LocalFrame>} */
+  #frames = new Recent(KEPT);
   #link;
   #blind;
 
@@ -23,7 +23,7 @@ export class Sheets {
 
   /** @param {number} id */
   ready(id) {
-    return this.#sheets.get(id);
+    return this.#frames.get(id);
   }
 
   /** @param {number} id */
@@ -59,16 +59,16 @@ export class Sheets {
         if (!saves.length && !known.draft && known.savedAt < asked) known.adopt(frame);
         return known;
       }
-      const sheet = new Sheet(frame, this.#link);
-      for (const save of saves) sheet.apply(save);
-      return this.#sheets.set(frame.id, sheet);
+      const current = new LocalFrame(frame, this.#link);
+      for (const save of saves) current.apply(save);
+      return this.#frames.set(frame.id, current);
     };
   }
 
   /** The next save of the frame must not build on one that the server refused. @param {Save} save */
   retract({ frame, key, base }) {
-    const sheet = this.ready(frame);
-    if (sheet?.frame.base === key) sheet.frame = { ...sheet.frame, base, changed: 0 };
+    const current = this.ready(frame);
+    if (current?.frame.base === key) current.frame = { ...current.frame, base, changed: 0 };
   }
 
   /** @param {Save} save @param {Frame} frame */

@@ -1,19 +1,19 @@
 /** @import {Action, Frame, Joint, Person, Save, State} from "../types.js" */
-/** @import {Link} from "./sheets.js" */
+/** @import {Link} from "./frame-cache.js" */
 import { isSuspect } from "../pose/findings.js";
-import { samePeople } from "../pose/person.js";
+import { samePeople, withTouched } from "../pose/person.js";
 import { doubtsOf } from "../pose/proposal.js";
 import { frameName } from "../words.js";
 import { newKey } from "./api.js";
 
 /** @type {Partial<Record<Action, State>>} */
-const STATE_AFTER = { accept: "done", approve: "approved", send_back: "sent_back", exclude: "excluded" };
+const STATE_AFTER = { accept: "done", approve: "approved", send_back: "sent_back" };
 
 /** A proposal that has been on screen for this long is being judged, so no other takes its place. */
 const SETTLED_MS = 500;
 
 /** A frame as this tab has it: what the server last said, with the annotator's own saves on top. */
-export class Sheet {
+export class LocalFrame {
   /** The people in the middle of a drag, not saved yet. @type {Person[] | null} */
   draft = null;
   /** Active time since the last save. */
@@ -60,7 +60,10 @@ export class Sheet {
     if (samePeople(people, this.frame.people)) return;
     this.past.push(this.frame.people);
     this.future = [];
-    this.save("edit", people);
+    this.save(
+      "edit",
+      people.map((person) => withTouched(person, this.frame.people)),
+    );
   }
 
   undo() {
@@ -85,16 +88,18 @@ export class Sheet {
 
   /** Do to the frame what the server will do with this save. @param {Save} save */
   apply({ key, annotator, action, people, note }) {
-    const { state, accepted, sent_back } = this.frame;
-    const resumed = action === "include" ? (accepted ? "done" : "draft") : state === "unlabelled" ? "draft" : state;
+    const { state, state_if_included: before, accepted, sent_back } = this.frame;
+    const included = STATE_AFTER[action] ?? (action === "edit" && before === "unlabelled" ? "draft" : before);
+    const isExcluded = action === "exclude" || (action === "edit" && state === "excluded");
     this.frame = {
       ...this.frame,
       base: key,
       author: annotator,
       people,
-      state: STATE_AFTER[action] ?? resumed,
+      state: isExcluded ? "excluded" : included,
+      state_if_included: included,
       accepted: action === "accept" || action === "approve" ? people : accepted,
-      sent_back: action === "send_back" ? { author: annotator, note } : action === "edit" ? sent_back : null,
+      sent_back: action === "send_back" ? { author: annotator, note } : included === "sent_back" ? sent_back : null,
     };
   }
 

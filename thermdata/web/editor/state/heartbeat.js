@@ -14,7 +14,7 @@ const AWAY_MS = 5 * 60_000;
 /**
  * What goes on by itself while the editor is open: timing the work, holding frames, prefetching, hearing of changes.
  */
-export class Pulse {
+export class Heartbeat {
   /** Why the server didn't answer the last beat. @type {unknown} */
   failure = null;
   #lastInput = performance.now();
@@ -35,7 +35,7 @@ export class Pulse {
     addEventListener("pagehide", () => this.#leave(), { signal });
     link.outbox.addEventListener("delivery", (event) => this.#fetchCarried(event), { signal });
     link.outbox.addEventListener("refusal", (event) => this.#retract(event), { signal });
-    link.outbox.addEventListener("change", () => editor.sheet || link.outbox.unsent.length || this.beatSoon(), {
+    link.outbox.addEventListener("change", () => editor.current || link.outbox.unsent.length || this.beatSoon(), {
       signal,
     });
     signal.addEventListener("abort", async () => {
@@ -63,7 +63,7 @@ export class Pulse {
     try {
       await Promise.all([this.#sync(), route.timeline?.refresh(editor.link)]);
       this.failure = null;
-      if (!editor.sheet && !route.isMoving) await (route.feed.left ? route.advance() : route.refreshSession());
+      if (!editor.current && !route.isMoving) await (route.feed.left ? route.advance() : route.refreshSession());
     } catch (error) {
       this.failure = error;
       if (statusOf(error) === 400) await this.#leaveLostQueue();
@@ -73,18 +73,18 @@ export class Pulse {
 
   async #sync() {
     const editor = this.#editor;
-    const { sheet, route } = editor;
-    const before = sheet?.frame;
-    const savedAt = sheet?.savedAt;
+    const { current, route } = editor;
+    const before = current?.frame;
+    const savedAt = current?.savedAt;
     await route.feed.sync();
-    if (!editor.sheet || editor.signal.aborted) return;
-    const { frame } = editor.sheet;
-    if (sheet === editor.sheet && savedAt === sheet.savedAt && before?.people !== frame.people) {
+    if (!editor.current || editor.signal.aborted) return;
+    const { frame } = editor.current;
+    if (current === editor.current && savedAt === current.savedAt && before?.people !== frame.people) {
       if (frame.base !== null || editor.guide?.person !== null) editor.resetTools();
       if (frame.author && frame.author !== editor.link.annotator) editor.say(`${frame.author} has changed this frame.`);
     }
-    const ahead = route.feed.ahead.flatMap((id) => route.feed.sheets.ready(id)?.frame.image ?? []);
-    editor.pictures.prefetch([...ahead, ...frame.neighbours.map(([, image]) => image)]);
+    const upcoming = route.feed.upcoming.flatMap((id) => route.feed.frames.ready(id)?.frame.image ?? []);
+    editor.pictures.prefetch([...upcoming, ...frame.neighbours.map(([, image]) => image)]);
   }
 
   /**
@@ -111,14 +111,14 @@ export class Pulse {
     await route.refreshSession().catch(() => {});
     const { id } = route.feed.queue;
     if (!this.#editor.session.queues.some((queue) => queue.id === id))
-      await route.enter(id, this.#editor.sheet?.frame.id);
+      await route.enter(id, this.#editor.current?.frame.id);
   }
 
   #noteInput() {
-    const { sheet, route } = this.#editor;
+    const { current, route } = this.#editor;
     const pause = performance.now() - this.#lastInput;
     this.#lastInput += pause;
-    if (sheet && pause < IDLE_MS) sheet.seconds += pause / 1000;
+    if (current && pause < IDLE_MS) current.seconds += pause / 1000;
     if (route.feed.away) {
       route.feed.away = false;
       this.beatSoon();
@@ -128,7 +128,7 @@ export class Pulse {
   /** @param {Event} event */
   #retract(event) {
     const { save } = /** @type {CustomEvent<Entry>} */ (event).detail;
-    if (save) this.#editor.route.feed.sheets.retract(save);
+    if (save) this.#editor.route.feed.frames.retract(save);
   }
 
   #leave() {

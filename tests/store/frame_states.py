@@ -1,0 +1,25 @@
+"""A frame's state after these saves. The store and the editor are both tested against it."""
+
+STATE_AFTER = {
+    "edit": "draft",
+    "edit accept": "done",
+    "accept edit": "done",
+    "accept approve": "approved",
+    "accept approve edit": "approved",
+    "accept approve accept": "done",
+    "accept send_back edit": "sent_back",
+    "accept send_back accept": "done",
+    "accept exclude edit": "excluded",
+    "accept exclude accept": "done",
+    "accept exclude include": "done",
+    "accept approve exclude include": "approved",
+    "accept approve exclude edit include": "approved",
+    "accept send_back exclude include": "sent_back",
+    "accept include": "done",
+    "exclude include": "unlabelled",
+    "exclude exclude include": "unlabelled",
+    "exclude include edit": "draft",
+    "exclude include exclude include": "unlabelled",
+    "exclude edit include": "draft",
+    "edit exclude include": "draft",
+}

@@ -1,0 +1,50 @@
+-- What annotators make, and how the work is handed out.
+CREATE TABLE revisions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL UNIQUE,
+    frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    base TEXT,
+    action TEXT NOT NULL,
+    author TEXT NOT NULL,
+    mode TEXT NOT NULL,
+    created REAL NOT NULL,
+    seconds REAL NOT NULL,
+    note TEXT NOT NULL,
+    proposal_id INTEGER,
+    outcome TEXT NOT NULL,
+    state TEXT NOT NULL,
+    poses INTEGER NOT NULL,
+    drags INTEGER,
+    untouched INTEGER,
+    provenance TEXT NOT NULL, -- JSON: each person's origin, model and touched joints
+    people BLOB NOT NULL
+);
+CREATE INDEX revisions_by_frame ON revisions (frame_id);
+CREATE INDEX conflicting_revisions ON revisions (frame_id) WHERE outcome = 'conflict';
+CREATE INDEX blind_revisions ON revisions (frame_id, author) WHERE mode = 'blind';
+
+-- People in labels and proposals carry their track's number.
+CREATE TABLE tracks (
+    recording_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    PRIMARY KEY (recording_id, number)
+) WITHOUT ROWID;
+
+CREATE TABLE queues (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, purpose TEXT NOT NULL);
+CREATE TABLE queue_frames (
+    queue_id INTEGER NOT NULL REFERENCES queues ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    queued_at_id INTEGER NOT NULL, -- the frame's accepted revision when it was queued, or 0
+    PRIMARY KEY (queue_id, position),
+    UNIQUE (frame_id, queue_id)
+) WITHOUT ROWID;
+
+CREATE TABLE leases (
+    frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+    holder TEXT NOT NULL,
+    annotator TEXT NOT NULL,
+    expires REAL NOT NULL
+);
+
+CREATE TABLE members (name TEXT PRIMARY KEY, token_sha256 TEXT NOT NULL UNIQUE, owner INTEGER NOT NULL) WITHOUT ROWID;
