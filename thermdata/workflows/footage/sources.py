@@ -45,7 +45,7 @@ def passages(project: Project, first: Frame, last: Frame) -> Iterator[Passage]:
     if recording.kind == "video" and first.id != last.id and is_video(file) and file.exists():
         between = video.decode_from(file, first.index, first.timestamp, ceil(recording.every / _MOST_STEPS))
     earlier, images = None, list[NDArray[np.uint8]]()
-    for frame in project.frames.find(recording_id=recording.id, between=(first.id, last.id)):
+    for frame in project.frames.find(recording_id=recording.id, between=(first.position, last.position)):
         images = images[-1:]
         while earlier and (decoded := next(between, None)) and decoded.index < frame.index:
             if decoded.index > earlier.index and len(images) < 2 * _MOST_STEPS:

@@ -88,7 +88,7 @@ def propose_stretch(
     everyone = Predictions.joined(linked)
     new = int(everyone.tracks.max(initial=_NEW_TRACKS - 1)) + 1 - _NEW_TRACKS
     with project.transaction():
-        first = project.recordings.take_tracks(frames[0].recording_id, new)
+        first = project.tracks.new(frames[0].recording_id, new)
         for people in linked:
             people.tracks[people.tracks >= _NEW_TRACKS] += first - _NEW_TRACKS
         pairs = zip(frames, linked, strict=True)
@@ -102,8 +102,7 @@ def _is_as_it_was(now: Frame, before: Frame) -> bool:
 
 
 def _chunks(frames: Sequence[Frame], wanted: set[int], most: int) -> Iterator[list[Frame]]:
-    in_order = sorted(frames, key=lambda frame: frame.recording_id)
-    for (_, is_wanted), together in groupby(in_order, lambda frame: (frame.recording_id, frame.id in wanted)):
+    for (_, is_wanted), together in groupby(frames, lambda frame: (frame.recording_id, frame.id in wanted)):
         run = list(together) if is_wanted else []
         size = min(most, max(_MOST_PIXELS_AT_A_TIME // max((f.width * f.height for f in run), default=1), 1))
         yield from (run[first : first + size] for first in range(0, len(run), size))
@@ -145,7 +144,7 @@ def _thorough(
 ) -> Iterator[Step]:
     first, earlier = before[0] if before else (frames[0], Predictions.of())
     for passage in passages(project, first, frames[-1]):
-        if passage.frame.id >= frames[0].id:
+        if passage.frame.position >= frames[0].position:
             people = examiner.people(passage.images[-1])
             yield step_after(earlier, people, passage.images) if passage.unbroken else Step(people, False)
             earlier = people
