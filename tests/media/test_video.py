@@ -7,7 +7,8 @@ import pytest
 from av.video.reformatter import ColorRange
 from PIL import Image
 
-from thermdata.media import Tone, choose_tone, count_pictures, image_size, read_pictures, video
+from thermdata.media import Tone, choose_tone, count_pictures, image_size, read_pictures
+from thermdata.media.readers import reader_for
 from thermdata.support.errors import ThermdataError
 
 
@@ -152,7 +153,7 @@ def test_interlaced_video_loses_its_combs(tmp_path):
         for _ in range(3):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "gray")))
         container.mux(stream.encode())
-    shown = next(video.decode(tmp_path / "a.mpg", 1)).pixels
+    shown = next(reader_for(tmp_path / "a.mpg").decode(1)).pixels
     assert (shown[:, 24:36].min(), shown[:, 54:66].max()) == (pytest.approx(200, abs=12), pytest.approx(40, abs=12))
 
 
@@ -167,6 +168,6 @@ def test_a_variable_frame_rate_and_an_odd_size(tmp_path):
             frame.pts, frame.time_base = time, Fraction(1, 1000)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
-    frames = list(video.decode(tmp_path / "a.mkv", 1))
+    frames = list(reader_for(tmp_path / "a.mkv").decode(1))
     assert [(one.timestamp, one.pixels.shape) for one in frames] == [(time / 1000, (21, 33)) for time in times]
-    assert next(video.decode_from(tmp_path / "a.mkv", 4, 0.54)).pixels.max() == 4
+    assert next(reader_for(tmp_path / "a.mkv").decode_from(4, 0.54)).pixels.max() == 4

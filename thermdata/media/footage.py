@@ -1,23 +1,19 @@
-"""Which of the files that a user points at are footage, and which belong together."""
+"""Finding the footage among files and folders, and grouping it into recordings."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NoReturn
 
-from thermdata.media import stills
+from thermdata.media.reader import READERS, Kind
+from thermdata.media.readers import find_reader
 from thermdata.support.archives import is_archive
 from thermdata.support.errors import ThermdataError
 
-VIDEO_SUFFIXES = (
-    *(".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm", ".wmv", ".asf", ".flv"),
-    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"),
-    *(".ogv", ".mxf", ".dv", ".vob", ".nut", ".y4m"),
-)
-STILL_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
+VIDEO_SUFFIXES = tuple(dict.fromkeys(suffix for one in READERS[::-1] if one.is_video for suffix in one.suffixes))
+STILL_SUFFIXES = tuple(dict.fromkeys(suffix for one in READERS[::-1] if not one.is_video for suffix in one.suffixes))
 
 WHAT_IS_READ = (
     f"thermdata reads videos ({' '.join(VIDEO_SUFFIXES)}), "
@@ -32,7 +28,7 @@ class Footage:
     """One video or stack, named as its file without the extension, or the stills of one folder, named as the folder."""
 
     name: str
-    kind: Literal["video", "stack", "stills", "archive"]
+    kind: Kind | Literal["archive"]
     files: tuple[Path, ...]
 
 
@@ -41,21 +37,18 @@ def find_footage(paths: Sequence[Path]) -> tuple[list[Footage], list[Path]]:
 
     Stills are in natural order: 2.png before 10.png.
     """
-    together: dict[Path, set[Path]] = {}
+    together: dict[tuple[Path, Kind | Literal["archive"]], set[Path]] = {}
     others = []
     for path in paths:
         for file in _files_at(Path(os.path.abspath(path))):  # noqa: PTH100  (a link keeps the name the user gave it)
             if kind := _kind(file):
-                together.setdefault(file.parent if kind == "stills" else file, set()).add(file)
+                together.setdefault((file.parent if kind == "stills" else file, kind), set()).add(file)
             else:
                 others.append(file)
-    found = [
-        Footage(place.stem, _kind(place) or "video", (place,))
-        if place in files
-        else Footage(place.name or "stills", "stills", tuple(sorted(files, key=natural_order)))
-        for place, files in together.items()
-    ]
-    return found, others
+    return [
+        Footage((place.name or kind) if kind == "stills" else place.stem, kind, tuple(sorted(files, key=natural_order)))
+        for (place, kind), files in together.items()
+    ], others
 
 
 def is_video(path: Path) -> bool:
@@ -70,19 +63,17 @@ def _files_at(path: Path) -> list[Path]:
     return [] if _is_stray(path.name) else [path]
 
 
-def _kind(path: Path) -> Literal["video", "stack", "stills", "archive"] | None:
-    suffix = path.suffix.lower()
-    if suffix in (".tif", ".tiff", ".webp"):
-        with suppress(ThermdataError):  # Reading it will say what is wrong.
-            if stills.is_stack(path):
-                return "stack"
-    return (
-        "video" if is_video(path) else "stills" if suffix in STILL_SUFFIXES else "archive" if is_archive(path) else None
-    )
+def _kind(path: Path) -> Kind | Literal["archive"] | None:
+    if not (reader := find_reader(path)):
+        return "archive" if is_archive(path) else None
+    try:
+        return reader.kind()
+    except ThermdataError:  # Reading it will say what is wrong.
+        return "stills"
 
 
 def _walk(top: Path) -> Iterator[Path]:
-    """What isn't hidden under `top`, following links to folders but not in circles."""
+    """Yield the files under `top` that aren't hidden. Links to folders are followed, each folder once."""
     seen = set()
     for folder, subfolders, names in os.walk(top, onerror=_refuse_folder, followlinks=True):
         seen.add(Path(folder).resolve())

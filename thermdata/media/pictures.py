@@ -1,21 +1,20 @@
-"""Videos and stills alike, as the 8-bit images that a project stores."""
+"""Turning any camera file into the 8-bit images that a project stores."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain
 from math import ceil
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from thermdata.media import stills, video
-from thermdata.media.ahead import ahead
-from thermdata.media.decoded import Decoded
-from thermdata.media.footage import is_video
+from thermdata.media.prefetch import prefetch
+from thermdata.media.readers import reader_for
+from thermdata.media.readers.stills import read_with_opencv
 from thermdata.media.repeats import Repeats
 from thermdata.media.tone import Mask, Tone
 from thermdata.support.errors import ThermdataError
@@ -48,11 +47,11 @@ class Picture:
 
 
 def choose_tone(files: Sequence[Path], *, palette: str | None = None, masks: Sequence[Mask] = ()) -> Tone:
-    """One tone mapping for a recording's files. It passes over those that `read_pictures` will refuse."""
+    """Fit one tone mapping to a recording's files, skipping those that can't be read."""
     deep = []
     for path in files[:: max(1, len(files) // _HEADERS_READ)]:
         with suppress(ThermdataError):
-            if _reader(path).is_deep(path):
+            if reader_for(path).is_deep():
                 deep.append(path)
     shallow = sorted(set(files) - set(deep), key=str)
     pictures = chain(_samples(deep, _WINDOW_SAMPLES), _samples(shallow, _PALETTE_SAMPLES))
@@ -60,12 +59,13 @@ def choose_tone(files: Sequence[Path], *, palette: str | None = None, masks: Seq
 
 
 def read_pictures(path: Path, *, tone: Tone, every: int = 5, repeats: Repeats | None = None) -> Iterator[Picture]:
-    """Frames 0, `every`, 2 × `every`, ... of a video or a stack, or a still's one picture. `repeats` is shown each.
+    """Yield frames 0, `every`, 2 × `every`, ... of a file, tone-mapped and encoded, and pass each to `repeats`.
 
     A damaged file raises ThermdataError after yielding what could be read.
     """
     _check_every(every)
-    for decoded in ahead(video.decode(path, every)) if is_video(path) else stills.decode(path, every):
+    reader = reader_for(path)
+    for decoded in prefetch(reader.decode(every)) if reader.is_video else reader.decode(every):
         shown, (height, width) = tone.apply(decoded.pixels), decoded.pixels.shape[:2]
         if repeats:
             repeats.see(shown)
@@ -76,11 +76,9 @@ def read_pictures(path: Path, *, tone: Tone, every: int = 5, repeats: Repeats | 
 
 def read_source(path: Path, index: int, timestamp: float | None) -> NDArray[Any]:
     """One frame as the file has it, before any tone mapping."""
-    if is_video(path):
-        found = video.decode_from(path, index, timestamp)
-    else:
-        found = islice(stills.decode(path, index or 1), int(index > 0 and stills.is_stack(path)), None)
-    for decoded in found:
+    reader = reader_for(path)
+    first = 0 if reader.kind() == "stills" else index  # An imported still has the number that it had in its video.
+    for decoded in reader.decode_from(first, timestamp, 1 if reader.is_video else first or 1):
         return decoded.pixels
     raise ThermdataError(f"{path} has no frame {index}.")
 
@@ -89,37 +87,25 @@ def count_pictures(path: Path, every: int) -> int:
     """About how many pictures `read_pictures` yields; 0 if the header doesn't say."""
     _check_every(every)
     try:
-        return ceil(_reader(path).count_frames(path) / every)
+        return ceil(reader_for(path).count_frames() / every)
     except ThermdataError:
         return 0
 
 
 def image_size(path: Path) -> tuple[int, int]:
     """Width and height as shown, so after any rotation."""
-    return _reader(path).size(path)
+    return reader_for(path).size()
 
 
 def load_image(path: Path) -> NDArray[np.uint8]:
     """A stored picture's pixels: (h, w) grey or (h, w, 3) RGB."""
-    return Tone().apply(stills.read_with_opencv(path))
-
-
-class _Reader(Protocol):
-    def decode(self, path: Path, every: int) -> Iterator[Decoded]: ...
-    def samples(self, path: Path, count: int) -> Iterator[Decoded]: ...
-    def count_frames(self, path: Path) -> int: ...
-    def is_deep(self, path: Path) -> bool: ...
-    def size(self, path: Path) -> tuple[int, int]: ...
-
-
-def _reader(path: Path) -> _Reader:
-    return video if is_video(path) else stills
+    return Tone().apply(read_with_opencv(path))
 
 
 def _samples(files: Sequence[Path], count: int) -> Iterator[NDArray[Any]]:
     for path in files[:: max(1, len(files) // count)]:
         with suppress(ThermdataError):
-            yield from (decoded.pixels for decoded in _reader(path).samples(path, count))
+            yield from (decoded.pixels for decoded in reader_for(path).samples(count))
 
 
 def _encode(pixels: NDArray[np.uint8], suffix: str) -> tuple[bytes, str]:

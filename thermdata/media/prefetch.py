@@ -1,4 +1,4 @@
-"""Working on the next items in another thread, while the caller works on this one."""
+"""Prefetching from an iterator in a background thread."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ _Item = TypeVar("_Item")
 _DEPTH = 6
 
 
-def ahead(items: Iterator[_Item]) -> Iterator[_Item]:
-    """The same items, none of which may be None, and any error in its place among them."""
+def prefetch(items: Iterator[_Item]) -> Iterator[_Item]:
+    """Yield the items, none of which may be None, while a thread makes the next few. An error keeps its place."""
     with ThreadPoolExecutor(1) as thread:
         coming = deque(thread.submit(next, items, None) for _ in range(_DEPTH))
         while (item := coming.popleft().result()) is not None:

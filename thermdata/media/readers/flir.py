@@ -1,4 +1,4 @@
-"""The temperatures inside a FLIR radiometric JPEG, laid over its picture."""
+"""FLIR's radiometric JPEGs, read as temperatures that are aligned with the picture."""
 
 import warnings
 from pathlib import Path
@@ -10,18 +10,31 @@ from PIL.ImageFile import ImageFile
 
 from thermdata.media import palettes
 from thermdata.media.changes import Pixels, grey
+from thermdata.media.reader import Decoded
+from thermdata.media.readers.stills import StillReader, opened, orientation_of, pixels_of, upright
 
 _WIDTH = 160
-_FITS = 0.6
+_LEAST_CORRELATION = 0.6
 _ZOOMS = np.geomspace(0.6, 1.7, 43)
 """How much wider the raw grid's field of view may be than the picture's."""
 
 
-def is_radiometric(image: ImageFile) -> bool:
-    return any(data.startswith(b"FLIR\0") for _, data in getattr(image, "applist", ()))
+class FlirReader(StillReader):
+    def accepts(self) -> bool:
+        if not self.starts_with(b"\xff\xd8"):
+            return False
+        with opened(self.path) as image:
+            return any(data.startswith(b"FLIR\0") for _, data in getattr(image, "applist", ()))
+
+    def picture(self, image: ImageFile) -> Decoded:
+        raw = _temperatures(self.path, pixels_of(image))
+        return super().picture(image) if raw is None else Decoded(upright(raw, orientation_of(image)))
+
+    def is_deep(self) -> bool:
+        return True
 
 
-def temperatures(path: Path, picture: Pixels) -> NDArray[np.float32] | None:
+def _temperatures(path: Path, picture: Pixels) -> NDArray[np.float32] | None:
     """°C at each pixel of the picture as it is stored, before any EXIF rotation.
 
     The raw grid is smaller than the picture and can cover another field of view, and labels refer to the picture.
@@ -38,14 +51,14 @@ def temperatures(path: Path, picture: Pixels) -> NDArray[np.float32] | None:
     painted = thermogram.palette and picture.ndim == 3
     shown = palettes.decode(picture, palettes.curve_of(np.array(thermogram.palette.rgbs))) if painted else grey(picture)
     fit, placement = _register(raw, shown)
-    if fit < _FITS:
+    if fit < _LEAST_CORRELATION:
         return None
     placed = cv2.warpAffine(raw, placement, shown.shape[::-1], flags=cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(placed, np.float32)
 
 
 def _register(raw: NDArray[np.float32], shown: Pixels) -> tuple[float, NDArray[np.float64]]:
-    """The best correlation of the picture's middle with the raw grid, and the (2, 3) map from that to the picture."""
+    """Align the raw grid with the picture's middle. Returns their correlation and the (2, 3) affine map."""
     scale = _WIDTH / shown.shape[1]
     small = _ranks(cv2.resize(shown, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
     top, left = (side // 5 for side in small.shape)  # Logos and scales lie around the edge.
@@ -62,5 +75,5 @@ def _register(raw: NDArray[np.float32], shown: Pixels) -> tuple[float, NDArray[n
 
 
 def _ranks(values: NDArray[np.generic]) -> NDArray[np.float32]:
-    """Cameras stretch the palette over the temperatures in ways of their own, but keep their order."""
+    """Each value's rank, from 0 to 1. Cameras stretch their palettes in different ways, but keep the order."""
     return np.asarray(np.searchsorted(np.sort(values, axis=None), values) / values.size, np.float32)

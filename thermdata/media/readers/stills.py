@@ -1,4 +1,4 @@
-"""Reading a still image, or a stack of them."""
+"""Still pictures, and stacks of them, through Pillow."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,59 +9,56 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
-from thermdata.media import flir
-from thermdata.media.decoded import MAX_PIXELS, Decoded, too_large, unreadable
+from thermdata.media.reader import MAX_PIXELS, Decoded, Reader, too_large, unreadable
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 _KEPT_AS = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png"}
 _SRGB_GAMMA = 0.45455
 
-# Temperatures saved from NumPy or MATLAB are 64-bit floats, which Pillow can unpack but doesn't list for TIFF.
-TiffImagePlugin.OPEN_INFO[TiffImagePlugin.II, 1, (3,), 1, (64,), ()] = ("F", "F;64F")
+
+class StillReader(Reader):
+    suffixes = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
+
+    def decode(self, every: int) -> Iterator[Decoded]:
+        with opened(self.path) as image:
+            if not _is_stack(image):
+                yield self.picture(image)
+                return
+            size = image.size
+            pages = (page for page in ImageSequence.Iterator(image) if page.size == size)  # Others are thumbnails.
+            for index, page in islice(enumerate(pages), 0, None, every):
+                yield Decoded(_grey_if_neutral(pixels_of(ImageOps.exif_transpose(page))), index)
+
+    def picture(self, image: ImageFile) -> Decoded:
+        """Decode a file that holds one picture."""
+        deep_colour = _is_deep_colour(image)
+        image.load()
+        pixels = read_with_opencv(self.path) if deep_colour else pixels_of(ImageOps.exif_transpose(image))
+        if not deep_colour and _is_plain(image):
+            return Decoded(pixels, original=(self.path.read_bytes(), _KEPT_AS[str(image.format)]))
+        return Decoded(_grey_if_neutral(pixels))
+
+    def count_frames(self) -> int:
+        with opened(self.path) as image:
+            return int(getattr(image, "n_frames", 1)) if _is_stack(image) else 1
+
+    def is_deep(self) -> bool:
+        with opened(self.path) as image:
+            return _is_deep_grey(image) or _is_deep_colour(image)
+
+    def size(self) -> tuple[int, int]:
+        with opened(self.path) as image:
+            sideways = orientation_of(image) >= 5 and image.format != "TIFF"  # Pillow turns a TIFF's size itself.
+            return (image.height, image.width) if sideways else image.size
 
 
-def decode(path: Path, every: int) -> Iterator[Decoded]:
-    """The file's one picture, or pages 0, `every`, 2 × `every`, ... of a stack."""
-    with _opened(path) as image:
-        size, index, single = image.size, 0, not _is_stack(image)
-        for page in [image] if single else ImageSequence.Iterator(image):
-            if page.size == size:  # Others are thumbnails.
-                if index % every == 0:
-                    yield (
-                        _one_picture(path, image)
-                        if single
-                        else Decoded(_plainest(_pixels(ImageOps.exif_transpose(page))), index)
-                    )
-                index += 1
-
-
-def samples(path: Path, count: int) -> Iterator[Decoded]:
-    return decode(path, max(count_frames(path) // count, 1))
-
-
-def count_frames(path: Path) -> int:
-    with _opened(path) as image:
-        return int(getattr(image, "n_frames", 1)) if _is_stack(image) else 1
-
-
-def is_stack(path: Path) -> bool:
-    with _opened(path) as image:
-        return _is_stack(image)
-
-
-def is_deep(path: Path) -> bool:
-    """Whether values have more than 8 bits."""
-    with _opened(path) as image:
-        return _is_deep_grey(image) or _is_deep_colour(image) or flir.is_radiometric(image)
-
-
-def size(path: Path) -> tuple[int, int]:
-    with _opened(path) as image:
-        sideways = _orientation(image) in (5, 6, 7, 8) and image.format != "TIFF"  # Pillow turns a TIFF's size itself.
-        return (image.height, image.width) if sideways else image.size
+def upright(values: NDArray[Any], orientation: int) -> NDArray[Any]:
+    """Turn and mirror an array as an EXIF orientation says."""
+    turned = values.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else values
+    return turned[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
 
 
 def read_with_opencv(path: Path) -> NDArray[Any]:
@@ -77,9 +74,10 @@ def read_with_opencv(path: Path) -> NDArray[Any]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[ImageFile]:
+def opened(path: Path) -> Iterator[ImageFile]:
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        # Given a name, Pillow maps a grey TIFF into memory, and scrambles it if it is turned on its side.
+        with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise too_large(path)
             yield image
@@ -92,24 +90,11 @@ def _opened(path: Path) -> Iterator[ImageFile]:
         raise unreadable(path, getattr(error, "strerror", None) or f"it is cut short or damaged ({error})") from error
 
 
-def _one_picture(path: Path, image: ImageFile) -> Decoded:
-    deep_colour = _is_deep_colour(image)
-    image.load()
-    if flir.is_radiometric(image) and (raw := flir.temperatures(path, _pixels(image))) is not None:
-        measured = Image.fromarray(raw)
-        measured.getexif()[ExifTags.Base.Orientation] = _orientation(image)
-        return Decoded(np.asarray(ImageOps.exif_transpose(measured)))
-    pixels = read_with_opencv(path) if deep_colour else _pixels(ImageOps.exif_transpose(image))
-    if not deep_colour and _is_plain(image):
-        return Decoded(pixels, original=(path.read_bytes(), _KEPT_AS[str(image.format)]))
-    return Decoded(_plainest(pixels))
-
-
-def _plainest(pixels: NDArray[Any]) -> NDArray[Any]:
+def _grey_if_neutral(pixels: NDArray[Any]) -> NDArray[Any]:
     return pixels[..., 0] if pixels.ndim == 3 and (pixels == pixels[..., :1]).all() else pixels
 
 
-def _pixels(image: Image.Image) -> NDArray[Any]:
+def pixels_of(image: Image.Image) -> NDArray[Any]:
     if _is_deep_grey(image):
         return np.asarray(image)
     if image.has_transparency_data:
@@ -122,7 +107,7 @@ def _is_plain(image: ImageFile) -> bool:
     return (
         image.format in _KEPT_AS
         and image.mode in ("L", "RGB")
-        and _orientation(image) == 1
+        and orientation_of(image) == 1
         and not image.has_transparency_data
         and b"sRGB" in (image.info.get("icc_profile") or b"sRGB").replace(b"\0", b"")
         and abs(image.info.get("gamma", _SRGB_GAMMA) - _SRGB_GAMMA) < 0.001
@@ -138,7 +123,7 @@ def _is_stack(image: ImageFile) -> bool:
     return sizes[0] in sizes[1:]
 
 
-def _orientation(image: ImageFile) -> int:
+def orientation_of(image: ImageFile) -> int:
     orientation = image.getexif().get(ExifTags.Base.Orientation)
     return int(orientation) if orientation and orientation in range(1, 9) else 1
 

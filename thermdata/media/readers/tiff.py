@@ -1,0 +1,63 @@
+"""TIFFs of raw values: one channel of more than 8 bits. Other TIFFs are pictures, whose colours Pillow converts."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from thermdata.media.reader import MAX_PIXELS, Decoded, too_large, unreadable
+from thermdata.media.readers.stills import StillReader, upright
+
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # Damage is reported as an error instead.
+
+
+class RawTiffReader(StillReader):
+    def accepts(self) -> bool:
+        if not self.starts_with(b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
+            return False
+        with self._tiff() as tiff:
+            return bool(tiff.pages.first.ndim == 2 and tiff.pages.first.bitspersample > 8)
+
+    def decode(self, every: int) -> Iterator[Decoded]:
+        with self._tiff() as tiff:
+            for index, page in islice(enumerate(_full_pages(tiff)), 0, None, every):
+                values = page.asarray()
+                values = values.astype(np.float32) if values.dtype.kind == "f" else values
+                yield Decoded(upright(values, page.tags.valueof("Orientation", 1)), index)
+            # Each page points to the next. Where that one is missing, tifffile just ends the list.
+            tiff.filehandle.seek(tiff.pages.next_page_offset)
+            if any(tiff.filehandle.read(tiff.tiff.offsetsize)):
+                raise ValueError("pages are missing")
+
+    def count_frames(self) -> int:
+        with self._tiff() as tiff:
+            return len(tiff.pages) if any(islice(_full_pages(tiff), 1, None)) else 1
+
+    def is_deep(self) -> bool:
+        return True
+
+    def size(self) -> tuple[int, int]:
+        with self._tiff() as tiff:
+            height, width = tiff.pages.first.shape
+            return (height, width) if tiff.pages.first.tags.valueof("Orientation") in range(5, 9) else (width, height)
+
+    @contextmanager
+    def _tiff(self) -> Iterator[Any]:
+        import tifffile
+
+        try:
+            with tifffile.TiffFile(self.path) as tiff:
+                if tiff.pages.first.size <= MAX_PIXELS:
+                    yield tiff
+                    return
+        except Exception as error:  # Each codec raises an error of its own.
+            raise unreadable(self.path, f"it is cut short or damaged ({error})") from error
+        raise too_large(self.path)
+
+
+def _full_pages(tiff: Any) -> Iterator[Any]:
+    """The pages that are as large as the first. The others are thumbnails."""
+    return (page for page in tiff.pages if page.shape == tiff.pages.first.shape)
