@@ -190,8 +190,8 @@ def time_many(original, truth, folder):
     """The pool over and over. Each copy has image files of its own, so none is known for a copy without reading it."""
     project = Project.create(folder)
     model, frames = project.models.register("start", "start", None), list(original.frames.find(split="train"))
-    reel = original.opinions.reel(frames, 0)
-    rows, sources = {frame_id: row for row, frame_id in enumerate(reel.ids)}, {}
+    series = original.series.read(frames)
+    rows, sources = {frame_id: row for row, frame_id in enumerate(series.ids)}, {}
     with project.transaction():
         for number in range(MANY_FRAMES):
             copy, frame = number // len(frames), frames[number % len(frames)]
@@ -203,10 +203,10 @@ def time_many(original, truth, folder):
             project.frames.path(image).symlink_to(original.frames.path(frame.image))
             where = {"index": frame.index, "timestamp": frame.timestamp, "size": (WIDTH, HEIGHT), "split": "train"}
             added = project.frames.add(*sources[name], image=image, **where)
-            proposed, flipped = (found.people[found.rows(rows[frame.id])] for found in (reel.proposed, reel.flipped))
+            proposed, flipped = (batch[rows[frame.id]] for batch in (series.proposed, series.flipped))
             project.proposals.add(model.id, [(added, proposed)])
             project.scores.add_predictions(model.id, [(added, proposed)])
-            project.opinions.add_flips([(project.frames[added].proposal_id, flipped)])
+            project.proposals.add_flips([(project.frames[added].proposal_id, flipped)])
     everything = list(project.frames.find())
     label(project, everything[: MANY_LABELS * 25 : 25], truth)
     project.scores.set_report(model.id, {})

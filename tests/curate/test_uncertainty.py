@@ -30,7 +30,7 @@ def film(project, proposals, name="clip"):
 
 
 def flip(project, frame_id, found):
-    project.opinions.add_flips([(project.frames[frame_id].proposal_id, found)])
+    project.proposals.add_flips([(project.frames[frame_id].proposal_id, found)])
 
 
 def measure(project):

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 from harness.projects import predicted, standing
-from thermdata.pose import People
+from thermdata.pose import Batch, People
 from thermdata.pose.assignment import assign
-from thermdata.pose.matching import likeness
+from thermdata.pose.boxes import iou
+from thermdata.pose.matching import UNRELATED_BELOW, likeness, overlapping
 from thermdata.pose.skeleton import MIRROR
 
 
@@ -56,3 +57,24 @@ def test_a_box_alone_is_compared_by_its_box():
     person = standing(100)
     left, top, right, bottom = person.boxes[0]
     assert likeness(People.of([left, top, right, (top + bottom) / 2]), person).item() == pytest.approx(0.5)
+
+
+def test_absent_joints_make_nobody_alike():
+    person = standing(100)
+    head, feet = (People.of(person.boxes + shift, 0, np.arange(17) == joint) for joint, shift in ((0, 0), (16, 400)))
+    assert likeness(head, feet).item() == 0
+
+
+@given(st.integers(0, 9999))
+def test_matching_many_frames_at_once_equals_assigning_each(seed):
+    random = np.random.default_rng(seed)
+    counts = random.integers(5, size=(2, 6))
+    first, second = (Batch(standing(*random.uniform(100, 300, own.sum())), own) for own in counts)
+    links = random.integers(-1, 6, (2, 8))
+    expected = set()
+    for link, (one, other) in enumerate(links.T):
+        if min(one, other) >= 0:
+            alike = likeness(first[one], second[other]) * (iou(first[one].boxes[:, None], second[other].boxes) > 0)
+            rows, columns = assign(alike, UNRELATED_BELOW)
+            expected |= {(link, *pair) for pair in zip(first.rows(one)[rows], second.rows(other)[columns], strict=True)}
+    assert set(zip(*overlapping(first, second, links).matched()[:3], strict=True)) == expected

@@ -1,18 +1,17 @@
 """OKS by kind of person, to show where a model fails and which labels are lacking."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 
 from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import LEARNT, Basis, Summary, mean, summarise
-from thermdata.curate.slices import Slices, slice_people
-from thermdata.pose import Floats
+from thermdata.curate.slices import slice_people
+from thermdata.pose import Floats, People, Predictions
 from thermdata.pose.oks import known_mean
-from thermdata.pose.skeleton import JOINT_COUNT
 from thermdata.store import LABELLED, Frame, Project, Revision, State
 
 EVERYONE = "everyone"
@@ -41,8 +40,24 @@ class SliceFigures(Summary):
     """Each frame's id and its lowest OKS among the people of this slice."""
 
 
-def slice_names(person: Slices, activity: str | None) -> list[str]:
-    return [EVERYONE, *person.names(), *([f"activity: {activity}"] if activity else [])]
+Names = list[list[str]]
+"""The slices that each person of a frame is in."""
+
+
+def slice_names(frames: Sequence[Frame], people: Sequence[People | Predictions]) -> list[Names]:
+    """For the people of each frame: their slices, their frame's activity, and EVERYONE."""
+    sliced = slice_people(people, [(frame.width, frame.height) for frame in frames])
+    activities = ([f"activity: {frame.activity}"] if frame.activity else [] for frame in frames)
+    return [[[EVERYONE, *one.names(), *more] for one in own] for own, more in zip(sliced, activities, strict=True)]
+
+
+def sliced_labels(project: Project, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Revision, dict[int, list[str]]]]:
+    """Each done frame with its label and, by row, the slices of the people who have joints."""
+    frames = iter(frames)
+    while some := list(islice(frames, _AT_A_TIME)):
+        labels = [project.labels[frame.accepted_id or 0] for frame in some]
+        for frame, label, names in zip(some, labels, slice_names(some, [one.people for one in labels]), strict=True):
+            yield frame, label, dict(compress(enumerate(names), label.people.posed))
 
 
 def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
@@ -50,10 +65,9 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
     in_training: Counter[str] = Counter()
     members: dict[str, list[int]] = defaultdict(list)
     scored: list[tuple[int, Basis, Floats]] = []
-    for frame, label, people in _sliced_labels(project):
+    for frame, label, people in sliced_labels(project, project.frames.find(states=LABELLED)):
         score, basis = scorer.score(label), scorer.basis(label)
-        for row in np.flatnonzero(label.people.posed):
-            names = slice_names(people[row], frame.activity)
+        for row, names in people.items():
             in_training.update(names if frame.split == "train" else ())
             if score:
                 for name in names:
@@ -63,7 +77,7 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
         return []
 
     frame_ids, bases, similarity = map(np.array, zip(*scored, strict=True))
-    oks = known_mean(similarity.reshape(-1, JOINT_COUNT))
+    oks = known_mean(similarity)
     learnt = np.isin(bases, list(LEARNT))
     fair = ~learnt | learnt.all()
     overall, figures = mean(oks[fair]) or 0, []
@@ -99,15 +113,7 @@ def unlabelled_by_slice(project: Project) -> dict[str, list[int]]:
     )
     while frames := list(islice(waiting, _AT_A_TIME)):
         proposals = [project.proposals[frame.proposal_id or 0].predictions for frame in frames]
-        for frame, people in zip(frames, slice_people(proposals, [(f.width, f.height) for f in frames]), strict=True):
-            for name in {name for person in people for name in slice_names(person, frame.activity)}:
+        for frame, people in zip(frames, slice_names(frames, proposals), strict=True):
+            for name in {name for names in people for name in names}:
                 found[name].append(frame.id)
     return found
-
-
-def _sliced_labels(project: Project) -> Iterator[tuple[Frame, Revision, list[Slices]]]:
-    done = project.frames.find(states=LABELLED)
-    while frames := list(islice(done, _AT_A_TIME)):
-        labels = [project.labels[frame.accepted_id or 0] for frame in frames]
-        sliced = slice_people([label.people for label in labels], [(frame.width, frame.height) for frame in frames])
-        yield from zip(frames, labels, sliced, strict=True)

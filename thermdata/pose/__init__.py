@@ -1,5 +1,6 @@
 """The skeleton, people as arrays, and how alike two poses are."""
 
+from thermdata.pose.batch import Batch
 from thermdata.pose.people import CONFIDENT, NO_TRACK, Floats, Mask, People, Predictions, Rows
 
-__all__ = ["CONFIDENT", "NO_TRACK", "Floats", "Mask", "People", "Predictions", "Rows"]
+__all__ = ["CONFIDENT", "NO_TRACK", "Batch", "Floats", "Mask", "People", "Predictions", "Rows"]

@@ -17,14 +17,13 @@ from thermdata.store.jobs import Jobs
 from thermdata.store.labels import Labels
 from thermdata.store.members import Members
 from thermdata.store.models import Models
-from thermdata.store.opinions import Opinions
 from thermdata.store.pace import Pace
 from thermdata.store.proposals import Proposals
 from thermdata.store.queues import Queues
 from thermdata.store.recordings import Recordings
 from thermdata.store.runs import Runs
 from thermdata.store.scores import Scores
-from thermdata.store.surroundings import SurroundingsReader
+from thermdata.store.series import SeriesReader
 from thermdata.store.tracks import Tracks
 from thermdata.support.errors import ThermdataError
 
@@ -44,9 +43,8 @@ class Project:
         self.frames = Frames(database, folder / "frames")
         self.models = Models(database)
         self.proposals = Proposals(database)
-        self.opinions = Opinions(database)
         self.labels = Labels(database)
-        self.surroundings = SurroundingsReader(database)
+        self.series = SeriesReader(database)
         self.tracks = Tracks(database, self.frames, self.labels, self.proposals)
         self.scores = Scores(database)
         self.runs = Runs(database, folder / "runs")

@@ -77,6 +77,16 @@ class Proposals:
         query = "SELECT f.id, method FROM frames f JOIN proposals p ON p.id = f.proposal_id WHERE model_id = ?"
         return {frame_id for frame_id, method in self._database.execute(query, [model_id]) if method in methods}
 
+    def unflipped(self) -> dict[int, int]:
+        """The model of each frame's latest proposal that has no flipped pass, by the proposal's id."""
+        query = "SELECT p.id, model_id FROM frames f JOIN proposals p ON p.id = f.proposal_id "
+        return dict(self._database.execute(query + "WHERE p.id NOT IN (SELECT proposal_id FROM flips)").fetchall())
+
+    def add_flips(self, by_proposal: Iterable[tuple[int, Predictions]]) -> None:
+        with self._database.transaction():
+            for proposal_id, predictions in by_proposal:
+                self._database.write("REPLACE INTO flips VALUES (?, ?)", [proposal_id, codec.pack(predictions)])
+
     def last_model_id(self) -> int | None:
         query = "SELECT model_id FROM proposals WHERE method != 'carried' ORDER BY id DESC LIMIT 1"
         model_id: int | None = self._database.value(query)

@@ -95,6 +95,10 @@ class Queues:
             self._database.write("DELETE FROM queues WHERE id = ?", [queue.stored_id])
             self._hold_for_blind_lists()
 
+    def frame_ids(self) -> set[int]:
+        """The frames that are in any list of chosen frames."""
+        return {frame_id for (frame_id,) in self._database.execute("SELECT frame_id FROM queue_frames")}
+
     def left(self, queue: Queue, annotator: str) -> int:
         counted = "total(frames) FROM tallies f" if queue.stored_id is None else f"count(*) FROM {_frames_of(queue)}"
         query = f"SELECT {counted} WHERE {_waiting(queue)}"

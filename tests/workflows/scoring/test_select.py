@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from harness.projects import STANDING, add_proposals, add_recording, label, predicted, standing
 from thermdata import ThermdataError, ingest, measure_uncertainty, propose_people, select
 from thermdata.cli import commands
-from thermdata.curate.selection.picker import GUESSED, LOST, RANDOM
+from thermdata.curate.selection.selector import GUESSED, MISSED, RANDOM
 from thermdata.curate.uncertainty import uncertainties
 from thermdata.pose import People, Predictions
 from thermdata.store import Action
@@ -110,7 +110,7 @@ def test_the_uncertain_frame_comes_first(project):
     scenes = walk(10)
     for frame_id, people in zip(film(project, "a", scenes), scenes, strict=True):
         mirrored = predicted(people, 30 * (frame_id == 7))
-        project.opinions.add_flips([(project.frames[frame_id].proposal_id, mirrored)])
+        project.proposals.add_flips([(project.frames[frame_id].proposal_id, mirrored)])
     result = select(project, 1)
     assert (picked(result), result.frames[0].reason, result.notes) == ([7], "differs when mirrored", [])
 
@@ -147,7 +147,7 @@ def test_a_person_who_lies_down_unseen_is_picked_but_not_the_room_after_one_has_
     door = film(project, "door", [person(300), *[EMPTY] * 3], **how)
     reasons = {one.frame: one.reason for one in select(project, 8, seed=0).frames}
     assert sorted(reasons) == [*fall, door[0]]
-    assert {reasons[frame_id] for frame_id in fall[1:]} - {RANDOM} == {LOST}
+    assert {reasons[frame_id] for frame_id in fall[1:]} - {RANDOM} == {MISSED}
 
 
 def test_somebody_whom_the_model_never_sees_is_offered_sparingly(project):

@@ -1,10 +1,11 @@
 """What a body can and can't look like, from a label alone."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from thermdata.curate.audit.bodies import NOWHERE, Bodies, Mask, Points, or_zero, squared
-from thermdata.pose import Floats, People
+from thermdata.curate.audit.evidence import Evidence
+from thermdata.curate.audit.points import NOWHERE, Points, or_zero, squared
+from thermdata.pose import Floats
+from thermdata.pose.boxes import extents
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, JOINTS, MIRROR, OCCLUDED, VISIBLE
 
 PAIRS = ("eyes", "ears", "shoulders", "elbows", "wrists", "hips", "knees", "ankles")
@@ -56,15 +57,15 @@ _WELL_APART = np.array([0.025, 0.05, 0.14, 0.17, 0.17, 0.14, 0.12, 0.12])
 _HANGS_FROM = {ELBOWS: SHOULDERS, WRISTS: SHOULDERS, KNEES: HIPS, ANKLES: HIPS}
 
 
-def overreach(bodies: Bodies) -> Floats:
+def overreach(evidence: Evidence) -> Floats:
     """(n, 17): how much farther each joint lies from the others than a body of their build allows, in sizes."""
-    sizes = bodies.sizes
-    lengths = abs(bodies.points.T[_ENDS[0]] - bodies.points.T[_ENDS[1]]) / sizes
+    sizes = evidence.sizes
+    lengths = abs(evidence.points.T[_ENDS[0]] - evidence.points.T[_ENDS[1]]) / sizes
     # How much of the body's height the box spans, going by the highest and the lowest joint labelled.
-    known = ~np.isnan(bodies.points)
+    known = ~np.isnan(evidence.points)
     shown = (np.where(known, _LEVELS, 0).max(axis=1) - np.where(known, _LEVELS, 1).min(axis=1)).clip(0) + 0.25
     heights = (lengths - _JITTER * shown) / _LENGTHS[:, None]
-    by_box = (bodies.boxes[:, 2:] - bodies.boxes[:, :2]).max(axis=1) / sizes / shown
+    by_box = extents(evidence.people.boxes).max(axis=1) / sizes / shown
     # The fewer spans there are, the likelier that all of them are foreshortened.
     allowance = 1 + 1.5 / (2 + (~np.isnan(lengths)).sum(axis=0))
     excess = []
@@ -74,17 +75,18 @@ def overreach(bodies: Bodies) -> Floats:
     return np.transpose(excess)
 
 
-def beyond_box(bodies: Bodies, frame_sizes: NDArray[np.int64]) -> Floats:
-    """(n, 17): how far each joint lies outside its box, in sizes. A box may end at the edge of its (n, 2) frame."""
-    left, top, right, bottom = bodies.boxes.T[..., None]
-    x, y = bodies.points.real.clip(0, frame_sizes[:, :1]), bodies.points.imag.clip(0, frame_sizes[:, 1:])
+def beyond_box(evidence: Evidence) -> Floats:
+    """(n, 17): how far each joint lies outside its box, in sizes. A box may end at the edge of its frame."""
+    left, top, right, bottom = evidence.people.boxes.T[..., None]
+    frame_sizes = evidence.series.sizes[evidence.frames]
+    x, y = evidence.points.real.clip(0, frame_sizes[:, :1]), evidence.points.imag.clip(0, frame_sizes[:, 1:])
     beyond = np.maximum(np.maximum(left - x, x - right), np.maximum(top - y, y - bottom)).clip(0)
-    return or_zero(beyond) / bodies.sizes[:, None]
+    return or_zero(beyond) / evidence.sizes[:, None]
 
 
-def leftwards(bodies: Bodies) -> Points:
+def left_directions(evidence: Evidence) -> Points:
     """(n, 8): the direction from right to left in each pair of joints, shorter than 1 where they lie close."""
-    left, right = bodies.points[:, 1::2], bodies.points[:, 2::2]
+    left, right = evidence.points[:, 1::2], evidence.points[:, 2::2]
     across = left - right
     for pair, root in _HANGS_FROM.items():
         middle = (left[:, root] + right[:, root]) / 2
@@ -95,16 +97,16 @@ def leftwards(bodies: Bodies) -> Points:
         )
         across[:, pair] = np.where(np.isnan(across[:, pair]), alone, across[:, pair])
     across[np.isnan(across)] = 0
-    return np.asarray(across / np.hypot(abs(across), _WELL_APART * bodies.sizes[:, None]))
+    return np.asarray(across / np.hypot(abs(across), _WELL_APART * evidence.sizes[:, None]))
 
 
-def against_face(bodies: Bodies, people: People, sides: Points, assisted: Mask) -> Floats:
+def face_conflict(evidence: Evidence, sides: Points) -> Floats:
     """(n, 8): the log odds that each pair is the wrong way round, given which of the face is in view.
 
     A label that began as a proposal has every joint visible until somebody flags one, so those flags say little.
     """
-    points, seen = bodies.points, people.visibility == VISIBLE
-    flagged = (people.visibility == OCCLUDED).any(axis=1) | (people.visibility[:, :5] == ABSENT).any(axis=1)
+    points, flags = evidence.points, evidence.people.visibility
+    seen, flagged = flags == VISIBLE, (flags == OCCLUDED).any(axis=1) | (flags[:, :5] == ABSENT).any(axis=1)
     head, shoulders, hips = (_middle(points[:, part]) for part in (slice(5), slice(5, 7), slice(11, 13)))
     down = np.where(np.isnan(hips - shoulders), shoulders - head, hips - shoulders)
     to_right = np.exp(1j * np.angle(np.where(np.isnan(down), 1j, down))) * -1j
@@ -112,17 +114,16 @@ def against_face(bodies: Bodies, people: People, sides: Points, assisted: Mask) 
     face = seen[:, :3].sum(axis=1)
     # With no face in view, an ear says more than a head that may only have been left unlabelled.
     away = (face == 0) * np.where(
-        seen[:, 3:5].all(axis=1), 1, 0.4 * (shoulders.imag - bodies.boxes[:, 1] > 0.1 * bodies.sizes)
+        seen[:, 3:5].all(axis=1), 1, 0.4 * (shoulders.imag - evidence.people.boxes[:, 1] > 0.1 * evidence.sizes)
     )
     odds = np.zeros(sides.shape)
     odds[:, EYES] = -6 * rightwards[:, EYES] * (face == 3)
     odds[:, SHOULDERS] = 5 * rightwards[:, SHOULDERS] * away
     # In profile, the ear in view is the left one when the nose points to the picture's left.
     ear = np.where(seen[:, 3], points[:, 3], points[:, 4])
-    nose = or_zero(np.tanh(((_middle(points[:, :3]) - ear) * to_right.conj()).real / (0.04 * bodies.sizes)))
+    nose = or_zero(np.tanh(((_middle(points[:, :3]) - ear) * to_right.conj()).real / (0.04 * evidence.sizes)))
     odds[:, EARS] = 5 * nose * (seen[:, 3].astype(int) - seen[:, 4])
-    odds *= np.select([flagged, assisted], [1, 0], 0.3)[:, None]
-    return odds
+    return np.asarray(odds * np.select([flagged, evidence.series.assisted[evidence.frames]], [1, 0], 0.3)[:, None])
 
 
 def _middle(points: Points) -> Points:

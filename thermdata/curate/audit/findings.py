@@ -1,10 +1,13 @@
-"""What the audit reports."""
+"""What the audit reports, and how it weighs the evidence."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from thermdata.pose import Floats, People
+import numpy as np
+from numpy.typing import ArrayLike
+
+from thermdata.pose import Floats, People, Rows
 
 
 class Kind(StrEnum):
@@ -31,7 +34,22 @@ class Finding:
     """The frame's whole accepted label with this one error put right."""
 
 
-def because(claim: str, grounds: Mapping[str, Floats], row: int) -> str:
-    """A sentence that gives the strongest ground for a claim, and the others that add much to it."""
-    strongest, *others = sorted(grounds, key=lambda words: -grounds[words][row])
-    return f"{claim}: {'; '.join([strongest, *(words for words in others if grounds[words][row] > 1)])}."
+class Likeliest:
+    """The likeliest of k possible errors of each of n people, from each ground's (n, k) log odds for them."""
+
+    def __init__(self, grounds: Mapping[str, Floats], prior: ArrayLike) -> None:
+        odds = sum(grounds.values(), np.array(prior))
+        self.which: Rows = odds.argmax(axis=1)
+        self.odds: Floats = odds.max(axis=1)
+        self._grounds = grounds
+
+    def reason(self, claim: str, person: int) -> str:
+        """A sentence that gives the strongest ground for the claim, and the others that add much to it."""
+        odds = {words: each[person, self.which[person]] for words, each in self._grounds.items()}
+        strongest, *others = sorted(odds, key=lambda words: -odds[words])
+        return f"{claim}: {'; '.join([strongest, *(words for words in others if odds[words] > 1)])}."
+
+
+def suspicion(odds: float) -> float:
+    """From log odds, as all odds here are: evidence adds up, and above 0 an error is the likelier."""
+    return round(float(1 / (1 + np.exp(-odds / 3))), 3)

@@ -1,19 +1,16 @@
-"""Every check over some frames."""
+"""Runs every check over a list of frames."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 import numpy as np
 
-from thermdata.curate.audit.evidence import Evidence
+from thermdata.curate.audit.evidence import REACH, Evidence
 from thermdata.curate.audit.findings import Finding
-from thermdata.curate.audit.joints import small_boxes, weigh_strays
+from thermdata.curate.audit.joints import small_boxes, stray_finding, weigh_strays
 from thermdata.curate.audit.presence import duplicates, missed
-from thermdata.curate.audit.sides import weigh_swaps
+from thermdata.curate.audit.sides import swap_finding, weigh_swaps
 from thermdata.store import Frame, Project
-
-REACH = 2
-"""A frame's findings depend on this many frames on each side of it in its recording, as `Frames.around` counts."""
+from thermdata.support.progress import Progress, silent
 
 _SWAP_FIRST = 2.5
 """A swap also stretches limbs, which counts towards a far joint and not towards the swap."""
@@ -21,15 +18,16 @@ _BATCH = 500
 """Frames at a time: enough to hide NumPy's overhead, few enough for the arrays to stay in the cache."""
 
 
-def audit_frames(project: Project, frames: Sequence[Frame]) -> list[Finding]:
+def audit_frames(project: Project, frames: Sequence[Frame], progress: Progress = silent) -> list[Finding]:
     """The likely errors in those of the frames that are done or approved, the most suspect first."""
-    ids = sorted({frame.id for frame in frames})
+    frames = sorted(frames, key=lambda frame: (frame.recording_id, frame.position))
     findings: list[Finding] = []
-    for start in range(0, len(ids), _BATCH):
-        batch = ids[start : start + _BATCH]
-        if surroundings := project.surroundings.read(batch, REACH):
-            asked = set(batch)
-            findings += (finding for finding in _check(Evidence(surroundings)) if finding.frame_id in asked)
+    for start in range(0, len(frames), _BATCH):
+        progress("Auditing the labels", start, len(frames))
+        batch = frames[start : start + _BATCH]
+        series, asked = project.series.read(batch, REACH, labelled_only=True), {frame.id for frame in batch}
+        if len(series.ids):
+            findings += (finding for finding in _check(Evidence(series)) if finding.frame_id in asked)
     return sorted(findings, key=lambda finding: (-finding.suspicion, finding.frame_id))
 
 
@@ -40,11 +38,9 @@ def _check(evidence: Evidence) -> Iterator[Finding]:
     swapped = once & (swaps.odds > 0) & (swaps.odds + _SWAP_FIRST > strays.odds)
     strayed = once & (strays.odds > 0) & ~swapped
     excused = np.zeros(evidence.people.visibility.shape, np.bool_)
-    excused[~once] = excused[strayed, strays.joint[strayed]] = True
-    return chain(
-        twice.values(),
-        map(swaps.finding, np.flatnonzero(swapped).tolist()),
-        map(strays.finding, np.flatnonzero(strayed).tolist()),
-        small_boxes(evidence, excused),
-        missed(evidence),
-    )
+    excused[~once] = excused[strayed, strays.which[strayed]] = True
+    yield from twice.values()
+    yield from (swap_finding(evidence, swaps, person) for person in np.flatnonzero(swapped).tolist())
+    yield from (stray_finding(evidence, strays, person) for person in np.flatnonzero(strayed).tolist())
+    yield from small_boxes(evidence, excused)
+    yield from missed(evidence)

@@ -6,10 +6,9 @@ from statistics import fmean
 
 import numpy as np
 
-from thermdata.curate.failures import EVERYONE, RARE_BELOW, slice_names
+from thermdata.curate.failures import EVERYONE, RARE_BELOW, sliced_labels
 from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import LEARNT, Basis
-from thermdata.curate.slices import slice_people
 from thermdata.pose import Floats
 from thermdata.store import LABELLED, Frame, Project
 
@@ -21,30 +20,24 @@ _PRIOR_PEOPLE = 10
 _RARITY = 0.5
 
 
-class Needs:
-    """From 0 to 1 for each slice. The test split has no say, so it stays a test."""
+class SliceNeeds:
+    """How much each slice needs more labels, from 0 to 1. The test split has no say, so it stays a test."""
 
     def __init__(self, project: Project, frames: Sequence[Frame], unlabelled: Sequence[list[str]]) -> None:
         """`unlabelled` has the slices of people in the footage. While labels are few, they tell what will be rare."""
         labelled = [frame for frame in frames if frame.state in LABELLED and frame.split in ("train", "val")]
         stride = 1 + len(labelled) // _MOST_LABELS
-        labelled = labelled[::stride]
-        labels = [project.labels[frame.accepted_id or 0] for frame in labelled]
-        sliced = slice_people([label.people for label in labels], [(frame.width, frame.height) for frame in labelled])
         latest = next(iter(project.scores.reports()), None)
         scorer = None if latest is None else Scorer(project, project.models[latest])
         self._people: dict[str, float] = defaultdict(float)
         self.add(unlabelled, _PRIOR_PEOPLE / max(len(unlabelled), 1))
         fair: dict[str, list[float]] = defaultdict(list)
-        for frame, label, people in zip(labelled, labels, sliced, strict=True):
-            flattered = scorer is None or scorer.basis(label) in {*LEARNT, Basis.ASSISTED}
-            score = scorer.score(label) if scorer and not flattered else None
-            oks = score.person_oks if score else None
-            for row in np.flatnonzero(label.people.posed):
-                for name in slice_names(people[row], frame.activity):
-                    self._people[name] += stride * (frame.split == "train")
-                    if oks is not None:
-                        fair[name].append(oks[row])
+        for frame, label, people in sliced_labels(project, labelled[::stride]):
+            self.add(people.values(), stride * (frame.split == "train"))
+            if scorer and scorer.basis(label) not in {*LEARNT, Basis.ASSISTED} and (score := scorer.score(label)):
+                oks = score.person_oks
+                for name, row in ((name, row) for row, names in people.items() for name in names):
+                    fair[name].append(oks[row])
         self._weakness = {
             name: min((fmean(fair[EVERYONE]) - fmean(own)) / _WEAKEST_BY, 1) * len(own) / (len(own) + _PRIOR_PEOPLE)
             for name, own in fair.items()

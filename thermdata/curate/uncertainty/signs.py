@@ -1,15 +1,16 @@
-"""The four signs of a doubtful proposal, each from 0 to 1, for all the p people or n frames of a reel at once."""
+"""The four signs of a doubtful proposal, each from 0 to 1, for all the p people or n frames of a series at once."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from thermdata.pose import CONFIDENT, Floats, Predictions
-from thermdata.pose.boxes import iou
-from thermdata.pose.skeleton import BODY, SIGMAS
-from thermdata.store.opinions import Found, Reel, Rows
+from thermdata.pose import CONFIDENT, Floats, Mask, Predictions, Rows
+from thermdata.pose.boxes import extents
+from thermdata.pose.matching import UNRELATED_BELOW, Pairs, overlapping
+from thermdata.pose.oks import UNMATCHED, keypoint_similarity
+from thermdata.pose.skeleton import BODY
+from thermdata.store.series import FrameSeries
 
 REACH = 5
-"""A frame's uncertainty depends only on the frames of its recording that are up to this many places from it."""
+"""A frame's uncertainty depends only on the frames of its recording that are up to this many positions from it."""
 
 NEIGHBOUR_SECONDS = 0.5
 """In more time than this, a real pose can change as much as a wrong one."""
@@ -17,8 +18,6 @@ VANISH_SECONDS = 1.25
 SURE = 0.5
 
 _MIRROR_DOUBT = (0, CONFIDENT, 1), (0, 0.7, 1)
-_NOBODY = -1
-_SAME_PERSON_IOU = 0.2
 _EDGE_WIDTHS = 0.5
 
 # Shoulders, hips, the torso's sides, upper arms, forearms, thighs and shins, and their lengths in torsos.
@@ -28,79 +27,61 @@ _BONES = np.array(
 _LENGTHS = np.array([0.68, 0.45, *np.repeat([1, 0.58, 0.5, 0.78, 0.77], 2)])
 
 
-def flip(reel: Reel) -> Floats:
-    """(p,): how far each person differs in the mirror image; NaN until that has been looked at."""
-    people, mirrored = reel.proposed.people, reel.flipped.people
-    twins = _counterparts(reel.proposed, np.arange(len(people)), reel.flipped, reel.proposed.frames)
-    doubt = np.where(reel.flipped.known[reel.proposed.frames], 1.0, np.nan)
-    found = twins != _NOBODY
-    doubt[found] = difference(people.joints[found] - mirrored.joints[twins[found]], people.areas[found])
-    return doubt
+def flip(series: FrameSeries) -> tuple[Floats, Floats]:
+    """How far the mirror image disagrees (NaN until measured): with each person's pose, (p,); and, (n,), in
+    showing somebody whom the proposal lacks. Beside an empty proposal, even a faint person counts.
+    """
+    proposed, flipped, pairs = series.proposed, series.flipped, overlapping(series.flipped, series.proposed)
+    doubt, (_, twins, rows, _) = np.where(series.has_flip[proposed.frames], 1.0, np.nan), pairs.matched()
+    doubt[rows] = _distance(proposed.people.joints[rows] - flipped.people.joints[twins], proposed.people.areas[rows])
+    scores = flipped.people.scores
+    extra = ((scores >= CONFIDENT) | (proposed.counts == 0)[flipped.frames]) & _unpaired(pairs, len(scores))
+    return doubt, highest(np.interp(scores[extra], *_MIRROR_DOUBT), flipped.frames[extra], len(series.ids))
 
 
-def only_in_mirror(reel: Reel) -> Floats:
-    """(n,): whether the flipped pass finds somebody whom the proposal lacks; if that is empty, however faintly."""
-    scores = reel.flipped.people.scores
-    rows = np.flatnonzero((scores >= CONFIDENT) | (reel.proposed.counts == 0)[reel.flipped.frames])
-    rows = without_counterpart(reel.flipped, rows, reel.proposed, reel.flipped.frames[rows])
-    return highest(np.interp(scores[rows], *_MIRROR_DOUBT), reel.flipped.frames[rows], len(reel.ids))
-
-
-def jump(reel: Reel) -> Floats:
+def jump(series: FrameSeries) -> Floats:
     """(p,): how far each person is from where the frames before and after put them; 0 without both."""
-    found, people = reel.proposed, reel.proposed.people
-    between = _has_neighbour(reel, -1, NEIGHBOUR_SECONDS) & _has_neighbour(reel, 1, NEIGHBOUR_SECONDS)
-    rows = np.flatnonzero(between[found.frames])
-    sides = [_counterparts(found, rows, found, found.frames[rows] + step) for step in (-1, 1)]
-    before, after = (np.where(side != _NOBODY, side, other) for side, other in (sides, sides[::-1]))
-    shift = people.joints[before]  # In place from here, as each such array of a large project takes 100 MB.
-    shift += people.joints[after]
-    shift /= 2
-    shift -= people.joints[rows]
+    proposed, people = series.proposed, series.proposed.people
+    earlier, later = (_neighbours(series, step, NEIGHBOUR_SECONDS) for step in (-1, 1))
+    pairs = overlapping(proposed, proposed, (np.arange(len(later)), later)).matched()
+    sides = np.full((2, len(people)), UNMATCHED)
+    sides[0, pairs.second], sides[1, pairs.first] = pairs.first, pairs.second
+    rows = np.flatnonzero((np.minimum(earlier, later) >= 0)[proposed.frames])
+    before, after = np.where(sides != UNMATCHED, sides, sides[::-1])[:, rows]
+    shift = (people.joints[before] + people.joints[after]) / 2 - people.joints[rows]
     shift -= shift[:, BODY].mean(axis=1, keepdims=True)  # The camera may shake.
     doubt = np.zeros(len(people))
-    doubt[rows] = np.where(before == _NOBODY, 1, difference(shift, people.areas[rows]))
+    doubt[rows] = np.where(before == UNMATCHED, 1, _distance(shift, people.areas[rows]))
     return doubt
 
 
 def limbs(people: Predictions) -> Floats:
-    """(p,): how far a bone is too long for the rest of the body. Any may look short, by pointing at the camera."""
+    """(p,): how far a bone is too long for the rest of the body. A short one may just point at the camera."""
     lengths = np.column_stack([np.hypot(*(people.joints[:, a] - people.joints[:, b]).T) for a, b in _BONES])
     sizes = np.sort(lengths / _LENGTHS, axis=1)
     excess = sizes[:, -1] / (sizes[:, -6] + np.spacing(1))
     return np.asarray(np.interp(excess, (1.3, 2.5), (0, 1)))
 
 
-def vanished(reel: Reel) -> Floats:
+def vanished(series: FrameSeries, settled: Mask) -> Floats:
     """(n,): whether the frame lacks somebody who is in mid-picture just before or after it, or more so both."""
-    found, people = reel.proposed, reel.proposed.people
-    sure, sides = settled(reel), np.zeros((2, len(reel.ids)))
+    proposed, sides = series.proposed, np.zeros((2, len(series.ids)))
     for side, direction in zip(sides, (-1, 1), strict=True):
-        for step in range(direction, direction * (REACH + 1), direction):
-            fewer = _has_neighbour(reel, step, VANISH_SECONDS) & (found.counts < np.roll(found.counts, -step))
-            rows = np.flatnonzero(sure & np.roll(fewer, step)[found.frames])
-            rows = without_counterpart(found, rows, found, found.frames[rows] - step)
-            np.maximum.at(side, found.frames[rows] - step, people.scores[rows])
+        for step in range(1, REACH + 1):
+            others = _neighbours(series, direction * step, VANISH_SECONDS)
+            fuller = (others >= 0) & (proposed.counts > proposed.counts[others])
+            if fuller.any():
+                pairs = overlapping(proposed, proposed, (np.flatnonzero(fuller), others[fuller]))
+                gone = settled & fuller[proposed.frames] & _unpaired(pairs, len(settled))
+                np.maximum.at(side, others[proposed.frames[gone]], proposed.people.scores[gone])
     return np.asarray(np.where(sides.all(axis=0), 1, 0.75) * sides.max(axis=0))
 
 
-def settled(reel: Reel) -> NDArray[np.bool_]:
+def settled(series: FrameSeries) -> Mask:
     """(p,): the people of whom the model is sure, and who aren't about to walk out of the picture."""
-    boxes = reel.proposed.people.boxes
-    to_sides = np.minimum(boxes[:, 0], reel.sizes[reel.proposed.frames, 0] - boxes[:, 2])
-    inside = to_sides > _EDGE_WIDTHS * (boxes[:, 2:] - boxes[:, :2]).min(axis=1)
-    return np.asarray(inside & (reel.proposed.people.scores >= SURE))
-
-
-def without_counterpart(own: Found, rows: Rows, others: Found, frames: Rows) -> Rows:
-    """Those of `rows` in whose place `others` has nobody, each in its one of `frames`."""
-    return np.asarray(rows[_counterparts(own, rows, others, frames) == _NOBODY])
-
-
-def difference(shift: Floats, areas: Floats) -> Floats:
-    """(p,), for (p, 17, 2) pixels between two poses, with the tolerance that OKS gives each joint."""
-    spread = 2 * (areas[:, None] + np.spacing(1)) * np.square(2 * SIGMAS)
-    return np.asarray(1 - np.exp(-np.einsum("pjk,pjk->pj", shift, shift) / spread).mean(axis=1))
+    people = series.proposed.people
+    to_sides = np.minimum(people.boxes[:, 0], series.sizes[series.proposed.frames, 0] - people.boxes[:, 2])
+    return np.asarray((to_sides > _EDGE_WIDTHS * extents(people.boxes).min(axis=1)) & (people.scores >= SURE))
 
 
 def highest(values: Floats, frames: Rows, count: int) -> Floats:
@@ -110,23 +91,18 @@ def highest(values: Floats, frames: Rows, count: int) -> Floats:
     return result
 
 
-def _has_neighbour(reel: Reel, step: int, seconds: float) -> NDArray[np.bool_]:
-    """(n,): whether the frame `step` places on has a proposal, and is of the same video and near in time."""
-    others = np.arange(len(reel.ids)) + step
-    inside = (others >= 0) & (others < len(reel.ids))
-    others *= inside
-    near = (reel.videos[others] == reel.videos) & (abs(reel.seconds[others] - reel.seconds) <= seconds + 1e-6)
-    return np.asarray(inside & near & reel.proposed.known[others])
+def _distance(offsets: Floats, areas: Floats) -> Floats:
+    """(p,): 1 − OKS, for (p, 17, 2) pixels between two poses."""
+    return np.asarray(1 - keypoint_similarity(offsets, areas).mean(axis=1))
 
 
-def _counterparts(own: Found, rows: Rows, others: Found, frames: Rows) -> Rows:
-    """For each of `rows`, the row of `others` whose box is most alike within its one of `frames`, or _NOBODY."""
-    partners, best = np.full(len(rows), _NOBODY), np.full(len(rows), _SAME_PERSON_IOU)
-    counts = others.counts[frames]
-    for place in range(counts.max(initial=0)):
-        asking = np.flatnonzero(counts > place)
-        offered = others.starts[frames[asking]] + place
-        overlap = iou(own.people.boxes[rows[asking]], others.people.boxes[offered])
-        better = overlap > best[asking]
-        partners[asking[better]], best[asking[better]] = offered[better], overlap[better]
-    return partners
+def _unpaired(pairs: Pairs, count: int) -> Mask:
+    """(count,): the people of the first batch who are like nobody in the second."""
+    return np.asarray(np.bincount(pairs.first[pairs.likeness >= UNRELATED_BELOW], minlength=count) == 0)
+
+
+def _neighbours(series: FrameSeries, step: int, seconds: float) -> Rows:
+    """(n,): the frame `step` positions on, if both have proposals and are near in one video; or else -1."""
+    rows = series.neighbours(step)
+    near = (series.videos[rows] == series.videos) & (abs(series.seconds[rows] - series.seconds) <= seconds + 1e-6)
+    return np.where(near & series.has_proposal & series.has_proposal[rows], rows, -1)

@@ -13,8 +13,6 @@ from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
 from thermdata.workflows.labelling.queues import queue_frames
 
-_BATCH = 1000
-
 
 @dataclass(frozen=True)
 class Audited:
@@ -47,12 +45,7 @@ def audit(project: Project, *, queue: bool = False, progress: Progress = silent)
     frames = list(project.frames.find(states=LABELLED))
     if not frames:
         raise ThermdataError("No frame in the project is done, so there is nothing to audit. Accept or import labels.")
-    findings: list[Finding] = []
-    for start in range(0, len(frames), _BATCH):
-        progress("Auditing the labels", start, len(frames))
-        findings += audit_frames(project, frames[start : start + _BATCH])
-    findings.sort(key=lambda finding: -finding.suspicion)
-    notes, made = [], None
+    findings, notes, made = audit_frames(project, frames, progress), [], None
     if unproposed := sum(frame.proposal_id is None for frame in frames):
         notes.append(
             f"{unproposed:,} of the frames had no proposal to compare with, so fewer errors can be found there. "

@@ -49,7 +49,7 @@ def measure_uncertainty(project: Project, *, progress: Progress = silent) -> Mea
         raise ThermdataError("Uncertainty is measured on proposals, and there are none. Run `thermdata propose` first.")
     if lacking := len(unlabelled) - result.frames:
         result.notes.append(f"Left out {count(lacking, 'frame')} with no proposal. `thermdata propose` adds them.")
-    unflipped, by_model = project.opinions.unflipped(), defaultdict(list)
+    unflipped, by_model = project.proposals.unflipped(), defaultdict(list)
     for frame in unlabelled:
         if frame.proposal_id in unflipped:
             by_model[project.models[unflipped[frame.proposal_id]]].append(frame)
@@ -64,7 +64,7 @@ def measure_uncertainty(project: Project, *, progress: Progress = silent) -> Mea
             continue
         found = _flipped(project, weights, frames)
         while some := list(islice(found, _STORED_TOGETHER)):
-            project.opinions.add_flips(some)
+            project.proposals.add_flips(some)
             result.flipped += len(some)
             progress("Finding people in mirror images", result.flipped, sum(map(len, by_model.values())))
     return result

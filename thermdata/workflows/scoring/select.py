@@ -5,17 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count as numbers
 
-from thermdata.curate.selection import Picker
+from thermdata.curate.selection.selector import Selector
+from thermdata.formats.labels import some
 from thermdata.store import LABELLED, Frame, Project, State
 from thermdata.support import words
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.workflows.labelling.queues import queue_frames
-from thermdata.workflows.scoring.flip import Measured, measure_uncertainty
-
-__all__ = ["Measured", "Selected", "SelectedFrame", "measure_uncertainty", "select"]
-
-_NAMED = 5
+from thermdata.workflows.scoring.flip import measure_uncertainty as measure_uncertainty
 
 
 @dataclass(frozen=True)
@@ -58,14 +55,14 @@ def select(project: Project, count: int, *, seed: int | None = None, progress: P
             raise ThermdataError(
                 "Frames are selected by their proposals, and lack them. Run `thermdata propose` first."
             )
-        picker, picked = Picker(project, frames, offered, min(count, len(offered)), seed), []
-        for frame, reason in picker.picks():
+        selector, picked = Selector(project, frames, offered, min(count, len(offered)), seed), []
+        for frame, reason in selector.picks():
             picked.append(SelectedFrame(frame.id, frame.source, frame.index, reason))
             progress("Picking frames", len(picked), min(count, len(offered)))
         passed_over = (
             f"Of the {words.count(len(offered), 'unlabelled, unqueued frame')} with proposals in the train split, "
-            f"{len(picker.empty):,} seem empty and {len(offered) - len(picker.empty) - len(picked):,} repeat what is "
-            "labelled or queued. Ingest more footage, or propose with another model."
+            f"{len(selector.empty):,} seem empty and {len(offered) - len(selector.empty) - len(picked):,} repeat what "
+            "is labelled or queued. Ingest more footage, or propose with another model."
         )
         if not picked:
             raise ThermdataError(f"No frame is worth selecting. {passed_over}")
@@ -73,12 +70,12 @@ def select(project: Project, count: int, *, seed: int | None = None, progress: P
         name = next(name for number in numbers(1) if (name := f"Selection {number}") not in taken)
         queue = queue_frames(project, name, [one.frame for one in picked])
     notes = [f"Found only {len(picked):,} of the {count:,} asked for. {passed_over}"] if len(picked) < count else []
-    return Selected(queue.id, name, picked, notes + _advice(frames, picker, len(waiting) - len(offered)))
+    return Selected(queue.id, name, picked, notes + _advice(frames, selector, len(waiting) - len(offered)))
 
 
 def _waiting(project: Project, frames: Sequence[Frame]) -> list[Frame]:
     """Val is left alone like test: mined, it would choose checkpoints for the hard frames only, and teach nothing."""
-    queued = project.opinions.queued()
+    queued = project.queues.frame_ids()
     unlabelled = [
         frame for frame in frames if frame.split == "train" and frame.state is State.UNLABELLED and not frame.repeat
     ]
@@ -89,20 +86,19 @@ def _waiting(project: Project, frames: Sequence[Frame]) -> list[Frame]:
     raise ThermdataError("Every unlabelled frame of the train split is in a queue. Label those, or remove a queue.")
 
 
-def _advice(frames: Sequence[Frame], picker: Picker, unproposed: int) -> list[str]:
+def _advice(frames: Sequence[Frame], selector: Selector, unproposed: int) -> list[str]:
     notes = []
     if unproposed:
         notes.append(f"Left out {words.count(unproposed, 'frame')} with no proposal. `thermdata propose` adds them.")
-    if picker.unflipped:
+    if selector.unflipped:
         notes.append(
-            f"Flip disagreement is unknown for {words.count(picker.unflipped, 'frame')}. For better picks, run "
+            f"Flip disagreement is unknown for {words.count(selector.unflipped, 'frame')}. For better picks, run "
             "`thermdata score --unlabelled` before the next selection."
         )
-    sizes, empty = Counter(frame.recording for frame in frames if frame.split == "train"), picker.empty
-    if silent_ones := [name for name, n in Counter(frame.recording for frame in empty).items() if n == sizes[name]]:
-        more = f" and {len(silent_ones) - _NAMED:,} more" if len(silent_ones) > _NAMED else ""
+    sizes, empty = Counter(frame.recording for frame in frames if frame.split == "train"), selector.empty
+    if deserted := [name for name, n in Counter(frame.recording for frame in empty).items() if n == sizes[name]]:
         notes.append(
-            f"Nobody was found in {', '.join(silent_ones[:_NAMED])}{more}. If somebody is there, label a few of "
+            f"Nobody was found in {some(deserted, 5)}. If somebody is there, label a few of "
             "those frames from the recording's own queue."
         )
     bare = {frame.split for frame in frames} - {frame.split for frame in frames if frame.state in LABELLED}

@@ -1,46 +1,50 @@
-"""How far a second view of each person, a model's or another frame's, speaks against their label."""
+"""Compares labels with a second pose of each person: a model's, or a neighbouring frame's."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
-from thermdata.curate.audit.bodies import Bodies, Points, mean_known, or_zero, squared
+from thermdata.curate.audit.points import Points, or_zero, squared
 from thermdata.pose import Floats
+from thermdata.pose.oks import known_mean
 from thermdata.pose.skeleton import JOINT_COUNT, LIMBS, MIRROR
 
 USUAL = np.array([0.02, *np.repeat([0.02, 0.024, 0.038, 0.042, 0.05, 0.05, 0.046, 0.052], 2)])
 """How far two good views of a joint lie apart along each axis, in sizes."""
 
 _LOST = np.array([0.002, *np.repeat([0.002, 0.002, 0.002, 0.015, 0.025, 0.002, 0.02, 0.025], 2)])
-"""How often a witness who is right about the rest has a joint far off itself."""
+"""How often a reference that is right about the rest has a joint far off itself."""
 _HIDDEN = 0.8
-"""The log odds from a joint that is in view while its counterpart isn't, where the witness has the opposite."""
+"""The log odds from a joint that is in view while its counterpart isn't, where the reference has the opposite."""
 
 _JOINED = np.zeros((JOINT_COUNT, JOINT_COUNT))
 _JOINED[tuple(np.transpose(LIMBS))] = 1
 _JOINED += _JOINED.T
 
 
-class Witness:
-    """Arrays are (n, 17), NaN where the witness or the label lacks a joint."""
+class Reference:
+    """A second pose of each of n labelled people. Arrays are (n, 17), NaN where either lacks a joint."""
 
-    def __init__(self, own: Bodies, points: Points, trust: Floats, hidden_side: Floats) -> None:
-        scale = np.square(own.sizes)[:, None]
-        straight, crossed = squared(own.points - points) / scale, squared(own.points - points[:, MIRROR]) / scale
+    def __init__(self, own: Points, sizes: Floats, points: Points, trust: Floats | int, seen: Iterable[Floats]) -> None:
+        """`seen` is how well the label and the reference each see every joint, from 0 to 1."""
+        scale = np.square(sizes)[:, None]
+        straight, crossed = squared(own - points) / scale, squared(own - points[:, MIRROR]) / scale
         gain = or_zero(_cost(straight / USUAL**2) - _cost(crossed / USUAL**2))
         other_side = gain + gain[:, MIRROR] > 0
-        self.trust, self._hidden_side = trust, hidden_side
+        self.trust, self._hidden_side = trust, -_HIDDEN * np.multiply(*(one - one[:, MIRROR] for one in seen))
         self.points: Points = np.where(other_side, points[:, MIRROR], points)
         """With each pair's sides as the label has them."""
         self._apart = np.where(other_side, crossed, straight)
         self._straight, self._crossed = straight, crossed
         self._misfit = np.minimum(self._apart / (2 * USUAL**2), 6)
 
-    def for_swapping(self) -> Floats:
+    def swap_odds(self) -> Floats:
         """The log odds that each joint gives for its being on the wrong side; 0 where it doesn't tell."""
-        variance = USUAL**2 * (0.5 + mean_known(self._misfit))[:, None]
+        variance = USUAL**2 * (0.5 + or_zero(known_mean(self._misfit)))[:, None]
         return or_zero(_cost(self._straight / variance) - _cost(self._crossed / variance)) + self._hidden_side
 
-    def for_straying(self) -> Floats:
-        """The log odds that each joint is far off. A witness who differs all over, or all along a limb, says little."""
+    def stray_odds(self) -> Floats:
+        """The log odds that each joint is far off. It counts for less where its limb or the whole pose differs."""
         known, misfit = ~np.isnan(self._misfit), or_zero(self._misfit)
         overall = (2 + misfit.sum(axis=1, keepdims=True) - misfit) / (1 + known.sum(axis=1, keepdims=True)).clip(1)
         nearby = (overall + misfit @ _JOINED) / (1 + known @ _JOINED)
@@ -48,13 +52,8 @@ class Witness:
         # The densities of this distance if the label is right, and if it is a fifth of a size off or more.
         clean = np.exp(-_cost(self._apart / variance)) / (2 * np.pi * variance)
         stray = 0.6 / (1 + (0.2**2 / (self._apart + variance)) ** 3)
-        vouched = 1 - 0.7 ** (known.sum(axis=1, keepdims=True))
-        return np.asarray(vouched * self.trust * np.log((stray + 0.01 * clean) / (clean + _LOST * stray)))
-
-
-def hidden_side(own: Floats, other: Floats) -> Floats:
-    """(n, 17) log odds for a swap, from how well two views see each joint, 0 to 1. It tells on somebody in profile."""
-    return np.asarray(-_HIDDEN * (own - own[:, MIRROR]) * (other - other[:, MIRROR]))
+        support = 1 - 0.7 ** (known.sum(axis=1, keepdims=True))
+        return np.asarray(support * self.trust * np.log((stray + 0.01 * clean) / (clean + _LOST * stray)))
 
 
 def _cost(squared_deviations: Floats) -> Floats:

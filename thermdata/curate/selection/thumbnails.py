@@ -1,4 +1,4 @@
-"""What frames' pixels say where proposals can't be trusted. Reading takes time, so only a few frames are asked."""
+"""Checks on frames' pixels, for where proposals can't be trusted. Reading is slow, so few frames get them."""
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thermdata.media import load_image
-from thermdata.pose import Floats
+from thermdata.pose import Floats, Mask
 from thermdata.store import Frame, Project
 
 Heat = NDArray[np.float32]
@@ -22,7 +22,7 @@ _WARM = 0.4
 _LEAST_CONTRAST = 20
 
 
-class Pictures:
+class Thumbnails:
     """Small grey copies of the frames, which are named by their place in `frames`."""
 
     def __init__(self, project: Project, frames: Sequence[Frame]) -> None:
@@ -33,7 +33,7 @@ class Pictures:
         """How many have been read."""
         return len(self._read)
 
-    def read_ahead(self, frames: Iterable[int]) -> None:
+    def prefetch(self, frames: Iterable[int]) -> None:
         with ThreadPoolExecutor() as threads:
             list(threads.map(self._heat, frames))
 
@@ -53,9 +53,9 @@ class Pictures:
         gain = (np.percentile(abs(now), 75) + 1) / (np.percentile(abs(then), 75) + 1)  # It rises as a warm body leaves.
         near = self._mask(seen_in, person[None] + (person[2:] - person[:2]).max() * np.array([-1, -0.3, 1, 0.3]))
         warm_then, warm_now = then / level > _WARM, now / (level * max(float(gain), 1)) > _WARM
-        things = np.count_nonzero(warm_then & near & ~self._mask(seen_in, seen_boxes))
+        warm_objects = np.count_nonzero(warm_then & near & ~self._mask(seen_in, seen_boxes))
         unexplained = np.count_nonzero(warm_now & near & ~self._mask(frame, boxes))
-        return bool(unexplained > 1.25 * things + 0.35 * np.count_nonzero(warm_then & inside))
+        return bool(unexplained > 1.25 * warm_objects + 0.35 * np.count_nonzero(warm_then & inside))
 
     def has_warm_shape(self, frame: int, length: float) -> bool:
         """Whether something stands out that could be a person, `length` of the frame's width long, at any angle."""
@@ -79,7 +79,7 @@ class Pictures:
             self._read[image] = grey - np.median(grey)
         return self._read[image]
 
-    def _mask(self, frame: int, boxes: Floats) -> NDArray[np.bool_]:
+    def _mask(self, frame: int, boxes: Floats) -> Mask:
         """(64, 80): the cells that (n, 4) boxes touch."""
         size = self._frames[frame].width, self._frames[frame].height
         mask = np.zeros(_GRID[::-1], np.bool_)

@@ -1,0 +1,97 @@
+"""Reads many frames at once into arrays, in order of time, with their labels and proposals."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from thermdata.pose import Batch, Floats, Mask, People, Predictions, Rows
+from thermdata.store import codec
+from thermdata.store.database import Database
+from thermdata.store.frames import Frame
+
+_USUAL_FPS = 25
+"""Imported frames have a number in their video, but no time."""
+
+# A later proposal than the frame's latest was carried over from that one.
+_QUERY = f"""
+    SELECT f.recording_id, f.position, f.id, s.name, coalesce(timestamp, 1.0 * frame_index / {_USUAL_FPS}), width,
+           height, r.mode IS 'blind', coalesce(r.proposal_id >= f.proposal_id, 0), r.people, p.predictions,
+           flips.predictions
+    FROM frames f JOIN sources s ON s.id = f.source_id
+        LEFT JOIN revisions r ON r.id = f.accepted_id AND f.state IN ('done', 'approved')
+        LEFT JOIN proposals p ON p.id = f.proposal_id LEFT JOIN flips ON flips.proposal_id = p.id
+    WHERE f.id IN (
+        SELECT near.id FROM json_each(:ids) j CROSS JOIN frames own ON own.id = j.value
+            CROSS JOIN frames near ON near.recording_id = own.recording_id
+            AND near.position BETWEEN own.position - :reach AND own.position + :reach
+    ) AND (NOT :labelled_only OR f.state IN ('done', 'approved'))
+"""
+
+
+@dataclass(frozen=True)
+class FrameSeries:
+    """n frames, recording after recording and in order of time. Arrays are (n,)."""
+
+    ids: Rows
+    recordings: Rows
+    positions: Rows
+    videos: Rows
+    """Equal for the frames of one video, and ascending. Each still has a number to itself."""
+    seconds: Floats
+    """From the start of that video."""
+    sizes: Rows
+    """(n, 2): width and height."""
+    labels: Batch[People]
+    """The accepted ones."""
+    blind: Mask
+    """Whether the label was made with proposals hidden."""
+    assisted: Mask
+    """Whether the label began from the latest proposal."""
+    proposed: Batch[Predictions]
+    has_proposal: Mask
+    flipped: Batch[Predictions]
+    """What the proposal's model finds in the mirror image, mirrored back."""
+    has_flip: Mask
+
+    def neighbours(self, step: int) -> Rows:
+        """For each frame, the row of the one `step` positions on in its recording, or -1 if that wasn't read."""
+        keys = (self.recordings << 32) + self.positions
+        rows = np.searchsorted(keys, keys + step).clip(max=len(keys) - 1)
+        return np.where(keys[rows] == keys + step, rows, -1)
+
+
+class SeriesReader:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def read(self, frames: Sequence[Frame], reach: int = 0, *, labelled_only: bool = False) -> FrameSeries:
+        """These frames, and up to `reach` frames of their recording on each side."""
+        asked = {"ids": json.dumps([frame.id for frame in frames]), "reach": reach, "labelled_only": labelled_only}
+        table = [*zip(*sorted(map(tuple, self._database.execute(_QUERY, asked))), strict=True)] or [()] * 12
+        recordings, positions, ids, names, seconds, widths, heights, blind, assisted, labels, proposed, flipped = table
+        goes_on = (np.diff(recordings) == 0) & (np.diff(seconds) > 0) & np.equal(names[1:], names[:-1], dtype=object)
+        return FrameSeries(
+            ids=np.array(ids, np.intp),
+            recordings=np.array(recordings, np.intp),
+            positions=np.array(positions, np.intp),
+            videos=np.r_[0, (goes_on == 0).cumsum()][: len(ids)],
+            seconds=np.array(seconds),
+            sizes=np.array([widths, heights], np.intp).T,
+            labels=Batch(codec.unpack_people(_joined(labels)), _lengths(labels) // codec.PERSON_BYTES),
+            blind=np.array(blind, np.bool_),
+            assisted=np.array(assisted, np.bool_),
+            proposed=Batch(codec.unpack_predictions(_joined(proposed)), _lengths(proposed) // codec.PREDICTION_BYTES),
+            has_proposal=np.array([blob is not None for blob in proposed], np.bool_),
+            flipped=Batch(codec.unpack_predictions(_joined(flipped)), _lengths(flipped) // codec.PREDICTION_BYTES),
+            has_flip=np.array([blob is not None for blob in flipped], np.bool_),
+        )
+
+
+def _joined(blobs: Sequence[bytes | None]) -> bytes:
+    return b"".join(filter(None, blobs))
+
+
+def _lengths(blobs: Sequence[bytes | None]) -> Rows:
+    return np.array([len(blob or b"") for blob in blobs], np.intp)
