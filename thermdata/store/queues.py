@@ -117,10 +117,16 @@ class Queues:
         the frame `after` in the queue's order, then those before it. Returns the new frames, and who holds each of
         the kept frames that it couldn't have.
         """
-        order, start = "f.recording_id, f.position", "SELECT recording_id, position FROM frames WHERE id = :after"
+        own = "(SELECT {} FROM frames WHERE id = :after)".format
+        order = "f.recording_id, f.position"
+        # Apart, since one comparison of both columns wouldn't use the index.
+        following = [
+            f"f.recording_id = {own('recording_id')} AND f.position > {own('position')}",
+            f"f.recording_id > {own('recording_id')}",
+        ]
         if queue.stored_id is not None:
-            order = "q.position"
             start = f"SELECT position FROM queue_frames WHERE queue_id = {queue.stored_id} AND frame_id = :after"
+            order, following = "q.position", [f"q.position > ({start})"]
         free = "1" if queue.purpose is Purpose.CALIBRATE else "f.id NOT IN (SELECT frame_id FROM leases)"
         query = f"""
             SELECT f.id FROM {_frames_of(queue)}
@@ -131,9 +137,9 @@ class Queues:
         with self._database.transaction():
             self._database.write("DELETE FROM leases WHERE holder = ? OR expires < ?", [holder, time.time()])
             fresh: list[int] = []
-            started = self._database.execute(start, asked).fetchone()
-            for side in (f"({order}) > ({start})", f"({order}) <= ({start})") if started else ("1",):
-                rows = self._database.execute(query.format(side), {**asked, "count": count - len(fresh)})
+            for part in (*following, "1"):
+                left = {"keep": json.dumps([*keep, *fresh]), "count": count - len(fresh)}
+                rows = self._database.execute(query.format(part), asked | left)
                 fresh += [frame_id for (frame_id,) in rows]
             if queue.purpose is Purpose.CALIBRATE:
                 return fresh, {}
