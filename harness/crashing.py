@@ -13,6 +13,7 @@ import psutil
 from harness.projects import add_simulated, standing
 from harness.serving import Server, eventually
 from thermdata import Project, check, export_labels, ingest, propose_people, retrain
+from thermdata.jobs import is_alive
 from thermdata.simulate import Clip
 from thermdata.store import JobState
 from thermdata.web.messages import people_json
@@ -57,7 +58,7 @@ class Lab:
             stop.set()
             for annotator in annotators:
                 annotator.join()
-        eventually(lambda: not any(map(_is_alive, left)), 60)
+        eventually(lambda: not any(map(is_alive, left)), 60)
         eventually(lambda: self._ended(job))
         if kill_server:
             self.server.process.wait()
@@ -134,9 +135,3 @@ class Lab:
             process.kill()
             return children
         return []
-
-
-def _is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False

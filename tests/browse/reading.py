@@ -1,13 +1,11 @@
 """Run inside FiftyOne's process."""
 
-import json
-from pathlib import Path
-
 
 def main(folder):
     import fiftyone as fo
 
     places = {"data_path": f"{folder}/images/train", "labels_path": f"{folder}/annotations/person_keypoints_train.json"}
     dataset = fo.Dataset.from_dir(dataset_type=fo.types.COCODetectionDataset, **places)
-    Path(folder, "read.json").write_text(json.dumps([one.points for one in dataset.first().keypoints.keypoints]))
+    points = [one.points for one in dataset.first().keypoints.keypoints]
     dataset.delete()
+    return points

@@ -12,11 +12,11 @@ from pymongo import MongoClient
 from harness.projects import add_recording, label, predicted, standing
 from tests.indexes import FALSE, GOOD, HIDDEN, OFF, PROPOSED, add_scores, fill, indexed, samples_of
 from thermdata import Project, export_labels
-from thermdata.browse.child import in_fiftyone
-from thermdata.browse.database import connected
-from thermdata.browse.mongod import running_mongod
 from thermdata.support.progress import silent
+from thermdata.workflows.browsing.database import connected
+from thermdata.workflows.browsing.fiftyone_worker import in_fiftyone
 from thermdata.workflows.browsing.index import update_index
+from thermdata.workflows.browsing.mongod import running_mongod
 
 
 def edit_sample(project, frame_id, update):
@@ -67,6 +67,15 @@ def test_what_is_deleted_from_the_index_comes_back(project):
         samples.database.client.drop_database(samples.database.name)
     assert update_index(project).updated == 8
     assert indexed(project)[OFF]["tags"] == ["kept"]
+
+
+def test_a_removed_recording_leaves_the_index(project):
+    frames = add_recording(project, "by mistake", 2)
+    update_index(project)
+    assert set(frames) <= indexed(project).keys()
+    project.remove_recording(project.frames[frames[0]].recording_id)
+    update_index(project)
+    assert sorted(indexed(project)) == list(range(1, 9))
 
 
 def test_the_newest_model_has_the_plain_names(project):
@@ -127,8 +136,7 @@ def test_fiftyones_coco_importer_reads_an_export(tmp_path, monkeypatch):
     export_labels(project, tmp_path / "out")
     with (
         connected(project, silent) as database,
-        in_fiftyone(database, "tests.browse.reading", folder=str(tmp_path / "out")) as child,
+        in_fiftyone(database, "tests.browse.reading:main", tmp_path / "out") as reading,
     ):
-        assert child.process.wait() == 0, child.failure()
-    points = np.array(json.loads((tmp_path / "out/read.json").read_text())) * (640, 512)
+        points = np.array(reading.result()) * (640, 512)
     assert points == pytest.approx(standing(100, 400).joints, abs=0.01)

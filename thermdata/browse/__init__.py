@@ -1,1 +1,1 @@
-"""The FiftyOne index of a project, its saved views and the servers behind the App."""
+"""The FiftyOne index of a project, its saved views and the App's server."""

@@ -4,7 +4,7 @@ import hashlib
 import re
 import secrets
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
@@ -13,7 +13,6 @@ from pymongo import InsertOne, UpdateOne
 from pymongo.collection import Collection
 
 from thermdata.browse import schema
-from thermdata.browse.child import in_fiftyone
 from thermdata.browse.database import Database, Document
 from thermdata.browse.documents import documents, sample_id, with_neighbours
 from thermdata.browse.tags import KEPT, keep_tags, show_tags
@@ -32,8 +31,11 @@ _STATE = "info.thermdata"
 
 
 class Index:
-    def __init__(self, project: Project, database: Database) -> None:
-        self._project, self._database = project, database
+    def __init__(
+        self, project: Project, database: Database, lay_out: Callable[[Database, str, list[schema.Group]], None]
+    ) -> None:
+        """`lay_out` runs `layout.lay_out` in a process that has FiftyOne."""
+        self._project, self._database, self._lay_out = project, database, lay_out
         self._datasets = database.mongo["datasets"]
         # A copy of a project has the same id, so the folder is a part of the name.
         digest = hashlib.sha256(repr((project.id, str(project.folder))).encode()).hexdigest()[:8]
@@ -58,6 +60,7 @@ class Index:
             layout = hashlib.sha256(repr((schema.groups(models), VIEWS, self._versions)).encode()).hexdigest()
             # Both sides note each update's token. A project restored from a backup has an older one.
             current = {"folder": str(project.folder), "layout": layout, "token": project.setting("index")}
+            current["removal"] = project.setting("last change before a removal")  # Removed frames leave no change.
             whole = not current.items() <= state.items()
             frames = {f.id: f for f in project.frames.find(changed_after=None if whole else state["change"])}
             stale = tagged | (self._deleted() if thoroughly and not whole else set())
@@ -82,7 +85,7 @@ class Index:
         # Documents are made while FiftyOne starts and while the database stores the earlier ones.
         with ThreadPoolExecutor(1) as writer:
             try:
-                steps = [writer.submit(self._lay_out, groups)] if lay_out else []
+                steps = [writer.submit(self._lay_out, self._database, self.name, groups)] if lay_out else []
                 for start in range(0, len(frames), _BATCH):
                     progress("Indexing frames", start, len(frames))
                     batch = frames[start : start + _BATCH]
@@ -92,13 +95,8 @@ class Index:
             finally:
                 writer.shutdown(cancel_futures=True)
 
-    def _lay_out(self, groups: list[schema.Group]) -> None:
-        with in_fiftyone(self._database, "thermdata.browse.layout", name=self.name, groups=groups) as child:
-            if child.process.wait():
-                raise child.failure()
-
     def _store(self, frames: Sequence[Frame], made: list[Document], fields: set[str]) -> None:
-        """Fields that the user has added to a sample stay."""
+        """Insert or update the samples, keeping the fields that the user has added."""
         description, now = self._description() or {}, datetime.now(UTC)
         samples = self._samples(description)
         present = set(samples.distinct("_id", {"_id": {"$in": [document["_id"] for document in made]}}))

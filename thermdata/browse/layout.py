@@ -1,6 +1,5 @@
-"""Makes the FiftyOne data set, or updates its fields, sidebar, colours and saved views. Runs in a child process."""
+"""Makes the FiftyOne data set, or updates its fields, sidebar, colours and saved views. Runs in a worker."""
 
-from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -23,11 +22,10 @@ _KINDS: dict[str, dict[str, Any]] = {
 }
 
 
-def main(name: str, groups: Sequence[Any]) -> None:
-    """Fields and views that the user has added stay."""
+def lay_out(name: str, sidebar: list[Group]) -> None:
+    """Make or update the data set, keeping the fields and views that the user has added."""
     dataset = fo.load_dataset(name) if fo.dataset_exists(name) else fo.Dataset(name, persistent=True)
     dataset.media_type = "image"
-    sidebar = [Group(*group) for group in groups]
     _declare(dataset, {path: kind for group in sidebar for path, kind in group.fields.items()})
     dataset.default_skeleton = fo.KeypointSkeleton(labels=list(JOINTS), edges=[list(limb) for limb in LIMBS])
     dataset.app_config = _app_config(sidebar)

@@ -1,4 +1,4 @@
-"""The record of background jobs, through which their processes report to the app."""
+"""The record of background jobs, with their progress and their results."""
 
 import json
 import time

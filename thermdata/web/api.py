@@ -23,7 +23,7 @@ from thermdata.web import access, messages, served
 from thermdata.workflows.background import jobs
 from thermdata.workflows.footage.sources import source_pixels
 from thermdata.workflows.labelling import annotate
-from thermdata.workflows.proposing.assistant import assistant
+from thermdata.workflows.proposing.model_worker import model_worker
 
 ACTIVITIES = ("walking", "standing", "sitting")
 NEIGHBOURS = 6
@@ -65,8 +65,8 @@ def claim(project: Project, asked: messages.Claim) -> dict[str, Any]:
     fresh, taken = project.queues.claim(
         queue, **asked.model_dump(include={"annotator", "holder", "keep", "after", "count"})
     )
-    if queue.purpose is Purpose.LABEL and (ahead := [*asked.keep, *fresh]):
-        assistant(project).look_ahead(asked.holder, ahead)
+    if queue.purpose is Purpose.LABEL and (upcoming := [*asked.keep, *fresh]):
+        model_worker(project).prefetch(asked.holder, upcoming)
     stale = [i for i, changed in asked.seen.items() if i not in fresh and project.frames[i].changed != changed]
     return {
         "fresh": fresh,
@@ -94,7 +94,7 @@ def save(project: Project, sent: messages.Save) -> dict[str, Any]:
     )
     revision = annotate.save(project, edit)
     if revision.outcome is Outcome.APPLIED:
-        assistant(project).carry_from(sent.frame)
+        model_worker(project).carry_from(sent.frame)
     if revision.outcome is not Outcome.CONFLICT:
         return {"outcome": revision.outcome}
     head = annotate.open_frame(project, sent.frame, annotator=sent.annotator, blind=sent.blind).revision
@@ -107,14 +107,14 @@ def person(project: Project, asked: messages.Search) -> dict[str, Any] | None:
         raise ThermdataError("A blind frame is labelled without the model.")
     frame = view.frame
     place = np.clip(asked.place, 0, (frame.width, frame.height) * (len(asked.place) // 2))
-    found = assistant(project).find_person(frame.id, place.tolist())
+    found, model_id = model_worker(project).find_person(frame.id, place.tolist())
     draft = found.as_draft(frame.width, frame.height)
-    return next(iter(messages.people_json(draft, [Provenance(Origin.MODEL)] * len(draft))), None)
+    return next(iter(messages.people_json(draft, [Provenance(Origin.MODEL, model_id)] * len(draft))), None)
 
 
 async def carried(request: Request) -> Response:
     """Answers once the frame's last save has reached the next frame's proposal."""
-    if pending := assistant(served.project()).carried(request.path_params["id"]):
+    if pending := model_worker(served.project()).carried(request.path_params["id"]):
         await asyncio.wait([asyncio.wrap_future(pending)], timeout=_CARRY_PATIENCE_SECONDS)
     return JSONResponse(None, headers={"Cache-Control": "no-store"})
 

@@ -8,6 +8,7 @@ import streamlit as st
 from thermdata.store import Job, JobState, Project
 from thermdata.web.widgets import notice, showing_errors
 from thermdata.workflows.background import jobs
+from thermdata.workflows.background.jobs import is_running as is_running
 
 _STOPPED = {
     JobState.CANCELLED: "Cancelled. What was finished is kept.",
@@ -19,10 +20,6 @@ def last_job(project: Project, *kinds: str) -> Job | None:
     return next((job for job in jobs.latest(project) if job.kind in kinds), None)
 
 
-def is_running(project: Project, *kinds: str) -> bool:
-    return any(job.kind in kinds and job.state is JobState.RUNNING for job in jobs.latest(project))
-
-
 def start(project: Project, kind: str, **arguments: Any) -> None:
     with showing_errors():
         jobs.start(project, kind, **arguments)
@@ -30,7 +27,7 @@ def start(project: Project, kind: str, **arguments: Any) -> None:
 
 
 def show_last(project: Project, *kinds: str) -> Job | None:
-    """Progress while it runs, then what came of it."""
+    """Show the last job's progress while it runs, and then its result."""
     job = last_job(project, *kinds)
     if job is None:
         return None
@@ -46,7 +43,7 @@ def show_last(project: Project, *kinds: str) -> Job | None:
 
 
 def show_unless_done(project: Project, kind: str) -> None:
-    """For a job whose result the page shows by itself."""
+    """Show the last job unless it succeeded, for a page that shows the result itself."""
     if (job := last_job(project, kind)) and job.state is not JobState.DONE:
         show_last(project, kind)
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from thermdata.store import Project
-from thermdata.workflows.background.aside import aside
+from thermdata.workflows.background import jobs
 
 Result = TypeVar("Result")
 
@@ -27,7 +27,7 @@ _summaries: dict[object, _Summary] = {}
 
 
 def summary(project: Project, workflow: Callable[..., Result], **arguments: Any) -> Result | None:
-    """As of now in a small project. In a large one it is the last result, if any, while the next is worked out."""
+    """Run a workflow. In a large project, return its last result, if any, while a worker computes the next."""
     if len(project.frames) < _QUICK_BELOW:
         return workflow(project, **arguments)
     key = project.folder, workflow, *arguments.items()
@@ -37,7 +37,7 @@ def summary(project: Project, workflow: Callable[..., Result], **arguments: Any)
         kept.last, kept.coming = kept.coming, None
     # Not straight after one has arrived, or it would never rest while people label.
     if kept.change != change and kept.coming is None and not arrived:
-        kept.change, kept.coming = change, aside(workflow, project, **arguments)
+        kept.change, kept.coming = change, jobs.compute(project, workflow, **arguments)
     if kept.coming:
         _wait_for(kept.coming, "Bringing this up to date…" if kept.last else "Working this out over all the frames…")
     return kept.last.result() if kept.last else None

@@ -8,7 +8,7 @@ import cv2
 
 from thermdata.propose import WeightsUnavailableError
 from thermdata.simulate import Clip
-from thermdata.store import Action, Edit, JobState, Mode, Project
+from thermdata.store import Action, Edit, Mode, Project
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.workflows.background import jobs
@@ -39,8 +39,8 @@ def open_sample(folder: Path, *, progress: Progress = silent) -> Project:
     if project.setting("sample") != "ready":
         _simulate(project, progress)
         project.set("sample", "ready")
-    running = any(job.kind == "sample" and job.state is JobState.RUNNING for job in jobs.latest(project))
-    if not running and any(row.proposed < row.frames for row in project.frames.tally() if row.state != "excluded"):
+    unproposed = any(row.proposed < row.frames for row in project.frames.tally() if row.state != "excluded")
+    if unproposed and not jobs.is_running(project, "sample"):
         jobs.start(project, "sample")
     return project
 
@@ -55,7 +55,7 @@ def propose_for_sample(project: Project, *, progress: Progress = silent) -> Prop
 
 
 def _simulate(project: Project, progress: Progress) -> None:
-    """The second half of each clip gets the simulator's exact labels, so there is something to score and train on."""
+    """Ingest simulated clips, and give the second half of each its exact labels, to score and train on."""
     cv2.setNumThreads(1)  # Its own threads would only contend with the clips'.
     clips = {f"simulated-{number}": Clip(seed, _SECONDS) for number, seed in enumerate(_SEEDS, 1)}
     with TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:

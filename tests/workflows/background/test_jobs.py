@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -6,7 +7,7 @@ import pytest
 from PIL import Image
 
 from harness.serving import eventually
-from thermdata import ThermdataError
+from thermdata import Project, ThermdataError, status
 from thermdata.store import JobState
 from thermdata.workflows.background import jobs
 
@@ -36,6 +37,26 @@ def test_one_of_a_kind_runs_at_a_time_and_can_be_cancelled(project, paths):
         jobs.cancel(project, job)
         eventually(lambda: not psutil.pid_exists(job.pid))
     assert (ended(project).state, len(project.frames)) == (JobState.CANCELLED, 0)
+
+
+def test_uploads_stay_for_the_next_try_and_go_when_the_job_has_ended(project, paths):
+    (uploads := project.folder / "uploads/batch").mkdir(parents=True)
+    with project.lock("footage"):
+        jobs.cancel(project, jobs.start(project, "ingest", paths=paths, uploads="batch"))
+    assert uploads.exists()
+    jobs.start(project, "ingest", paths=paths, uploads="batch")
+    assert (ended(project).state, uploads.exists()) == (JobState.DONE, False)
+
+
+def test_a_copy_of_the_project_cannot_cancel_the_originals_job(project, paths, tmp_path):
+    with project.lock("footage"):
+        job = jobs.start(project, "ingest", paths=paths)
+        jobs.cancel(Project.open(shutil.copytree(project.folder, tmp_path / "copy")), job)
+    assert ended(project).state is JobState.DONE
+
+
+def test_a_computation_gives_its_result(project):
+    assert jobs.compute(project, status).result(120) == status(project)
 
 
 def test_a_killed_job_shows_as_interrupted(project, paths):

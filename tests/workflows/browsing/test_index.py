@@ -1,23 +1,25 @@
+import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
 from pymongo import MongoClient
 
 from harness.projects import label, standing
-from harness.serving import free_port
+from harness.serving import eventually, free_port
 from tests.indexes import BLIND, GOOD, OFF, PROPOSED, fill
 from thermdata.browse import install
-from thermdata.browse.mongod import running_mongod
+from thermdata.jobs import is_alive
 from thermdata.store import Action, State
 from thermdata.support.errors import ThermdataError
 from thermdata.support.home import home
 from thermdata.support.progress import silent
 from thermdata.workflows.browsing.index import browsing, set_excluded, update_index
+from thermdata.workflows.browsing.mongod import running_mongod
 from thermdata.workflows.labelling.annotate import open_frame
 
 
@@ -33,19 +35,22 @@ def test_nothing_outlives_a_killed_owner(project, tmp_path):
         listening = [c.laddr.ip for process in started for c in process.net_connections() if c.status == "LISTEN"]
         assert listening == ["127.0.0.1"] * 2
         assert update_index(project).frames == 8
-        assert all(map(alive, started))
+        assert all(map(is_alive, started))
         owner.kill()
-    deadline = time.monotonic() + 60
-    while any(map(alive, started)) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert not any(map(alive, started))
+    eventually(lambda: not any(map(is_alive, started)), 60)
 
 
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_stops_browsing_quietly_and_spares_a_database_that_others_use(project):
+    command = [sys.executable, "-m", "thermdata", "browse", "--no-open", "--project", fill(project).folder]
+    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True) as owner:
+        assert b"FiftyOne is at" in owner.stdout.readline()
+        started = owner.children(recursive=True)
+        with running_mongod(silent) as uri, MongoClient(uri) as client:
+            os.killpg(owner.pid, signal.SIGINT)
+            assert (owner.wait(120), b"Traceback" in owner.stderr.read()) == (0, False)
+            assert client.admin.command("ping")["ok"]
+    eventually(lambda: not any(map(is_alive, started)), 60)
 
 
 def test_damaged_files_are_reported_with_the_remedy(project):
@@ -90,11 +95,13 @@ def test_excluding_keeps_what_each_frame_had(project):
     label(project, BLIND, standing(300), action=Action.EDIT, author="second")
     frames = [GOOD, PROPOSED, BLIND]
     before = [open_frame(project, i, annotator="second").people for i in frames]
+    origins = [open_frame(project, i, annotator="second").provenance for i in frames]
     assert set_excluded(project, [*frames, GOOD], True, author="first") == 3
     assert {project.frames[i].state for i in frames} == {State.EXCLUDED}
     assert set_excluded(project, [*frames, OFF], False, author="first") == 3
     assert [project.frames[i].state for i in frames] == [State.DONE, State.UNLABELLED, State.DRAFT]
     assert [open_frame(project, i, annotator="second").people for i in frames] == before
+    assert [tuple(open_frame(project, i, annotator="second").provenance) for i in frames] == [*map(tuple, origins)]
 
 
 def test_the_web_server_can_import_it():

@@ -44,7 +44,7 @@ def test_a_study_spreads_over_two_nodes_and_outlives_one(cluster, tmp_path):
 
     def lose_a_node(*_):
         if not lost and all(0 < len(read_history(run)) < EPOCHS and (run / STATE).exists() for run in runs):
-            lost.extend(p for p in raylet.children(recursive=True) if "study.worker" in str(p.cmdline()))
+            lost.extend(p for p in raylet.children(recursive=True) if "thermdata.jobs" in p.cmdline())
             nodes.remove_node(second, allow_graceful=False)
 
     result = study(project, RECIPE, ray=nodes.address, progress=lose_a_node)

@@ -104,8 +104,8 @@ class Plan:
         twin = next(twins, arm)
         return (stock or self.arms)[0] if twin is arm else twin
 
-    def seconds_left(self, places: int) -> float:
-        """From the timed steps."""
+    def seconds_left(self, workers: int) -> float:
+        """Estimate the time to the end from the timed steps."""
         left = []
         for arm in self.arms:
             speed = arm.timing.outcome
@@ -113,4 +113,4 @@ class Plan:
             epoch = steps * speed["seconds_per_step"] + self.frames["val"] * frame * (steps > speed["steps"])
             rest = _SECONDS_TO_BEGIN + self.frames["test"] * frame
             left += [(arm.settings.epochs - one.epochs_done) * epoch + rest for one in arm.trials if not one.settled]
-        return float(max([sum(left) / places, *left]))
+        return float(max([sum(left) / workers, *left]))

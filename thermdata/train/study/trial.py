@@ -1,17 +1,17 @@
 """One run of a study, as its driver and its worker both see it: through the files in its folder."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from thermdata.support.files import replacing
 from thermdata.train.files import START, read_history
 from thermdata.train.settings import Settings
 
 OUTCOME = "outcome.json"
-"""Written last."""
+"""Says how the trial ended. It is written last."""
 TESTED = "test.npz"
 """The predictions on the snapshot's test split."""
 
@@ -33,15 +33,6 @@ class Trial:
     timed: bool = False
     """Whether to time a few steps and predictions, in place of training."""
 
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        given = json.loads(text)
-        rich = {"folder": Path(given["folder"]), "data": Path(given["data"]), "settings": Settings(**given["settings"])}
-        return cls(**given | rich)
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self), default=str)
-
     @property
     def start(self) -> Path | str:
         return self.architecture or self.folder / START
@@ -57,7 +48,7 @@ class Trial:
 
     @property
     def settled(self) -> bool:
-        """Divergence is a result. A failure is tried again when the study is."""
+        """Whether it needs no more work. A run that diverged has its result, and one that failed is tried again."""
         return self.end in (End.FINISHED, End.DIVERGED)
 
     @property

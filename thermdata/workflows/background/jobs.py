@@ -1,38 +1,71 @@
-"""Workflows in the background: each in a process of its own, which ends when the process that started it does."""
+"""Runs workflows as background jobs, and keeps their record in the project."""
 
-import os
-import subprocess
-import sys
-import threading
+import pkgutil
+import shutil
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
 
 import psutil
 
+from thermdata.jobs import Ending, Worker, WorkerLostError, is_alive, stop
 from thermdata.store import Job, JobState, Project
 from thermdata.support.errors import ThermdataError
+from thermdata.support.progress import Progress
 
-_GRACE_SECONDS = 10
+Result = TypeVar("Result")
+
+WORKFLOWS = {
+    "ingest": "footage.ingest:ingest",
+    "tone": "footage.tone:set_tone",
+    "propose": "proposing.propose:propose_people",
+    "score": "scoring.score:score",
+    "folds": "training.folds:score_out_of_fold",
+    "uncertainty": "scoring.flip:measure_uncertainty",
+    "select": "scoring.select:select",
+    "browse": "browsing.index:keep_browsing",
+    "train": "training.train:retrain",
+    "resume": "training.train:resume",
+    "round": "training.round:active_round",
+    "study": "training.study:study",
+    "estimate": "training.study:estimate_study",
+    "compare": "scoring.compare:compare",
+    "adopt": "scoring.compare:adopt",
+    "export model": "proposing.models:export_model",
+    "import": "exchange.importing:import_labels",
+    "export": "exchange.export:export_labels",
+    "backup": "upkeep.backup:backup",
+    "check": "upkeep.check:check",
+    "sample": "sample:propose_for_sample",
+}
+
+_NICENESS = 15
+"""The editor comes first when cores are short."""
+_REPORT_EVERY_SECONDS = 0.3
 
 
 def start(project: Project, kind: str, **arguments: Any) -> Job:
-    """Start one of `job_process.WORKFLOWS` with these arguments, which must be JSON. One of a kind runs at a time."""
+    """Start one of `WORKFLOWS` with these arguments, which must be JSON. One of a kind runs at a time."""
     with project.transaction():
-        if any(job.kind == kind and job.state is JobState.RUNNING for job in latest(project)):
+        if is_running(project, kind):
             raise ThermdataError("A job of this kind is running. Wait for it, or cancel it.")
         job_id = project.jobs.add(kind, arguments)
-        with project.jobs.log(job_id).open("wb") as log:
-            module = ["-P", "-m", "thermdata.workflows.background.job_process"]
-            process = psutil.Popen(
-                [sys.executable, *module, str(project.folder), str(job_id), str(os.getpid())],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
-        project.jobs.set_process(job_id, process.pid, process.create_time())
-    threading.Thread(target=_watch, args=(project, job_id, process), daemon=True).start()
+        worker = Worker("The job", ending=Ending.UNWIND, niceness=_NICENESS, log=project.jobs.log(job_id))
+        outcome = worker.submit(_in_project, project.folder, _run, job_id=job_id, kind=kind, arguments=arguments)
+        project.jobs.set_process(job_id, worker.process.pid, worker.process.create_time())
+    outcome.add_done_callback(partial(_record, project, job_id))
+    outcome.add_done_callback(lambda _: worker.close())  # Only now, or `latest` would take it for interrupted.
     return project.jobs[job_id]
+
+
+def compute(project: Project, workflow: Callable[..., Result], **arguments: Any) -> Future[Result]:
+    """Run a read-only workflow in a worker, with no record, so that its time and memory aren't the app's."""
+    return Worker("The calculation", niceness=_NICENESS).run_once(_in_project, project.folder, workflow, **arguments)
 
 
 def latest(project: Project) -> list[Job]:
@@ -47,38 +80,57 @@ def latest(project: Project) -> list[Job]:
     ]
 
 
+def is_running(project: Project, *kinds: str) -> bool:
+    return any(job.kind in kinds and job.state is JobState.RUNNING for job in latest(project))
+
+
 def cancel(project: Project, job: Job) -> None:
     """Stop a job. What it has stored stays, and starting it again goes on from there."""
     project.jobs.end(job.id, JobState.CANCELLED)
     if process := _process(project, job):
-        with suppress(psutil.NoSuchProcess):
-            process.terminate()
-            if psutil.wait_procs([process], _GRACE_SECONDS)[1]:
-                process.kill()
-
-
-def yield_to_the_editor(niceness: int = 15) -> None:
-    """Lower this process's priority, for when cores are short."""
-    with suppress(psutil.AccessDenied):  # It is lower already.
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", niceness))
+        stop(process)
 
 
 def _process(project: Project, job: Job) -> psutil.Process | None:
     with suppress(psutil.Error):
         process = psutil.Process(job.pid)
         same = abs(process.create_time() - (job.pid_created or 0)) < 2  # The clock may have been adjusted since.
-        # A copy of a project has the original's jobs on record.
-        if (
-            same
-            and process.status() != psutil.STATUS_ZOMBIE
-            and str(project.folder) in (process.cmdline() or [str(project.folder)])
-        ):
+        # A copy of a project has the original's jobs on record, but their logs are in the original.
+        if same and is_alive(process) and (log := str(project.jobs.log(job.id))) in (process.cmdline() or [log]):
             return process
     return None
 
 
-def _watch(project: Project, job_id: int, process: psutil.Popen) -> None:
-    process.wait()
-    reason = f"The job's process was stopped from outside, perhaps for lack of memory. See {project.jobs.log(job_id)}."
+def _record(project: Project, job_id: int, outcome: Future[tuple[JobState, str]]) -> None:
+    try:
+        state, message = outcome.result()
+    except ThermdataError as error:
+        state, message = JobState.INTERRUPTED if isinstance(error, WorkerLostError) else JobState.FAILED, str(error)
+    # `uploads` names a folder that exists only for this job. It stays after an interruption, for the next try.
+    if state is not JobState.INTERRUPTED and (uploads := project.jobs[job_id].arguments.get("uploads")):
+        shutil.rmtree(project.folder / "uploads" / Path(uploads).name, ignore_errors=True)
     with suppress(OSError):
-        project.jobs.end(job_id, JobState.INTERRUPTED, reason)
+        project.jobs.end(job_id, state, message)
+
+
+def _in_project(folder: Path, workflow: Callable[..., Result], /, **arguments: Any) -> Result:
+    return workflow(Project.open(folder), **arguments)
+
+
+def _run(project: Project, job_id: int, kind: str, arguments: dict[str, Any]) -> tuple[JobState, str]:
+    arguments.pop("uploads", None)
+    workflow = pkgutil.resolve_name(f"thermdata.workflows.{WORKFLOWS[kind]}")
+    result = workflow(project, **arguments, progress=_reporter(project, job_id))
+    return JobState.FAILED if getattr(result, "problems", None) else JobState.DONE, str(result)
+
+
+def _reporter(project: Project, job_id: int) -> Progress:
+    last_activity, last_time = "", 0.0
+
+    def report(activity: str, done: int, total: int) -> None:
+        nonlocal last_activity, last_time
+        if activity != last_activity or time.monotonic() - last_time > _REPORT_EVERY_SECONDS:
+            project.jobs.report(job_id, activity, done, total)
+            last_activity, last_time = activity, time.monotonic()
+
+    return report

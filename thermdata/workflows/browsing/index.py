@@ -34,11 +34,12 @@ class Indexed:
 
 def update_index(project: Project, *, progress: Progress = silent) -> Indexed:
     """Bring the project's FiftyOne data set up to date, and keep the tags that were set there."""
-    from thermdata.browse.database import connected
     from thermdata.browse.index import Index
+    from thermdata.workflows.browsing.database import connected
+    from thermdata.workflows.browsing.fiftyone_worker import lay_out
 
     with connected(project, progress) as database:
-        index = Index(project, database)
+        index = Index(project, database, lay_out)
         updated = index.catch_up(progress)
     return Indexed(index.name, len(project.frames), updated)
 
@@ -51,17 +52,25 @@ def browsing(
 
     `app_url` is where thermdata's own app is: frames open in its editor, and it alone may embed FiftyOne.
     """
-    from thermdata.browse.app import free_port, served
-    from thermdata.browse.database import connected
+    from thermdata.browse.app import free_port
     from thermdata.browse.index import Index
+    from thermdata.workflows.browsing.database import connected
+    from thermdata.workflows.browsing.fiftyone_worker import lay_out, served
 
     free_port(port)  # A port that is taken is reported before the slow steps.
     with connected(project, progress) as database:
-        index = Index(project, database)
+        index = Index(project, database, lay_out)
         index.catch_up(progress)
         progress("Starting FiftyOne", 0, 0)
         with _following(index), served(project, database, index.name, free_port(port), app_url.rstrip("/")) as url:
             yield url
+
+
+def keep_browsing(project: Project, *, app_url: str, progress: Progress) -> None:
+    """Browse as a background job, which reports the address as its activity and runs until it is cancelled."""
+    with browsing(project, app_url=app_url, progress=progress) as url:
+        progress(url, 0, 0)
+        threading.Event().wait()
 
 
 def set_excluded(project: Project, frame_ids: Sequence[int], excluded: bool, *, author: str) -> int:
@@ -74,10 +83,11 @@ def set_excluded(project: Project, frame_ids: Sequence[int], excluded: bool, *, 
             if frame.head_id:
                 head = project.labels[frame.head_id]
                 people, base, mode, proposal_id = head.people, head.key, head.mode, head.proposal_id
+                provenance = head.provenance
             else:
                 view = open_frame(project, frame.id, annotator=author)
                 people, base, proposal_id = view.people, None, view.proposal.id if view.proposal else None
-                mode = Mode.BLIND if view.blind else Mode.EDITOR
+                mode, provenance = Mode.BLIND if view.blind else Mode.EDITOR, view.provenance
             project.labels.save(
                 Edit(
                     frame_id=frame.id,
@@ -87,6 +97,7 @@ def set_excluded(project: Project, frame_ids: Sequence[int], excluded: bool, *, 
                     base=base,
                     mode=mode,
                     proposal_id=proposal_id,
+                    provenance=provenance,
                 )
             )
     return len(frames)

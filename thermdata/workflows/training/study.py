@@ -16,13 +16,13 @@ from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count, duration, figure
 from thermdata.train import Trained
 from thermdata.train.files import DETAILS, START, WEIGHTS
-from thermdata.train.study.cluster import cluster_places
-from thermdata.train.study.places import Place, local_places, run_trials
 from thermdata.train.study.plan import Plan
 from thermdata.train.study.recipe import Recipe
 from thermdata.train.study.trial import End, Trial
+from thermdata.workflows.training.cluster import cluster_workers
 from thermdata.workflows.training.planning import plan_study
 from thermdata.workflows.training.train import finish
+from thermdata.workflows.training.workers import TrialWorker, local_workers, run_trials
 
 RecipeSource = str | os.PathLike[str] | Mapping[str, Any]
 """A TOML file, or what it would hold."""
@@ -69,8 +69,8 @@ def estimate_study(
     project: Project, recipe: RecipeSource, *, ray: str | None = None, parallel: int = 1, progress: Progress = silent
 ) -> Forecast:
     """How long a study will take from where it stands, going by a few real steps of each model."""
-    with _begun(project, recipe, ray, parallel, progress) as (plan, places):
-        return _forecast(plan, len(places))
+    with _prepared(project, recipe, ray, parallel, progress) as (plan, workers):
+        return _forecast(plan, len(workers))
 
 
 def study(
@@ -87,38 +87,38 @@ def study(
     Runs spread over the local GPUs, or over the Ray cluster at the address `ray`, `parallel` on each. `announce` is
     given the time estimate before the first begins.
     """
-    with _begun(project, recipe, ray, parallel, progress) as (plan, places):
+    with _prepared(project, recipe, ray, parallel, progress) as (plan, workers):
         if announce:
-            announce(str(_forecast(plan, len(places))))
+            announce(str(_forecast(plan, len(workers))))
         _enter_runs(project, plan)
-        run_trials(plan.trials, places, _Watcher(project, plan, len(places), progress))
+        run_trials(plan.trials, workers, _Watcher(project, plan, len(workers), progress))
         _finish_runs(project, plan)
         progress("Writing the report", 0, 0)
         return _report(project, plan)
 
 
 @contextmanager
-def _begun(
+def _prepared(
     project: Project, source: RecipeSource, ray: str | None, parallel: int, progress: Progress
-) -> Iterator[tuple[Plan, Sequence[Place]]]:
+) -> Iterator[tuple[Plan, Sequence[TrialWorker]]]:
     recipe = Recipe.of(source) if isinstance(source, Mapping) else Recipe.read(Path(source).expanduser())
     if parallel < 1:
         raise ThermdataError(f"Can't train {parallel} runs at a time. Give 1 or more.")
     with project.alone(f"study {recipe.name}", f"The study {recipe.name} is running. Wait for it, or stop it."):
         plan = plan_study(project, recipe, progress)
-        with cluster_places(ray, plan.folder, parallel) if ray else local_places(parallel) as places:
+        with cluster_workers(ray, plan.folder, parallel) if ray else local_workers(parallel) as workers:
             for arm in plan.arms:
                 _lay_out(plan, arm.timing, arm.model_id)
                 # One at a time, or they would slow each other.
-                run_trials([arm.timing], places, lambda _: progress("Timing a few steps of each model", 0, 0))
+                run_trials([arm.timing], workers, lambda _: progress("Timing a few steps of each model", 0, 0))
                 if arm.timing.end is not End.FINISHED:
                     raise ThermdataError(f"{arm.model} can't be trained. {arm.timing.outcome['message']}")
-            yield plan, places
+            yield plan, workers
 
 
-def _forecast(plan: Plan, places: int) -> Forecast:
+def _forecast(plan: Plan, workers: int) -> Forecast:
     left = sum(not trial.settled for trial in plan.trials)
-    return Forecast(plan.name, len(plan.trials), left, places, plan.seconds_left(places), plan.notes)
+    return Forecast(plan.name, len(plan.trials), left, workers, plan.seconds_left(workers), plan.notes)
 
 
 def _lay_out(plan: Plan, trial: Trial, model_id: int | None) -> None:
@@ -128,7 +128,7 @@ def _lay_out(plan: Plan, trial: Trial, model_id: int | None) -> None:
 
 
 def _enter_runs(project: Project, plan: Plan) -> None:
-    """Each trial is one of the project's runs, so it can propose, and its scores know what it trained on."""
+    """Record each trial as a run of the project, so that it can propose and its scores know what it trained on."""
     known = {run.name for run in project.runs.all()}
     for arm in plan.arms:
         for trial in arm.trials:
@@ -150,8 +150,8 @@ def _finish_runs(project: Project, plan: Plan) -> None:
 
 
 class _Watcher:
-    def __init__(self, project: Project, plan: Plan, places: int, progress: Progress) -> None:
-        self._project, self._plan, self._places, self._progress = project, plan, places, progress
+    def __init__(self, project: Project, plan: Plan, workers: int, progress: Progress) -> None:
+        self._project, self._plan, self._workers, self._progress = project, plan, workers, progress
         self._running: Sequence[Trial] | None = None
         self._activity, self._due = "", 0.0
 
@@ -161,7 +161,7 @@ class _Watcher:
             _finish_runs(self._project, plan)
             ended = sum(trial.end is not None for trial in plan.trials)
             doing = "Training" if running or ended == len(plan.trials) else "Waiting for a worker"
-            left = duration(plan.seconds_left(self._places))
+            left = duration(plan.seconds_left(self._workers))
             self._activity = f"{doing}: {ended} of {count(len(plan.trials), 'run')} done, about {left} to go"
             self._running, self._due = running, 0
         if time.monotonic() > self._due:

@@ -1,4 +1,4 @@
-"""Places on a Ray cluster. Its machines need thermdata, but no disk in common with the driver."""
+"""A study's workers on a Ray cluster. Its machines need thermdata, but no shared disk."""
 
 import logging
 import os
@@ -14,11 +14,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
+from thermdata.jobs import WorkerLostError
 from thermdata.support.errors import ThermdataError
 from thermdata.support.files import replacing
 from thermdata.train.files import STATE
-from thermdata.train.study.places import LostError, Place, Process
 from thermdata.train.study.trial import OUTCOME, Trial
+from thermdata.workflows.training.workers import LocalWorker, TrialWorker
 
 Files = Mapping[str, bytes]
 
@@ -29,8 +30,8 @@ _SAME_EVERYWHERE = ("thermdata", "ultralytics-opencv-headless")
 
 
 @contextmanager
-def cluster_places(address: str, data: Path, parallel: int) -> Iterator[Sequence[Place]]:
-    """`parallel` on each GPU of the cluster or, if it has none, on each machine."""
+def cluster_workers(address: str, data: Path, parallel: int) -> Iterator[Sequence[TrialWorker]]:
+    """Make `parallel` workers for each GPU of the cluster or, if it has none, for each machine."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     try:
         import ray
@@ -54,48 +55,48 @@ def cluster_places(address: str, data: Path, parallel: int) -> Iterator[Sequence
         cores = min(node["CPU"] / node.get("GPU", 1) for node in nodes if "GPU" in node or not gpus) / parallel
         needs = {"num_cpus": int(cores) or _share(cores), "num_gpus": _share(1 / parallel) if gpus else 0}
         paths = sorted((data / "data").rglob("*.*"))
-        parcels = [
+        chunks = [
             ray.put(_read(data, paths[first : first + _FILES_AT_A_TIME]))
             for first in range(0, len(paths), _FILES_AT_A_TIME)
         ]
-        yield [_Remote(ray, needs, parcels) for _ in range((gpus or len(nodes)) * parallel)]
+        yield [_RayWorker(ray, needs, chunks) for _ in range((gpus or len(nodes)) * parallel)]
     finally:
         ray.shutdown()
 
 
-class _Remote:
-    """The driver's end of a `_Node`."""
+class _RayWorker:
+    """The driver's end of an `_Actor`."""
 
-    def __init__(self, ray: Any, needs: dict[str, float], parcels: list[Any]) -> None:
-        self._ray, self._needs, self._parcels = ray, needs, parcels
-        self._hire()
+    def __init__(self, ray: Any, needs: dict[str, float], chunks: list[Any]) -> None:
+        self._ray, self._needs, self._chunks = ray, needs, chunks
+        self._start_actor()
 
     def ready(self) -> bool:
         if not self._ray.wait([self._versions], timeout=0)[0]:
             return False
         try:
             theirs = self._get(self._versions)
-        except LostError:
+        except WorkerLostError:
             return False
         if theirs != _versions():
             raise ThermdataError(f"A worker has {theirs}, and this machine {_versions()}. Install the same on both.")
         return True
 
     def start(self, trial: Trial) -> None:
-        self._get(self._node.start.remote(trial, _read(trial.folder, _files_in(trial.folder))))
+        self._get(self._actor.start.remote(trial, _read(trial.folder, _files_in(trial.folder))))
 
     def poll(self, trial: Trial) -> bool:
-        news = self._get(self._node.news.remote())
-        if news is None:
-            raise LostError
-        if OUTCOME in news:
+        changes = self._get(self._actor.changes.remote())
+        if changes is None:
+            raise WorkerLostError
+        if OUTCOME in changes:
             (trial.folder / STATE).unlink(missing_ok=True)
-        _write(trial.folder, news)
-        return OUTCOME in news
+        _write(trial.folder, changes)
+        return OUTCOME in changes
 
-    def _hire(self) -> None:
-        self._node = self._ray.remote(_Node).options(**self._needs).remote(max(int(self._needs["num_cpus"]), 1))
-        self._versions = self._node.set_up.remote(self._parcels)
+    def _start_actor(self) -> None:
+        self._actor = self._ray.remote(_Actor).options(**self._needs).remote(max(int(self._needs["num_cpus"]), 1))
+        self._versions = self._actor.set_up.remote(self._chunks)
 
     def _get(self, reference: Any) -> Any:
         try:
@@ -106,24 +107,24 @@ class _Remote:
                 raise ThermdataError(
                     f"A worker can't run the study: {reason}. Is thermdata installed there?"
                 ) from error
-            self._ray.kill(self._node)
-            self._hire()
-            raise LostError from error
+            self._ray.kill(self._actor)
+            self._start_actor()
+            raise WorkerLostError from error
 
 
-class _Node:
-    """The actor: a local worker in a scratch folder."""
+class _Actor:
+    """The Ray actor: a local worker in a scratch folder."""
 
     def __init__(self, threads: int) -> None:
         self._scratch = TemporaryDirectory(prefix="thermdata-")
         self._folder = Path(self._scratch.name)
-        self._worker = Process({"OMP_NUM_THREADS": str(threads)})
+        self._worker = LocalWorker({"OMP_NUM_THREADS": str(threads)})
 
-    def set_up(self, parcels: list[Any]) -> str:
+    def set_up(self, chunks: list[Any]) -> str:
         import ray
 
-        for parcel in parcels:
-            _write(self._folder, ray.get(parcel))
+        for chunk in chunks:
+            _write(self._folder, ray.get(chunk))
         return _versions()
 
     def start(self, trial: Trial, files: Files) -> None:
@@ -134,11 +135,11 @@ class _Node:
         self._sent, self._state_due = _files_in(self._trial.folder), 0.0
         self._worker.start(self._trial)
 
-    def news(self) -> Files | None:
+    def changes(self) -> Files | None:
         """The files that have changed; None if the worker is gone."""
         try:
             ended = self._worker.poll(self._trial)
-        except LostError:
+        except WorkerLostError:
             return None
         folder = self._trial.folder
         held_back = [folder / OUTCOME] * (not ended) + [folder / STATE] * (ended or time.monotonic() < self._state_due)
@@ -154,7 +155,7 @@ class _Node:
 
 
 def _files_in(folder: Path) -> dict[Path, int]:
-    """When each was last written. Those that are half written are hidden, and any may go at any moment."""
+    """The time at which each file was last written. Half-written files are hidden, and so left out."""
     found = {}
     for path in folder.rglob("[!.]*.*"):
         with suppress(FileNotFoundError):
@@ -181,5 +182,5 @@ def _versions() -> str:
 
 
 def _share(fraction: float) -> float:
-    """Rounded down, so that the shares fit into one."""
+    """Round a fraction down, so that the shares fit into one."""
     return int(fraction * 1000) / 1000

@@ -14,7 +14,7 @@ LEFT_HIP = 11
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory, shared, weights):
-    project = Project.create(tmp_path_factory.mktemp("assistant"))
+    project = Project.create(tmp_path_factory.mktemp("model"))
     ingest(project, [shared / "data/thermal-video/0118_1913.mp4"])
     project.frames.set_splits([frame.id for frame in project.frames.find()], "train")
     propose_people(project, weights=weights)

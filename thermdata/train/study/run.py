@@ -1,15 +1,11 @@
-"""The process that runs trials, one for each line on its input. It ends with that input, and so with its driver."""
+"""Trains and tests one trial, or times it. Runs in a worker."""
 
-import os
-import sys
-import threading
 import time
 import traceback
 from contextlib import suppress
 from dataclasses import fields, replace
 from itertools import cycle, islice
 from pathlib import Path
-from queue import SimpleQueue
 from statistics import median
 from tempfile import TemporaryDirectory
 
@@ -31,11 +27,11 @@ _MOST_STEPS, _FEWEST_STEPS, _ENOUGH_SECONDS = 5, 2, 6
 _FRAMES_TIMED = 15
 
 
-class _EnoughError(Exception):
+class _TimedEnoughError(Exception):
     """Stops a run that is only being timed."""
 
 
-def run(trial: Trial) -> None:
+def run_trial(trial: Trial) -> None:
     try:
         if trial.timed:
             trial.record(End.FINISHED, "", **_time_steps(trial), **_time_frames(trial))
@@ -53,7 +49,7 @@ def run(trial: Trial) -> None:
 
 
 def _test(trial: Trial, weights: Path) -> None:
-    """In float32 on any device, so that arms that ran on unlike machines can be compared."""
+    """Predict on the test split, in float32 on any device, so that arms from unlike machines can be compared."""
     proposer = Proposer(TorchRuntime(weights, find_gpu() or "cpu"), min_score=LOWEST_SCORE)
     found = list(map(ranked, proposer.predict(load_image(one.path) for one in read_snapshot(trial.data, "test"))))
     everyone = Predictions.joined(found)
@@ -68,9 +64,9 @@ def _time_steps(trial: Trial) -> dict[str, float]:
         if total:
             begun.setdefault(done, time.perf_counter())
             if done >= _MOST_STEPS or (done >= _FEWEST_STEPS and begun[done] - begun[0] > _ENOUGH_SECONDS):
-                raise _EnoughError
+                raise _TimedEnoughError
 
-    with TemporaryDirectory() as scratch, suppress(_EnoughError):
+    with TemporaryDirectory() as scratch, suppress(_TimedEnoughError):
         settings = replace(trial.settings, epochs=1000)
         fit(Path(scratch), start=trial.start, settings=settings, data=trial.data, progress=note)
     steps = np.diff(list(begun.values()))
@@ -86,21 +82,3 @@ def _time_frames(trial: Trial) -> dict[str, float]:
         next(proposer.predict([image]))
         times.append(time.perf_counter() - began)
     return {"parameters": parameters, "ms_per_frame": 1000 * median(times)}
-
-
-def main() -> None:
-    asked: SimpleQueue[str] = SimpleQueue()
-
-    def listen() -> None:
-        # Unbuffered, or a loader process that is forked from this one would wait for the buffer's lock.
-        for line in os.fdopen(os.dup(sys.stdin.fileno()), "rb", buffering=0):
-            asked.put(line.decode())
-        os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        run(Trial.from_json(asked.get()))
-
-
-if __name__ == "__main__":
-    main()

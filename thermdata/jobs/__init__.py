@@ -1,0 +1,6 @@
+"""The one way to start, hear from, cancel and outlive a child process."""
+
+from thermdata.jobs.processes import is_alive, output_of, spawn, stop
+from thermdata.jobs.worker import Ending, Worker, WorkerLostError
+
+__all__ = ["Ending", "Worker", "WorkerLostError", "is_alive", "output_of", "spawn", "stop"]
