@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from thermdata.cli import audit, data, footage, models, select, serving, team, training, upkeep
+from thermdata.cli import curation, data, footage, models, serving, team, training, upkeep
 from thermdata.cli.common import err
 from thermdata.support.errors import ThermdataError
 
@@ -17,7 +17,7 @@ commands = typer.Typer(
 for command in (
     *(serving.app, serving.demo),
     *(footage.ingest, footage.tone, models.propose, models.score, models.failures, serving.index, serving.browse),
-    *(audit.audit, select.select),
+    *(curation.audit, curation.select),
     *(training.train, training.study, training.compare, training.adopt, training.export_model),
     *(data.import_, data.export, data.split, data.status, upkeep.check, upkeep.backup),
     *(team.queue, team.progress, team.invite, team.revoke),

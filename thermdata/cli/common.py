@@ -1,25 +1,28 @@
 """Options and output that the commands share."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+import thermdata
+from thermdata.support.terminal import progress_bar
+
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
+    from thermdata.store import Project
+
+Result = TypeVar("Result", bound="DataclassInstance")
 Folder = Annotated[Path, typer.Option("--project", envvar="THERMDATA_PROJECT", help="The project's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
-WeightsOption = Annotated[
-    str | None,
-    typer.Option("--weights", help="A finished run, a .pt file, or an Ultralytics model's name."),
-]
+WEIGHTS = "A finished run, a .pt file, or an Ultralytics model's name."
 
 # File names and notes are text, never Rich markup.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -34,6 +37,17 @@ def show(result: "DataclassInstance", as_json: bool = False) -> None:
         out.print(str(result))
     if getattr(result, "problems", None):
         raise typer.Exit(1)
+
+
+def run(
+    workflow: Callable[..., Result], folder: "Path | Project", as_json: bool, *given: Any, **options: Any
+) -> Result:
+    """Call a workflow on a project, with a progress bar, and show its result."""
+    with progress_bar() as bar:
+        project = thermdata.Project.open(where) if isinstance(where, Path) else where
+        result = work(project, *given, **options, progress=bar)
+    show(result, as_json)
+    return result
 
 
 def print_json(value: dict[str, Any]) -> None:

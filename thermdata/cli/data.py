@@ -7,10 +7,9 @@ from typing import Annotated
 import typer
 
 import thermdata
-from thermdata.cli.common import AsJson, Folder, out, show, show_table
+from thermdata.cli.common import AsJson, Folder, out, run, show, show_table
 from thermdata.support.errors import ThermdataError
 from thermdata.support.home import DEFAULT_PROJECT
-from thermdata.support.terminal import progress_bar
 
 
 def import_(
@@ -22,12 +21,9 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Add labels that were made elsewhere, with their images."""
-    with progress_bar() as bar, TemporaryDirectory() as nowhere:
+    with TemporaryDirectory() as nowhere:
         opened = thermdata.Project.create(nowhere if dry_run and not thermdata.Project.exists(project) else project)
-        result = thermdata.import_labels(
-            opened, path, images=images, replace_labels=replace, dry_run=dry_run, progress=bar
-        )
-    show(result, as_json)
+        run(thermdata.import_labels, opened, as_json, path, images=images, replace_labels=replace, dry_run=dry_run)
 
 
 def export(
@@ -45,10 +41,7 @@ def export(
     chosen: dict[str, list[str]] = {}
     for kind, _, value in (pair.partition("=") for pair in only or ()):
         chosen.setdefault(kind, []).append(value)
-    with progress_bar() as bar:
-        opened = thermdata.Project.open(project)
-        result = thermdata.export_labels(opened, folder, format=format, proposals=proposals, only=chosen, progress=bar)
-    show(result, as_json)
+    run(thermdata.export_labels, project, as_json, folder, format=format, proposals=proposals, only=chosen)
 
 
 def split(

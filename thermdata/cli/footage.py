@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 import thermdata
-from thermdata.cli.common import AsJson, Folder, show
+from thermdata.cli.common import AsJson, Folder, run
 from thermdata.support.errors import ThermdataError
 from thermdata.support.home import DEFAULT_PROJECT
-from thermdata.support.terminal import progress_bar
 
 Palette = Annotated[
     str | None,
@@ -28,10 +27,7 @@ def ingest(
     as_json: AsJson = False,
 ) -> None:
     """Add videos, stills or folders."""
-    with progress_bar() as bar:
-        opened = thermdata.Project.create(project)
-        result = thermdata.ingest(opened, paths, every=every, group=group, palette=palette, progress=bar)
-    show(result, as_json)
+    run(thermdata.ingest, thermdata.Project.create(project), as_json, paths, every=every, group=group, palette=palette)
 
 
 def tone(
@@ -50,10 +46,7 @@ def tone(
     """Show or change a recording's palette, masks and window. Labels are kept."""
     masks = None if mask is None else [_numbers(one, "--mask") for one in mask if one != "none"]
     levels = _numbers(window, "--window") if window else None
-    with progress_bar() as bar:
-        opened = thermdata.Project.open(project)
-        result = thermdata.set_tone(opened, recording, palette=palette, masks=masks, window=levels, progress=bar)
-    show(result, as_json)
+    run(thermdata.set_tone, project, as_json, recording, palette=palette, masks=masks, window=levels)
 
 
 def _numbers(text: str, option: str) -> list[float]:

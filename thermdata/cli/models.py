@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 import thermdata
-from thermdata.cli.common import AsJson, Folder, WeightsOption, out, show, show_table
+from thermdata.cli.common import WEIGHTS, AsJson, Folder, out, run, show, show_table
 from thermdata.support.home import DEFAULT_PROJECT
-from thermdata.support.terminal import progress_bar
 from thermdata.support.words import figure
 
+WeightsOption = Annotated[str | None, typer.Option(help=WEIGHTS)]
 _WORST_SHOWN = 5
 
 
@@ -20,9 +20,7 @@ def propose(
     as_json: AsJson = False,
 ) -> None:
     """Propose boxes and keypoints, by default with the adopted model, THERMDATA_WEIGHTS or yolov8n-pose.pt."""
-    with progress_bar() as bar:
-        result = thermdata.propose_people(thermdata.Project.open(project), weights=weights, effort=effort, progress=bar)
-    show(result, as_json)
+    run(thermdata.propose_people, project, as_json, weights=weights, effort=effort)
 
 
 def score(
@@ -41,18 +39,13 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Score a model against the labels, by default the one that proposed last."""
-    opened = thermdata.Project.open(project)
     if unlabelled:
-        with progress_bar() as bar:
-            measured = thermdata.measure_uncertainty(opened, progress=bar)
-        show(measured, as_json)
+        run(thermdata.measure_uncertainty, project, as_json)
         return
-    with progress_bar() as bar:
-        if out_of_fold:
-            result = thermdata.score_out_of_fold(opened, out_of_fold, folds=folds, progress=bar)
-        else:
-            result = thermdata.score(opened, weights=weights, split=split, progress=bar)
-    show(result, as_json)
+    if out_of_fold:
+        result = run(thermdata.score_out_of_fold, project, as_json, out_of_fold, folds=folds)
+    else:
+        result = run(thermdata.score, project, as_json, weights=weights, split=split)
     if as_json:
         return
     show_table(

@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 import thermdata
-from thermdata.cli.common import AsJson, Folder, err, show
+from thermdata.cli.common import WEIGHTS, AsJson, Folder, err, run
 from thermdata.support.home import DEFAULT_PROJECT
-from thermdata.support.terminal import progress_bar
 
-Model = Annotated[str, typer.Argument(help="A finished run, a .pt file, or an Ultralytics model's name.")]
+Model = Annotated[str, typer.Argument(help=WEIGHTS)]
 
 
 def train(
@@ -35,25 +34,13 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train on the done frames, and score the run."""
-    opened = thermdata.Project.open(project)
-    with progress_bar() as bar:
-        if resume:
-            result = thermdata.resume(opened, resume, progress=bar)
-        else:
-            result = thermdata.retrain(
-                opened,
-                loss=loss,
-                model=model,
-                augmentation=augmentation,
-                epochs=epochs,
-                imgsz=imgsz,
-                batch=batch,
-                seed=seed,
-                learning_rate=learning_rate,
-                name=name,
-                progress=bar,
-            )
-    show(result, as_json)
+    if resume:
+        run(thermdata.resume, project, as_json, resume)
+    else:
+        recipe = {"loss": loss, "model": model, "augmentation": augmentation, "learning_rate": learning_rate}
+        run(
+            thermdata.retrain, project, as_json, **recipe, epochs=epochs, imgsz=imgsz, batch=batch, seed=seed, name=name
+        )
 
 
 def study(
@@ -65,14 +52,10 @@ def study(
     as_json: AsJson = False,
 ) -> None:
     """Train a grid of runs and write a report with intervals. Give it again to go on after an interruption."""
-    opened = thermdata.Project.open(project)
     if estimate:
-        with progress_bar() as bar:
-            forecast = thermdata.estimate_study(opened, recipe, ray=ray, parallel=parallel, progress=bar)
-        return show(forecast, as_json)
-    with progress_bar() as bar:
-        result = thermdata.study(opened, recipe, ray=ray, parallel=parallel, announce=err.print, progress=bar)
-    return show(result, as_json)
+        run(thermdata.estimate_study, project, as_json, recipe, ray=ray, parallel=parallel)
+    else:
+        run(thermdata.study, project, as_json, recipe, ray=ray, parallel=parallel, announce=err.print)
 
 
 def compare(
@@ -81,9 +64,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Score models on the same frames, which none of them trained on."""
-    with progress_bar() as bar:
-        result = thermdata.compare(thermdata.Project.open(project), models, progress=bar)
-    show(result, as_json)
+    run(thermdata.compare, project, as_json, models)
 
 
 def adopt(
@@ -93,9 +74,7 @@ def adopt(
     as_json: AsJson = False,
 ) -> None:
     """Make a model the project's proposer, unless it does worse than the present one."""
-    with progress_bar() as bar:
-        result = thermdata.adopt(thermdata.Project.open(project), model, force=force, progress=bar)
-    show(result, as_json)
+    run(thermdata.adopt, project, as_json, model, force=force)
 
 
 def export_model(
@@ -106,6 +85,4 @@ def export_model(
     as_json: AsJson = False,
 ) -> None:
     """Write a run as ONNX or OpenVINO."""
-    with progress_bar() as bar:
-        result = thermdata.export_model(thermdata.Project.open(project), model, folder, format=format, progress=bar)
-    show(result, as_json)
+    run(thermdata.export_model, project, as_json, model, folder, format=format)

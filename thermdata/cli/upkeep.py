@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 
 import thermdata
-from thermdata.cli.common import AsJson, Folder, show
+from thermdata.cli.common import AsJson, Folder, run
 from thermdata.support.home import DEFAULT_PROJECT
-from thermdata.support.terminal import progress_bar
 
 
 def check(
@@ -17,9 +16,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check the database, and every file against its hash."""
-    with progress_bar() as bar:
-        result = thermdata.check(thermdata.Project.open(project), repair=repair, progress=bar)
-    show(result, as_json)
+    run(thermdata.check, project, as_json, repair=repair)
 
 
 def backup(
@@ -30,6 +27,4 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Make a consistent copy of the project, while people work."""
-    with progress_bar() as bar:
-        result = thermdata.backup(thermdata.Project.open(project), folder, progress=bar)
-    show(result, as_json)
+    run(thermdata.backup, project, as_json, folder)

@@ -16,6 +16,7 @@ from thermdata.workflows.scoring.score import default_scored
 _FIGURES = {"OKS": "oks", "Body OKS": "body_oks", "mAP50-95": "map50_95"}
 _BASES = {
     Basis.BLIND: "Blind: made with no proposal",
+    Basis.UNKNOWN: "Not known how they were made",
     Basis.IMPORTED: "Imported",
     Basis.OTHER_MODEL: "Began as another model's proposal",
     Basis.ASSISTED: "Began as this model's proposal",
