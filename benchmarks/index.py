@@ -14,15 +14,13 @@ from pathlib import Path
 
 import numpy as np
 
-from thermdata.browse.database import Database
 from thermdata.browse.index import Index
 from thermdata.media import Tone
 from thermdata.pose import People, Predictions
 from thermdata.simulate import HEIGHT, WIDTH, Clip
 from thermdata.store import Action, Edit, Project
 from thermdata.support.progress import silent
-from thermdata.workflows.browsing.database import connected
-from thermdata.workflows.browsing.fiftyone_worker import lay_out
+from thermdata.workflows.browsing.database import Database, connected
 
 TARGET_SPEED_UP = 10
 TARGET_EDIT_SECONDS = 1
@@ -38,7 +36,7 @@ def main() -> None:
         project = Project.create(scratch)
         pairs = fill(project, frames)
         with connected(project, silent) as database:
-            index = Index(project, database, lay_out)
+            index = database.index(project)
             start = time.perf_counter()
             assert index.catch_up() == frames
             ours = time.perf_counter() - start

@@ -6,11 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from harness.projects import add_proposals, add_recording, label, predicted, standing
-from thermdata.browse.index import Index
 from thermdata.pose.skeleton import ABSENT, MIRROR, OCCLUDED
 from thermdata.support.progress import silent
 from thermdata.workflows.browsing.database import connected
-from thermdata.workflows.browsing.fiftyone_worker import lay_out
 
 GOOD, OFF, HIDDEN, BACK, MISSED, FALSE, PROPOSED, BLIND = range(1, 9)
 
@@ -49,7 +47,7 @@ def add_scores(project, name, by_frame):
 @contextmanager
 def samples_of(project):
     with connected(project, silent) as database:
-        description = database.mongo.datasets.find_one({"name": Index(project, database, lay_out).name})
+        description = database.mongo.datasets.find_one({"name": database.index(project).name})
         yield database.mongo[description["sample_collection_name"]]
 
 

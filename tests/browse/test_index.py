@@ -14,7 +14,6 @@ from tests.indexes import FALSE, GOOD, HIDDEN, OFF, PROPOSED, add_scores, fill, 
 from thermdata import Project, export_labels
 from thermdata.support.progress import silent
 from thermdata.workflows.browsing.database import connected
-from thermdata.workflows.browsing.fiftyone_worker import in_fiftyone
 from thermdata.workflows.browsing.index import update_index
 from thermdata.workflows.browsing.mongod import running_mongod
 
@@ -136,7 +135,7 @@ def test_fiftyones_coco_importer_reads_an_export(tmp_path, monkeypatch):
     export_labels(project, tmp_path / "out")
     with (
         connected(project, silent) as database,
-        in_fiftyone(database, "tests.browse.reading:main", tmp_path / "out") as reading,
+        database.in_fiftyone("tests.browse.reading:main", tmp_path / "out") as reading,
     ):
         points = np.array(reading.result()) * (640, 512)
     assert points == pytest.approx(standing(100, 400).joints, abs=0.01)

@@ -2,24 +2,13 @@
 
 import asyncio
 import os
-import socket
 from pathlib import Path
 
 from starlette.requests import HTTPConnection
 from starlette.types import Receive, Scope, Send
 
 from thermdata.browse.guard import Guard, from_elsewhere
-from thermdata.support.errors import ThermdataError
-
-HOST = "127.0.0.1"
-
-
-def free_port(wanted: int | None) -> int:
-    try:
-        with socket.create_server((HOST, wanted or 0)) as probe:
-            return int(probe.getsockname()[1])
-    except OSError as error:
-        raise ThermdataError(f"Port {wanted} is taken or reserved. Choose another, or leave it out.") from error
+from thermdata.support.ports import LOOPBACK
 
 
 def serve(folder: str, dataset: str, port: int, app_url: str) -> None:
@@ -39,6 +28,6 @@ def serve(folder: str, dataset: str, port: int, app_url: str) -> None:
     os.environ.update(THERMDATA_PROJECT=folder, THERMDATA_DATASET=dataset, THERMDATA_APP_URL=app_url)
     set_port(port)
     guarded = Guard(with_fresh_state, dataset, Path(folder, "frames"), app_url)
-    config = Config.from_mapping(bind=f"{HOST}:{port}", loglevel="ERROR")
+    config = Config.from_mapping(bind=f"{LOOPBACK}:{port}", loglevel="ERROR")
     # Without a trigger, Hypercorn would take over SIGTERM and wait for the open tabs.
     asyncio.run(run_server(guarded, config, shutdown_trigger=asyncio.Event().wait))  # type: ignore[arg-type]

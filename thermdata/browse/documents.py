@@ -10,8 +10,7 @@ import numpy as np
 from bson import ObjectId, encode
 from bson.raw_bson import RawBSONDocument
 
-from thermdata.browse.database import Document
-from thermdata.browse.schema import prefixes
+from thermdata.browse.schema import Document, prefixes
 from thermdata.curate import audit, uncertainty
 from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import FrameScore

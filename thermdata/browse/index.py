@@ -11,10 +11,11 @@ from importlib.metadata import version
 
 from pymongo import InsertOne, UpdateOne
 from pymongo.collection import Collection
+from pymongo.database import Database
 
 from thermdata.browse import schema
-from thermdata.browse.database import Database, Document
 from thermdata.browse.documents import documents, sample_id, with_neighbours
+from thermdata.browse.schema import Document, Group
 from thermdata.browse.tags import KEPT, keep_tags, show_tags
 from thermdata.browse.views import VIEWS
 from thermdata.curate.scored import Scorer
@@ -31,12 +32,10 @@ _STATE = "info.thermdata"
 
 
 class Index:
-    def __init__(
-        self, project: Project, database: Database, lay_out: Callable[[Database, str, list[schema.Group]], None]
-    ) -> None:
+    def __init__(self, project: Project, mongo: Database[Document], lay_out: Callable[[str, list[Group]], None]):
         """`lay_out` runs `layout.lay_out` in a process that has FiftyOne."""
-        self._project, self._database, self._lay_out = project, database, lay_out
-        self._datasets = database.mongo["datasets"]
+        self._project, self._mongo, self._lay_out = project, mongo, lay_out
+        self._datasets = mongo["datasets"]
         # A copy of a project has the same id, so the folder is a part of the name.
         digest = hashlib.sha256(repr((project.id, str(project.folder))).encode()).hexdigest()[:8]
         self.name = "-".join(["thermdata", *re.findall("[a-z0-9]+", project.folder.name.lower()[:40]), digest])
@@ -85,7 +84,7 @@ class Index:
         # Documents are made while FiftyOne starts and while the database stores the earlier ones.
         with ThreadPoolExecutor(1) as writer:
             try:
-                steps = [writer.submit(self._lay_out, self._database, self.name, groups)] if lay_out else []
+                steps = [writer.submit(self._lay_out, self.name, groups)] if lay_out else []
                 for start in range(0, len(frames), _BATCH):
                     progress("Indexing frames", start, len(frames))
                     batch = frames[start : start + _BATCH]
@@ -136,7 +135,7 @@ class Index:
         return self._datasets.find_one({"name": self.name})
 
     def _samples(self, description: Document | None = None) -> Collection[Document]:
-        return self._database.mongo[(description or self._description() or {})["sample_collection_name"]]
+        return self._mongo[(description or self._description() or {})["sample_collection_name"]]
 
 
 def _lists_of_people(description: Document) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from thermdata.store import Model
 
@@ -30,6 +30,8 @@ _UNCERTAINTY = {
     **dict.fromkeys(("uncertainty", "flip_doubt", "jump_doubt", "limb_doubt", "vanished_doubt"), "float"),
     "uncertain_because": "str",
 }
+
+Document = dict[str, Any]
 
 OURS = {"thermdata": True}
 """The `info` of our fields, which tells them from the user's."""

@@ -4,15 +4,14 @@ import gc
 import os
 from pathlib import Path
 
-from thermdata.browse.database import Database
 from thermdata.support.bulk import in_bulk
 from thermdata.support.home import home
 
 
-def environment(database: Database) -> dict[str, str]:
+def environment(uri: str, database: str) -> dict[str, str]:
     settings = {
-        "DATABASE_URI": database.uri,
-        "DATABASE_NAME": database.mongo.name,
+        "DATABASE_URI": uri,
+        "DATABASE_NAME": database,
         "DATABASE_ADMIN": "false",  # An admin would migrate the user's database.
         "DO_NOT_TRACK": "true",
         "CONFIG_PATH": str(home("fiftyone") / "config.json"),

@@ -11,7 +11,7 @@ from bson import ObjectId
 from pymongo import UpdateOne
 from pymongo.collection import Collection
 
-from thermdata.browse.database import Document
+from thermdata.browse.schema import Document
 from thermdata.store import Project
 from thermdata.support.errors import ThermdataError
 

@@ -1,7 +1,6 @@
 """Commands that serve the app and FiftyOne."""
 
 import getpass
-import socket
 import threading
 import time
 import webbrowser
@@ -13,14 +12,12 @@ import typer
 
 import thermdata
 from thermdata.cli.common import AsJson, Folder, out, show
-from thermdata.support.errors import ThermdataError
 from thermdata.support.home import DEFAULT_PROJECT, SAMPLE_PROJECT
+from thermdata.support.ports import LOOPBACK, free_port, is_listening
 from thermdata.support.terminal import progress_bar
 
 if TYPE_CHECKING:
     from thermdata.store import Project
-
-LOOPBACK = "127.0.0.1"
 
 Port = Annotated[int, typer.Option(min=1, max=65535)]
 Open = Annotated[bool, typer.Option("--open/--no-open", help="Open the page in a browser.")]
@@ -36,7 +33,7 @@ def app(
     project: Folder = DEFAULT_PROJECT,
 ) -> None:
     """Serve the app."""
-    _check_free(host, port)
+    free_port(port, host)
     _serve(thermdata.Project.create(project), host, port, public_url, "/", browser)
 
 
@@ -48,7 +45,7 @@ def demo(
     """Open the editor on simulated sample clips."""
     from thermdata.workflows.sample import open_sample
 
-    _check_free(LOOPBACK, port)
+    free_port(port)
     with progress_bar() as bar:
         sample = open_sample(project, progress=bar)
     _serve(sample, LOOPBACK, port, None, "/annotate", browser)
@@ -92,7 +89,7 @@ def _serve(project: "Project", host: str, port: int, public_url: str | None, pag
         out.print("Everyone signs in with a personal link: make one with `thermdata invite NAME [--owner]`.")
 
     def announce() -> None:
-        while not _answers(host, port):
+        while not is_listening(port, host):
             time.sleep(0.05)
         out.print(f"thermdata is serving {project.folder} at {link}\nPress Ctrl+C to stop it.")
         if browser:
@@ -101,16 +98,3 @@ def _serve(project: "Project", host: str, port: int, public_url: str | None, pag
     threading.Thread(target=announce, daemon=True).start()
     with suppress(KeyboardInterrupt):
         serve(project.folder, host=host, port=port, public_url=public_url)
-
-
-def _answers(host: str, port: int) -> bool:
-    with suppress(OSError), socket.create_connection(({"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host), port), 1):
-        return True
-    return False
-
-
-def _check_free(host: str, port: int) -> None:
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        raise ThermdataError(f"Can't serve on {host}, port {port}: {error.strerror}. Try another --port.") from error

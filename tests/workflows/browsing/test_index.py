@@ -84,7 +84,7 @@ def test_a_failed_install_says_what_else_to_do(project, tmp_path, monkeypatch):
 def test_a_port_that_is_taken(project):
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
-        pytest.raises(ThermdataError, match="is taken"),
+        pytest.raises(ThermdataError, match="Try another --port"),
         browsing(project, port=taken.getsockname()[1]),
     ):
         pass

@@ -1,20 +1,52 @@
-"""Connects to the database that holds a project's index."""
+"""The database that holds a project's index, and FiftyOne at work on it."""
 
 import json
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import pymongo.database
 from pymongo import MongoClient
 from pymongo.errors import PyMongoError
 
-from thermdata.browse.database import Database, Document
+from thermdata.browse import setup
+from thermdata.browse.index import Index
+from thermdata.browse.schema import Document, Group
+from thermdata.jobs import Ending, Worker
 from thermdata.store import Project
 from thermdata.support.errors import ThermdataError
 from thermdata.support.home import home
 from thermdata.support.progress import Progress
 from thermdata.workflows.browsing.mongod import running_mongod
+
+
+@dataclass(frozen=True)
+class Database:
+    uri: str = field(repr=False)
+    mongo: pymongo.database.Database[Document]
+
+    def index(self, project: Project) -> Index:
+        return Index(project, self.mongo, self._lay_out)
+
+    @contextmanager
+    def in_fiftyone(self, function: str, *arguments: Any) -> Iterator[Future[Any]]:
+        """Call "module:function" in a worker that has FiftyOne, for no longer than the block lasts.
+
+        Importing FiftyOne takes seconds, and ties a process to one database and its settings for good.
+        """
+        log, environment = home("fiftyone") / "fiftyone.log", setup.environment(self.uri, self.mongo.name)
+        # At a normal exit, FiftyOne would delete the data sets that the user hasn't marked as persistent.
+        with closing(Worker("FiftyOne", ending=Ending.AT_ONCE, log=log, environment=environment)) as worker:
+            worker.submit(setup.import_fiftyone).result()
+            yield worker.submit(function, *arguments)
+
+    def _lay_out(self, dataset: str, groups: list[Group]) -> None:
+        with self.in_fiftyone("thermdata.browse.layout:lay_out", dataset, groups) as done:
+            done.result()
 
 
 @contextmanager

@@ -3,12 +3,14 @@
 import logging
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from thermdata.browse.views import VIEWS, View, view_url
 from thermdata.store import Action, Edit, Mode, Project, State
+from thermdata.support.ports import LOOPBACK, free_port, is_listening
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
 from thermdata.workflows.labelling.annotate import open_frame
@@ -34,12 +36,10 @@ class Indexed:
 
 def update_index(project: Project, *, progress: Progress = silent) -> Indexed:
     """Bring the project's FiftyOne data set up to date, and keep the tags that were set there."""
-    from thermdata.browse.index import Index
     from thermdata.workflows.browsing.database import connected
-    from thermdata.workflows.browsing.fiftyone_worker import lay_out
 
     with connected(project, progress) as database:
-        index = Index(project, database, lay_out)
+        index = database.index(project)
         updated = index.catch_up(progress)
     return Indexed(index.name, len(project.frames), updated)
 
@@ -52,18 +52,20 @@ def browsing(
 
     `app_url` is where thermdata's own app is: frames open in its editor, and it alone may embed FiftyOne.
     """
-    from thermdata.browse.app import free_port
-    from thermdata.browse.index import Index
     from thermdata.workflows.browsing.database import connected
-    from thermdata.workflows.browsing.fiftyone_worker import lay_out, served
 
     free_port(port)  # A port that is taken is reported before the slow steps.
     with connected(project, progress) as database:
-        index = Index(project, database, lay_out)
+        index = database.index(project)
         index.catch_up(progress)
         progress("Starting FiftyOne", 0, 0)
-        with _following(index), served(project, database, index.name, free_port(port), app_url.rstrip("/")) as url:
-            yield url
+        port = free_port(port)
+        arguments = str(project.folder), index.name, port, app_url.rstrip("/")
+        with _following(index), database.in_fiftyone("thermdata.browse.app:serve", *arguments) as serving:
+            while not is_listening(port):
+                if wait([serving], 0.05).done:
+                    serving.result()  # It ends only by failing.
+            yield f"http://{LOOPBACK}:{port}/datasets/{index.name}"
 
 
 def keep_browsing(project: Project, *, app_url: str, progress: Progress) -> None:

@@ -7,7 +7,6 @@ server if that was the last, so that nothing depends on how the holder ends.
 import hashlib
 import json
 import secrets
-import socket
 import time
 from collections.abc import Iterator
 from concurrent.futures import wait
@@ -21,6 +20,7 @@ from thermdata.browse.install import mongod_program
 from thermdata.jobs import Ending, Worker, is_alive, output_of, spawn, stop
 from thermdata.support.errors import ThermdataError
 from thermdata.support.home import home
+from thermdata.support.ports import LOOPBACK, free_port, is_listening
 from thermdata.support.progress import Progress
 
 _PATIENCE_SECONDS = 120
@@ -38,7 +38,7 @@ def running_mongod(progress: Progress) -> Iterator[str]:
     try:
         with server.lock:
             port = server.port() or server.start(program, progress)
-        yield f"mongodb://127.0.0.1:{port}"
+        yield f"mongodb://{LOOPBACK}:{port}"
     finally:
         held.release()
         wait([watchdog])
@@ -66,15 +66,14 @@ class _Server:
         version = output_of([str(program), "--version"])
         data, log = self.folder / f"data-{hashlib.sha256(version).hexdigest()[:8]}", self.folder / "mongod.log"
         data.mkdir(exist_ok=True)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port: int = probe.getsockname()[1]
-        command = [str(program), f"--dbpath={data}", "--bind_ip=127.0.0.1", f"--port={port}", "--quiet"]
+        port = free_port()
+        command = [str(program), f"--dbpath={data}", f"--bind_ip={LOOPBACK}", f"--port={port}", "--quiet"]
         command += ["--wiredTigerCacheSizeGB=1", "--setParameter=diagnosticDataCollectionEnabled=false"]
         process = spawn(command if psutil.WINDOWS else [*command, "--nounixsocket"], log)
         self._record.write_text(json.dumps({"pid": process.pid, "port": port}))
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while is_alive(process) and time.monotonic() < deadline:
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+            if is_listening(port):
                 return port
             time.sleep(0.02)
         stop(process, 0)
