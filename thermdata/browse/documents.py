@@ -21,12 +21,12 @@ from thermdata.store import LABELLED, Frame, Project, Revision, State
 
 
 def sample_id(frame_id: int) -> ObjectId:
-    """The same in every build, so that a link to a frame lasts, and in the frames' order."""
+    """A frame's id in FiftyOne. It is the same in every build, so that a link to the frame lasts."""
     return _object_id("", frame_id, 0)
 
 
 def documents(project: Project, by_model: Sequence[Scorer], frames: Sequence[Frame]) -> list[Document]:
-    """Without tags, and without the fields that have no value."""
+    """Make each frame's document, without its tags and the fields that have no value."""
     scorers = dict(zip(prefixes([scorer.model for scorer in by_model]), by_model, strict=True))
     labels = [project.labels[f.accepted_id] if f.accepted_id and f.state in LABELLED else None for f in frames]
     shown = [label.people if label else _proposed(project, f) for f, label in zip(frames, labels, strict=True)]
@@ -115,7 +115,7 @@ def _document(
 
 
 def _scores(score: FrameScore, basis: str) -> tuple[Document, list[Document]]:
-    """The frame's and each person's. The frame's come from its people's, since NumPy is slow on so few numbers."""
+    """The scores of the frame and of each person. The frame's come from its people's: NumPy is slow on so few."""
     missed, joints, similarity = score.missed.tolist(), score.person_worst_joints, score.similarity.tolist()
     oks, body_oks = _known(score.person_oks), _known(score.person_body_oks)
     worst = [row[JOINTS.index(joint)] if joint else None for joint, row in zip(joints, similarity, strict=True)]

@@ -1,4 +1,4 @@
-"""What stands between a browser and the FiftyOne App, which has no sign-in and serves any file that it is asked for."""
+"""Access control for the FiftyOne App, which has no sign-in and serves any file that it is asked for."""
 
 from pathlib import Path
 from urllib.parse import urlsplit

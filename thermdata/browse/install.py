@@ -1,4 +1,4 @@
-"""Where the `mongod` program comes from."""
+"""Finds or installs the `mongod` program."""
 
 import asyncio
 import shutil
@@ -18,7 +18,7 @@ FIFTYONES_OWN = Path(str(distribution("fiftyone").locate_file("fiftyone/db")))
 
 
 def mongod_program(progress: Progress) -> Path:
-    """FiftyOne's own, which it lacks on many kinds of Linux; else conda-forge's, installed on first use."""
+    """Find FiftyOne's own mongod, which it lacks on many kinds of Linux, or else install conda-forge's."""
     if program := _program_in(FIFTYONES_OWN):
         return program
     prefix = home("mongodb") / "conda"

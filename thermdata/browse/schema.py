@@ -44,13 +44,13 @@ class Group(NamedTuple):
 
     title: str
     fields: dict[str, str]
-    """Each one's kind, by its path. Those of a person come after their `boxes` field."""
+    """Each field's kind, by its path. Those of a person come after their `boxes` field."""
     colour: str | None = None
     shown: bool = True
 
 
 def prefixes(models: Sequence[Model]) -> list[str]:
-    """What the fields of each scored model, newest first, start with. The newest has the plain names."""
+    """The prefix of each scored model's fields, newest first. The newest model has none."""
     words = ["_".join(re.findall("[a-z0-9]+", model.name.lower().removesuffix(".pt"))) for model in models]
     return [
         f"m{model.id}_{word[:40]}_" if model is not models[0] else "" for model, word in zip(models, words, strict=True)

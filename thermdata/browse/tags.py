@@ -40,7 +40,7 @@ def keep_tags(project: Project, samples: Collection[Document], people: Sequence[
 
 
 def show_tags(sample: ObjectId, tags: list[str]) -> UpdateOne:
-    """Leaves a sample that was tagged a moment ago to the next `keep_tags`."""
+    """The update that sets a sample's tags, unless FiftyOne has changed them since the last `keep_tags`."""
     untouched = {"$eq": [{"$ifNull": ["$tags", []]}, f"${KEPT}"]}
     return UpdateOne({"_id": sample, "$expr": untouched}, {"$set": {"tags": tags, KEPT: tags}})
 

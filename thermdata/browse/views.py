@@ -8,7 +8,7 @@ class View:
     name: str
     description: str
     where: dict[str, str | bool] = field(default_factory=dict, hash=False)
-    """It has the frames in which somebody has these values, and draws only their boxes."""
+    """Keeps the frames in which somebody has these values, and draws only those people's boxes."""
     among: tuple[str, ...] = ("label_boxes", "proposal_boxes")
     """The fields in which to look for them."""
     by: str = "oks"

@@ -89,14 +89,14 @@ class Plan:
 
     @property
     def trials(self) -> list[Trial]:
-        """Seed by seed, so that a study that is stopped early has something for each arm."""
+        """All trials, seed by seed, so that a study that is stopped early has something for each arm."""
         return [trial for seed in zip(*(arm.trials for arm in self.arms), strict=True) for trial in seed]
 
     def start_file(self, model_id: int) -> Path:
         return self.folder / "starts" / f"{model_id}.pt"
 
     def baseline(self, arm: Arm) -> Arm:
-        """The arm that differs only in having the loss `oks`; for that one, and without it, the study's first."""
+        """The arm to compare with: the same but for having the loss `oks`, or else the study's first such arm."""
         stock = [one for one in self.arms if Loss.parse(one.settings.loss) == Loss(oks=1)]
         twins = (
             one for one in stock if one.model == arm.model and one.settings.augmentation == arm.settings.augmentation

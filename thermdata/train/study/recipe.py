@@ -28,16 +28,16 @@ class Recipe(BaseModel):
     models: _Names = [DEFAULT_WEIGHTS]
     augmentations: _Names = [_DEFAULTS.augmentation]
     seeds: Annotated[int, Field(ge=1, le=MOST_RUNS)] | Annotated[list[int], Field(min_length=1)] = 3
-    """How many, or which."""
+    """The number of seeds, or a list of them."""
     epochs: int = _DEFAULTS.epochs
     imgsz: int = _DEFAULTS.imgsz
     batch: int | list[int] = _DEFAULTS.batch
-    """One for all, or one for each model."""
+    """One batch size for all models, or one for each."""
     learning_rate: float | None = None
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        """From TOML. The name is by default the file's, and a model's path may be relative to it."""
+        """Read a TOML recipe. The name is by default the file's, and a model's path may be relative to it."""
         try:
             values = tomllib.loads(path.read_text("utf-8-sig"))
         except OSError as error:

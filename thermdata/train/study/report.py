@@ -48,7 +48,7 @@ def write_report(results: Results) -> Path:
 
 
 def _latex(table: pd.DataFrame) -> str:
-    """For booktabs. The braces keep a row that begins with [ or * from being read as part of the line break."""
+    """Write a booktabs table. Braces keep a row that begins with [ or * from being read as part of the line break."""
     style = table.astype(str).style.hide().format("{{{}}}", escape="latex").format_index(escape="latex", axis=1)
     return str(style.to_latex(hrules=True, column_format="l" + "r" * (table.shape[1] - 1)))
 

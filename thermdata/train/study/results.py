@@ -37,7 +37,7 @@ class Tested:
 class Figure:
     estimate: Estimate
     change: Estimate | None
-    """Against the arm's baseline, seed by seed on the same frames."""
+    """An arm's change against its baseline, seed by seed on the same frames."""
 
 
 class Results:
@@ -98,7 +98,7 @@ class Results:
         return self._figure(arm, lambda run: resampled_mean(known_mean(run.similarity[members]), self._units[members]))
 
     def verdict(self, arm: Arm) -> str:
-        """By OKS. Figures from the seeds that didn't diverge would flatter an arm, so that one gets none."""
+        """Judge an arm by OKS. One that diverged isn't judged, as its other seeds would flatter it."""
         for end in (End.DIVERGED, End.FAILED):
             if count := sum(trial.end is end for trial in arm.trials):
                 return f"{end} in {count} of {len(arm.trials)} seeds"

@@ -48,7 +48,7 @@ def run_rows(results: Results) -> Rows:
 
 
 def tables(results: Results) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
-    """By name: the numbers, and the same to read."""
+    """Each table by its name, as rows of numbers and as text."""
     labelled = np.concatenate([example.people.labelled for example in results.examples]).sum(axis=0)
     joints = dict(zip(JOINTS, labelled.tolist(), strict=True))
     slices = {name: int(members.sum()) for name, members in results.slices.items()}

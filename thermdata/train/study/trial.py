@@ -1,4 +1,4 @@
-"""One run of a study, as its driver and its worker both see it: through the files in its folder."""
+"""One run of a study. Its driver and its worker share its state through the files in its folder."""
 
 import json
 from dataclasses import dataclass

@@ -68,7 +68,7 @@ class Studied:
 def estimate_study(
     project: Project, recipe: RecipeSource, *, ray: str | None = None, parallel: int = 1, progress: Progress = silent
 ) -> Forecast:
-    """How long a study will take from where it stands, going by a few real steps of each model."""
+    """Estimate how long the rest of a study will take, from a few real steps of each model."""
     with _prepared(project, recipe, ray, parallel, progress) as (plan, workers):
         return _forecast(plan, len(workers))
 
