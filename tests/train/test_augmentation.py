@@ -60,7 +60,7 @@ def test_another_camera_keeps_the_order_of_temperatures_unless_it_inverts_them(o
     ramp = np.tile(np.arange(40, 200, dtype=np.uint8)[None, :, None], (64, 1, 3))
     for effects, direction in [((), 1), (("polarity",), -1), (("blur", "noise"), 1)]:
         only(*effects)
-        image = augmentation.another_camera({"img": ramp})["img"]
+        image = augmentation.camera_effects({"img": ramp})["img"]
         assert (image == image[..., :1]).all()
         assert direction * np.corrcoef(image.ravel(), ramp.ravel())[0, 1] > 0.95
         assert (image != image[:1]).any() == ("noise" in effects)

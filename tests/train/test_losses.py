@@ -53,7 +53,7 @@ def batch_of(*rows):
     return {"batch_idx": images.float(), "cls": classes.float()[:, None], "bboxes": boxes, "keypoints": keypoints}
 
 
-def judge(criterion, batch):
+def compute(criterion, batch):
     """The five terms, and their sum's gradients, for a fixed output on two images of 128×96."""
     random = torch.Generator().manual_seed(1)
     grids = [torch.zeros(2, 1, 96 // stride, 128 // stride) for stride in (8, 16, 32)]
@@ -71,7 +71,7 @@ LEFT, RIGHT = (0.25, 0.5, 0.5, 1.0), (0.75, 0.5, 0.4, 0.8)
 
 def test_oks_is_ultralytics_own_loss_in_value_and_gradient(model):
     batch = batch_of((0, 0, LEFT, True), (0, 0, RIGHT, True), (1, 0, RIGHT, True))
-    ours, theirs = judge(PoseLoss(model, Loss(oks=1)), batch), judge(model.init_criterion(), batch)
+    ours, theirs = compute(PoseLoss(model, Loss(oks=1)), batch), compute(model.init_criterion(), batch)
     assert ours[0].all()
     torch.testing.assert_close(ours, theirs, rtol=1e-5, atol=1e-6)
 
@@ -79,16 +79,16 @@ def test_oks_is_ultralytics_own_loss_in_value_and_gradient(model):
 def test_a_box_alone_teaches_the_box_and_nothing_about_joints(model):
     criterion = PoseLoss(model, Loss.parse("oks+l1"))
     posed, box_only = (0, 0, LEFT, True), (1, 0, RIGHT, False)
-    terms, gradients = judge(criterion, batch_of(posed, box_only))
+    terms, gradients = compute(criterion, batch_of(posed, box_only))
     assert gradients["boxes"][1].any()
     assert not gradients["kpts"][1].any()
-    torch.testing.assert_close(terms[1:3], judge(criterion, batch_of(posed))[0][1:3])
-    assert judge(criterion, batch_of(box_only))[0].isfinite().all()
+    torch.testing.assert_close(terms[1:3], compute(criterion, batch_of(posed))[0][1:3])
+    assert compute(criterion, batch_of(box_only))[0].isfinite().all()
 
 
 @pytest.mark.parametrize("others", [[], [(1, 0, RIGHT, True)]])
 def test_a_crowd_teaches_neither_presence_nor_absence(model, others):
-    _, gradients = judge(PoseLoss(model, Loss(oks=1)), batch_of((0, CROWD, LEFT, False), *others))
+    _, gradients = compute(PoseLoss(model, Loss(oks=1)), batch_of((0, CROWD, LEFT, False), *others))
     finest = gradients["scores"][:, 0, :192].view(2, 12, 16)
     assert not finest[0, :, :8].any()
     assert finest[0, :, 8:].all()
@@ -97,7 +97,7 @@ def test_a_crowd_teaches_neither_presence_nor_absence(model, others):
 
 
 def test_a_labelled_person_in_a_crowd_is_still_learnt(model):
-    _, gradients = judge(
+    _, gradients = compute(
         PoseLoss(model, Loss(oks=1)), batch_of((0, CROWD, (0.5, 0.5, 1, 1), False), (0, 0, RIGHT, True))
     )
     assert 0 < gradients["scores"][0].count_nonzero() <= 10

@@ -7,7 +7,7 @@ from ultralytics.cfg import get_cfg
 from tests.train.test_losses import batch_of
 from thermdata.train import Loss, models
 from thermdata.train.losses import PoseLoss
-from thermdata.train.shortcuts import fold_norms, thin_out_gradients
+from thermdata.train.shortcuts import fold_batch_norm, use_sparse_head_gradients
 
 IN_THE_CORNERS = (0, 0, (0.15, 0.2, 0.3, 0.4), True), (1, 0, (0.7, 0.6, 0.6, 0.8), True)
 
@@ -20,8 +20,8 @@ def test_the_loss_and_every_gradient_equal_those_of_the_plain_model(weights, row
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.eval()
     quick = deepcopy(plain)
-    fold_norms(quick)
-    thin_out_gradients(quick)
+    fold_batch_norm(quick)
+    use_sparse_head_gradients(quick)
     batch = batch_of(*rows) | {"img": torch.rand(2, 3, 96, 128, generator=torch.Generator().manual_seed(0))}
     losses = []
     for model in (plain, quick):

@@ -95,13 +95,11 @@ def test_fine_tuning_on_a_few_frames_helps_on_other_clips_and_keeps_the_best_epo
 
 
 KILLED_RUN = """
-import sys, pathlib, time
+import sys, pathlib
 from thermdata.train import Settings, fit
 
 def wait_for_the_kill(activity, done, total):
     if (done, total) == (3, 6):
-        while not pathlib.Path(sys.argv[1], "history.json").exists():  # On CUDA, epoch 1 is written meanwhile.
-            time.sleep(0.05)
         print("halfway through epoch 2", flush=True)
         sys.stdin.read()
 
@@ -171,6 +169,42 @@ def test_the_weights_load_in_plain_ultralytics_with_and_without_restricted_unpic
     output = subprocess.check_output([sys.executable, "-c", PLAIN_ULTRALYTICS, trained.weights], text=True)
     assert output.splitlines()[-2:] == ["pose {0: 'person'} 64 [1, 17, 3]"] * 2
     assert str(run).encode() not in trained.weights.read_bytes()
+
+
+def test_fine_tuning_on_a_cpu_takes_every_shortcut_and_leaves_the_statistics_frozen(run, weights, monkeypatch):
+    """These lean on Ultralytics' internals, and would be lost without a sign if those changed."""
+    monkeypatch.setattr("thermdata.train.trainer.hardware", lambda: ("cpu", torch.bfloat16))
+    calls = []
+
+    def note(layer, _, output):
+        if isinstance(output, torch.Tensor) and output.grad_fn and output.shape[-2:] == (8, 8) and len(output) == 2:
+            channels_last = output.is_contiguous(memory_format=torch.channels_last)
+            calls.append((type(layer).__name__, output.grad_fn.name(), output.dtype, channels_last))
+
+    with torch.nn.modules.module.register_module_forward_hook(note):
+        trained = fit(run, start=weights, settings=replace(TINY, epochs=1))
+
+    layers, gradients, precisions, layouts = map(set, zip(*calls, strict=True))
+    assert "Conv" in layers
+    assert "BatchNorm2d" not in layers
+    assert "_SparseGradientBackward" in gradients
+    assert (precisions, layouts) == ({torch.bfloat16}, {True})
+    before, after = (load_model(path).state_dict() for path in (weights, trained.weights))
+    for name in (name for name in before if "running_" in name):
+        torch.testing.assert_close(after[name].float(), before[name].float())
+
+
+def test_short_of_memory_a_run_fails_rather_than_halve_its_batch(run, monkeypatch):
+    batches = []
+
+    def run_out(self, outputs, labels):
+        batches.append(len(labels.boxes))
+        raise RuntimeError("CUDA out of memory")
+
+    monkeypatch.setattr("thermdata.train.losses.PoseLoss.compute", run_out)
+    with pytest.raises(ThermdataError, match="too little free memory for batch 2"):
+        fit(run, start=SCRATCH, settings=TINY)
+    assert batches == [2]
 
 
 def test_divergence_is_a_readable_failure(run, tmp_path):

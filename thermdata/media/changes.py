@@ -1,4 +1,4 @@
-"""What has changed from one frame to the next."""
+"""Comparing frames, to find cuts and copies."""
 
 from typing import Any
 
@@ -10,9 +10,9 @@ Pixels = NDArray[np.uint8]
 
 _THUMBNAIL = 80, 64
 _DITHER = np.linspace(0, 0.01, _THUMBNAIL[0] * _THUMBNAIL[1])
-"""So that blank pictures have a correlation too."""
+"""Added so that the correlation of blank pictures is defined."""
 _SAME_SCENE = 0.7
-"""The correlation between two frames, which a change of gain leaves alone."""
+"""The least correlation between two frames of one scene. A change of gain doesn't affect it."""
 
 
 def grey(image: Pixels) -> Pixels:
@@ -20,7 +20,7 @@ def grey(image: Pixels) -> Pixels:
 
 
 def thumbnail(image: Pixels) -> NDArray[np.float32]:
-    """Averaging takes out the sensor's noise."""
+    """A small grey copy, in which the sensor's noise is averaged out."""
     small: Any = grey(image)
     while all(side % 2 == 0 and side >= 3 * least for side, least in zip(small.shape[::-1], _THUMBNAIL, strict=True)):
         small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)  # Far faster than other ratios.
@@ -32,7 +32,7 @@ def is_cut(before: Pixels, after: Pixels) -> bool:
 
 
 def is_same_picture(first: Pixels, second: Pixels) -> bool:
-    """But for compression and the range of its greys."""
+    """Whether two pictures differ only by compression and contrast."""
     ours, theirs = thumbnail(first), thumbnail(second)
     return bool(
         np.allclose(ours, theirs, atol=1) or np.corrcoef(ours.ravel() + _DITHER, theirs.ravel() - _DITHER)[0, 1] > 0.995
@@ -40,5 +40,5 @@ def is_same_picture(first: Pixels, second: Pixels) -> bool:
 
 
 def same_scene(first: NDArray[np.float32], second: NDArray[np.float32]) -> bool:
-    """Of two thumbnails."""
+    """Whether two thumbnails show the same scene."""
     return bool(cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED)[0, 0] >= _SAME_SCENE)

@@ -1,4 +1,4 @@
-"""Telling how a camera painted its temperatures, and reading them back.
+"""Recognising a camera's palette, and converting false colour to white-hot.
 
 The colours of a false-colour picture lie along one curve, where a photo's fill a volume. Makers' palettes vary, so the
 nearest known one is bent to fit the footage.
@@ -41,7 +41,7 @@ _EDGE = 40
 _EXACT = 9
 _LEAST_CHROMA = 50
 _MOST_BEND = 0.23
-"""As a share of the colours' chroma: a dull photo is near any palette that passes by grey."""
+"""How far the colours may be from a palette, as a share of their chroma: dull photos are near many palettes."""
 _ON_THE_CURVE = 20
 _STRAYS = 0.18
 """The share of the colours that may be off the curve: logos, and what compression makes up."""
@@ -69,18 +69,18 @@ def recognise(pictures: Sequence[Pixels]) -> tuple[str, str]:
 
 
 def curve_for(name: str, pictures: Sequence[Pixels]) -> str:
-    """That of a palette which the user has named."""
+    """The curve of a named palette, fitted to the pictures."""
     coloured = [picture for picture in pictures if not is_grey(picture)]
     return _text(_bent(_template(name), *_colours(coloured)) if coloured else _template(name))
 
 
 def curve_of(colours: Floats) -> str:
-    """From (n, 3) RGB, cold to hot."""
+    """The curve through (n, 3) RGB colours, from cold to hot."""
     return _text(_resampled(colours, _POINTS))
 
 
 def is_grey(picture: Pixels) -> bool:
-    """But for a small coloured logo, and the tint that compression leaves."""
+    """Whether a picture is grey, apart from a small coloured logo and the tint that compression leaves."""
     return picture.ndim == 2 or bool((np.ptp(picture[::8, ::8], axis=2) > _GREY_WITHIN).mean() < 0.03)
 
 
@@ -108,7 +108,7 @@ def _template(name: str) -> Floats:
 
 
 def _colours(pictures: Sequence[Pixels]) -> tuple[Floats, Floats]:
-    """(n, 3) and (n,). A colour counts by the root of its pixels, so that a person counts beside the background."""
+    """The (n, 3) colours and their (n,) weights: the root of their pixel counts, so that small people matter."""
     pixels = np.concatenate(list(map(_away_from_edges, pictures)))
     codes, counts = np.unique((pixels >> 3).astype(np.int32) @ [1 << 10, 1 << 5, 1], return_counts=True)
     colours = (codes[:, None] >> [10, 5, 0] & 31) * 8 + 3.5
@@ -118,14 +118,14 @@ def _colours(pictures: Sequence[Pixels]) -> tuple[Floats, Floats]:
 
 
 def _away_from_edges(picture: Pixels) -> Pixels:
-    """(n, 3). At an edge, compression blends two colours into one that the palette doesn't have."""
+    """The (n, 3) pixels away from edges, where compression blends colours into ones that the palette lacks."""
     small = cv2.resize(picture, (160, 128), interpolation=cv2.INTER_NEAREST)
     edges = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2)
     return np.asarray(small[edges <= max(_EDGE, np.median(edges))], np.uint8)
 
 
 def _bent(curve: Floats, colours: Floats, weights: Floats) -> Floats:
-    """Each stretch of the curve moves, smoothly, to the middle of the colours that are nearest to it."""
+    """Fit a curve to the colours, by moving each stretch smoothly to the middle of those nearest to it."""
     if np.average(_nearest(curve, colours)[1], weights=weights) < _EXACT:
         return curve
     for reach in (0.08, 0.05, 0.04, 0.03, 0.03, 0.03):
@@ -149,7 +149,7 @@ def _nearest(curve: Floats, colours: Floats) -> tuple[Floats, Floats]:
 
 
 def _distances(points: Floats, colours: NDArray[np.floating]) -> NDArray[np.float32]:
-    """(colours, points), squared, less what is the same along each row."""
+    """(colours, points) squared distances, less a constant in each row."""
     single = points.astype(np.float32)
     return np.asarray(colours.astype(np.float32) @ (-2 * single.T) + np.square(single).sum(axis=1))
 

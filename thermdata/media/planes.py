@@ -51,7 +51,7 @@ def _pixels(frame: av.VideoFrame, reformatter: VideoReformatter) -> NDArray[Any]
 
 
 def _deinterlaced(pixels: NDArray[Any]) -> NDArray[Any]:
-    """The top field. A pixel of the other stays if it lies between those above and below, so what is still is sharp."""
+    """Keep the top field, and clip the other's pixels to those above and below, so that still areas stay sharp."""
     result, above, below = pixels.copy(), pixels[:-2:2], pixels[2::2]
     result[1:-1:2] = pixels[1:-1:2].clip(np.minimum(above, below), np.maximum(above, below))
     if len(pixels) % 2 == 0:

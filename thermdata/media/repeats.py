@@ -1,4 +1,4 @@
-"""Which frames show nothing new: those of a calibration freeze, and near-duplicates."""
+"""Detecting calibration freezes and near-duplicate frames."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ _MOVING = 20
 
 @dataclass
 class Repeats:
-    """Show it a recording's frames in order. It keeps a few numbers of each."""
+    """Marks a recording's repeated frames. Pass each frame to `see` in order, then read `marks`."""
 
     _duplicate: list[bool] = field(default_factory=list)
     _moved: list[int] = field(default_factory=list)
@@ -57,7 +57,7 @@ class Repeats:
             yield from (FREEZE if frozen else DUPLICATE if self._duplicate[place] else None for place in run)
 
     def _is_freeze(self, first: int, end: int) -> bool:
-        """A sensor is noisy however still a person stands. Where compression hides that, a freeze ends in a jump."""
+        """Whether a still run is a freeze: the noise stops, or, if compression hides noise, it ends in a jump."""
         if end - first > _LONGEST_FREEZE or end == len(self._moved):
             return False
         quiet = np.median(self._noise[first:end]) < _NOISE_GONE * min(self._noise[first - 1], self._noise[end])

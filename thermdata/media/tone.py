@@ -1,4 +1,4 @@
-"""How a recording's pixels become the white-hot pictures that annotators and models see."""
+"""Tone mapping, from a recording's pixels to the white-hot pictures that annotators and models see."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -27,7 +27,7 @@ _UNRELATED = 20
 
 @dataclass(frozen=True)
 class Tone:
-    """`Tone()` leaves 8-bit pictures as they are."""
+    """A recording's window, palette and masks. `Tone()` leaves 8-bit pictures as they are."""
 
     low: float | None = None
     high: float | None = None
@@ -49,7 +49,7 @@ class Tone:
         stills: bool = False,
         masks: Sequence[Mask] = (),
     ) -> Self:
-        """One for all the pictures. Dead pixels, a small hot object and blank frames don't stretch its window."""
+        """Fit one tone to all the pictures. Dead pixels, small hot objects and blank frames don't widen its window."""
         if palette not in (None, *PALETTES):
             raise ThermdataError(f"There is no palette {palette!r}. Choose one of: {', '.join(PALETTES)}.")
         tone, levels, shallow = cls(masks=tuple(masks)), [], []
@@ -71,7 +71,7 @@ class Tone:
         return replace(tone, **_window(levels, stills), palette=palette, curve=curve, deep=bool(levels))
 
     def apply(self, pixels: NDArray[Any]) -> Pixels:
-        """The same size in 8 bits; the very same array if nothing changes."""
+        """Map a picture to 8 bits. Returns the very same array if nothing changes."""
         if pixels.dtype != np.uint8:
             return np.asarray(np.rint(np.nan_to_num(self.shares(pixels).clip(0, 1)) * 255), np.uint8)
         palette, curve = (
@@ -91,7 +91,7 @@ class Tone:
         return (tone.high, tone.low) if self.palette == BLACK_HOT else (tone.low, tone.high)
 
     def shares(self, raw: NDArray[Any]) -> NDArray[np.float64]:
-        """Raw values with the window from 0 to 1, and not cut to it."""
+        """Scale raw values so that the window runs from 0 to 1, without clipping."""
         black, white = self.window(raw)
         return (self._masked(raw).astype(np.float64) - black) / (white - black)
 
@@ -110,7 +110,7 @@ class Tone:
         return cls(**fields | {"masks": tuple(map(tuple, fields["masks"]))})
 
     def _masked(self, pixels: NDArray[Any]) -> NDArray[Any]:
-        """Each mask takes the middle value of a thin band around it."""
+        """Fill each mask with the median of a thin band around it."""
         shown = pixels.copy() if self.masks else pixels
         for left, top, right, bottom in self.masks:
             around = np.zeros(pixels.shape[:2], np.bool_)

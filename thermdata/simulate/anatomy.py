@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from thermdata.pose import Floats
-from thermdata.simulate.camera import Singles, rotation, singles
+from thermdata.simulate.camera import Floats32, float32, rotation
 
 PELVIS, TORSO, HEAD = 0, 1, 2
 ARM, FOREARM, THIGH, SHIN, FOOT = 3, 5, 7, 9, 11
@@ -83,11 +83,11 @@ _SECTIONS = {
 
 
 class Surface(NamedTuple):
-    """Points so close together that they cover all but single pixels, in their bone's frame."""
+    """A body part's surface as a dense grid of points, in its bone's frame."""
 
-    points: Singles
+    points: Floats32
     """(3, rings, points round a ring)."""
-    normals: Singles
+    normals: Floats32
 
 
 def place(angles: Floats, spot: Floats, heading: float, size: float) -> Floats:
@@ -127,4 +127,4 @@ def surface(part: str) -> Surface:
     around = np.linspace(0, 2 * np.pi, round(2 * np.pi * sections[:, 1:3].max() / spacing))
     points = np.stack(np.broadcast_arrays(half_width * np.sin(around), y, forward + half_depth * np.cos(around)))
     normals = np.cross(np.gradient(points, axis=1), np.gradient(points, axis=2), axis=0)
-    return Surface(singles(points), singles(normals / np.linalg.norm(normals, axis=0)))
+    return Surface(float32(points), float32(normals / np.linalg.norm(normals, axis=0)))

@@ -14,7 +14,7 @@ from thermdata.pose import Floats
 
 WIDTH, HEIGHT, FPS = 640, 512, 25
 
-Singles = NDArray[np.float32]
+Floats32 = NDArray[np.float32]
 
 
 class Camera:
@@ -35,9 +35,9 @@ class Camera:
         projected[:, :2] /= projected[:, 2:]
         return projected
 
-    def expose(self, heat: Singles, random: np.random.Generator) -> NDArray[np.uint8]:
+    def expose(self, heat: Floats32, random: np.random.Generator) -> NDArray[np.uint8]:
         """Add the lens's blur, the sensor's fixed column pattern and its noise."""
-        image = singles(cv2.GaussianBlur(heat, (5, 5), self._blur))
+        image = float32(cv2.GaussianBlur(heat, (5, 5), self._blur))
         image += self._stripes
         noise = _white_noise()[random.integers(HEIGHT * WIDTH) :][: HEIGHT * WIDTH].reshape(HEIGHT, WIDTH)
         return np.asarray(cv2.addWeighted(image, 1, noise, self._noise, 0, dtype=cv2.CV_8U), np.uint8)
@@ -55,11 +55,11 @@ def rotation(degrees: ArrayLike) -> Floats:
     return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
 
 
-def singles(values: ArrayLike) -> Singles:
+def float32(values: ArrayLike) -> Floats32:
     return np.asarray(values, np.float32)
 
 
 @cache
-def _white_noise() -> Singles:
-    """Two frames' worth: cutting a frame from it is much quicker than drawing one."""
+def _white_noise() -> Floats32:
+    """Two frames of noise. Slicing a frame from it is much quicker than sampling one."""
     return np.random.default_rng(0).standard_normal(2 * HEIGHT * WIDTH, np.float32)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from thermdata.pose import Floats, People
 from thermdata.pose.skeleton import ABSENT, OCCLUDED, VISIBLE
 from thermdata.simulate import anatomy
-from thermdata.simulate.camera import FPS, HEIGHT, WIDTH, Camera, Singles
+from thermdata.simulate.camera import FPS, HEIGHT, WIDTH, Camera, Floats32
 from thermdata.simulate.figure import Figure, draw
 from thermdata.simulate.motion import ACTIVITIES, Lane, Motion
 from thermdata.simulate.outfit import dress
@@ -41,7 +41,7 @@ class SimulatedFrame:
 
 
 class Clip:
-    """The same arguments give the same frames, in any order.
+    """A simulated clip. The same arguments give the same frames, in any order.
 
     There are one or two people unless `people` says otherwise. They do only `activities`, if given.
     """
@@ -113,7 +113,7 @@ class Clip:
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(planes, np.uint8), "yuv420p")))
             container.mux(stream.encode())
 
-    def _reflect(self, figure: Figure, bones: Floats, heat: Singles) -> None:
+    def _reflect(self, figure: Figure, bones: Floats, heat: Floats32) -> None:
         """Add a blurred mirror image that fades away from where the person meets the floor."""
         rows, columns = figure.window
         below = self._camera.project(bones[:, :, 3] * (1, 0, 1))[:, 1].mean()
@@ -125,7 +125,7 @@ class Clip:
             heat[window] += image * self._room.gloss[window] * np.linspace(1, 0, 110, dtype=np.float32)[:length, None]
 
 
-def _in_view(figure: Figure, nearness: Singles) -> bool:
+def _in_view(figure: Figure, nearness: Floats32) -> bool:
     return bool(np.count_nonzero(figure.nearness == nearness[figure.window]) >= _FEWEST_PIXELS)
 
 
@@ -135,7 +135,7 @@ def _box(figure: Figure) -> tuple[int, int, int, int]:
     return left, top, left + width, top + height
 
 
-def _visibility(joints: Floats, figure: Figure, nearness: Singles) -> NDArray[np.int64]:
+def _visibility(joints: Floats, figure: Figure, nearness: Floats32) -> NDArray[np.int64]:
     """(17,), for (17, 3) projected joints: visible if what the camera sees there is the flesh round the joint."""
     inside = ((joints[:, :2] >= 0) & (joints[:, :2] < (WIDTH, HEIGHT))).all(axis=1)
     pixels = joints[:, 1::-1].astype(int).T

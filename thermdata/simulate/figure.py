@@ -1,4 +1,4 @@
-"""Drawing one posed person: every point of their surface lands on a pixel, and the nearest wins."""
+"""Rendering one posed person, by projecting their surface points into a depth buffer."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from thermdata.pose import Floats
-from thermdata.simulate.camera import HEIGHT, WIDTH, Camera, Singles, singles
+from thermdata.simulate.camera import HEIGHT, WIDTH, Camera, Floats32, float32
 from thermdata.simulate.outfit import Part
 
 _NOTHING = 2**24 - 1
 _DEPTH_STEPS = 4000
-"""To a metre. Depth (16 bits) and heat (8) share a float32's 24 exact bits, so one minimum finds both."""
+"""Steps in a metre. Depth (16 bits) and heat (8) share a float32's 24 exact bits, so one minimum finds both."""
 
 _MARGIN = 3
 
@@ -21,17 +21,17 @@ class Figure(NamedTuple):
     """A person on their own, in a window of the frame."""
 
     window: tuple[slice, slice]
-    heat: Singles
-    nearness: Singles
+    heat: Floats32
+    nearness: Floats32
     """1 / depth, and 0 beside the body."""
 
 
 def draw(parts: Sequence[Part], bones: Floats, camera: Camera) -> Figure | None:
     """The person whose bones have these (13, 3, 4) transforms, or None if they are out of the frame."""
     offsets = bones[:, :, 3] - camera.position
-    turns, shifts = singles(camera.matrix @ bones[:, :, :3]), singles(offsets @ camera.matrix.T)[:, :, None]
+    turns, shifts = float32(camera.matrix @ bones[:, :, :3]), float32(offsets @ camera.matrix.T)[:, :, None]
     towards = -np.einsum("bi,bij->bj", offsets, bones[:, :, :3])
-    towards = singles(towards / np.linalg.norm(towards, axis=1, keepdims=True))
+    towards = float32(towards / np.linalg.norm(towards, axis=1, keepdims=True))
     facing = np.concatenate([towards[part.bone] @ part.normals for part in parts])
     front = np.flatnonzero(facing > -0.15)
     projected = np.concatenate([turns[part.bone] @ part.points + shifts[part.bone] for part in parts], axis=1)
@@ -55,4 +55,4 @@ def draw(parts: Sequence[Part], bones: Floats, camera: Camera) -> Figure | None:
         return None
     top, left = max(top, 0), max(left, 0)
     window = np.s_[top : top + inside.shape[0], left : left + inside.shape[1]]
-    return Figure(window, singles(inside & 255) * body, singles(_DEPTH_STEPS / singles(inside >> 8) * body))
+    return Figure(window, float32(inside & 255) * body, float32(_DEPTH_STEPS / float32(inside >> 8) * body))

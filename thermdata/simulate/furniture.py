@@ -20,7 +20,7 @@ def chair(random: np.random.Generator) -> list[Block]:
 
 
 def _desk(random: np.random.Generator) -> list[Block]:
-    """With a monitor that is on."""
+    """A desk with a monitor that is on."""
     warmth, screen = random.uniform(6, 18), random.uniform(55, 100)
     return [
         ((-0.52, 0.52), (0.7, 0.74), (0, 0.55), warmth),
@@ -35,7 +35,7 @@ def _desk(random: np.random.Generator) -> list[Block]:
 
 
 def _radiator(random: np.random.Generator) -> list[Block]:
-    """Under a cold window."""
+    """A radiator under a cold window."""
     warmth, glass = random.uniform(80, 150), random.uniform(-34, -20)
     return [
         ((-0.6, 0.6), (0.95, 2.25), (0, 0.03), -6),
@@ -68,7 +68,7 @@ def _shelves(random: np.random.Generator) -> list[Block]:
 
 
 def _cabinet(random: np.random.Generator) -> list[Block]:
-    """With a hot drink on it."""
+    """A cabinet with a hot drink on it."""
     height, warmth = random.uniform(0.8, 1.05), random.uniform(2, 16)
     drawers = np.linspace(0.05, height - 0.02, 4)
     return [

@@ -159,7 +159,7 @@ class Motion:
         self._names.append(name)
 
     def _steps(self, stride: Floats) -> Floats:
-        """The gait keeps pace with the ground covered, so that feet hardly slide; turning takes small steps too."""
+        """The gait's angles in each frame. Its phase follows the distance and the turning, so feet hardly slide."""
         covered = np.hypot(*np.gradient(self.spots, axis=0).T) + abs(np.gradient(self.headings)) / 180
         phase = 2 * np.pi * (covered.cumsum() / _DOUBLE_STEP + self._phase)
         return stride[:, None, None] * poses.gait(phase)

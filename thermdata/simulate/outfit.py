@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from thermdata.simulate.anatomy import ARM, EYE, FOOT, FOREARM, HEAD, PELVIS, SHIN, THIGH, TORSO, surface
-from thermdata.simulate.camera import Singles, singles
+from thermdata.simulate.camera import Floats32, float32
 
 
 class Part(NamedTuple):
     bone: int
-    points: Singles
+    points: Floats32
     """(3, n), in the bone's frame."""
-    normals: Singles
+    normals: Floats32
     """(3, n)."""
-    heat: Singles
+    heat: Floats32
     """(n,)."""
 
 
@@ -46,7 +46,7 @@ class _Outfit:
         x, y, z = surface("head").points
         hair = self.random.uniform(115, 175)
         hairline = np.interp(z, [-0.07, -0.02, 0.02, 0.045, 0.075], [0.04, 0.07, 0.125, 0.135, 0.178])
-        haired = singles(np.clip((y - hairline) / 0.014 + self.random.uniform(0, 1), 0, 1))
+        haired = float32(np.clip((y - hairline) / 0.014 + self.random.uniform(0, 1), 0, 1))
         eyes = _spot(abs(x) - EYE[0], y - EYE[1], 0.019, 0.009)
         face = 18 * _spot(abs(x) - 0.014, y - EYE[1], 0.008, 0.012) - 42 * eyes
         face -= 30 * _spot(abs(x) - 0.035, y - 0.139, 0.024, 0.006)  # Eyebrows.
@@ -61,7 +61,7 @@ class _Outfit:
             self._part("nose", HEAD, self.skin - self.random.uniform(15, 45)),
         ]
         ear = self._part("ear", HEAD, self.skin - self.random.uniform(15, 40))
-        parts += [ear._replace(points=ear.points + singles([side, 0, 0])[:, None]) for side in (0.079, -0.079)]
+        parts += [ear._replace(points=ear.points + float32([side, 0, 0])[:, None]) for side in (0.079, -0.079)]
         if self.random.random() < 0.3:
             parts.append(self._part("mane", HEAD, hair - 8 + 12 * self._folds("mane", 0.15)))
         return parts
@@ -103,36 +103,36 @@ class _Outfit:
 
     def _part(self, name: str, bone: int, heat: ArrayLike, thickness: ArrayLike = 0) -> Part:
         points, normals = surface(name)
-        points = points + normals * singles(thickness)
+        points = points + normals * float32(thickness)
         if bone != HEAD:
             points[::2] *= self.girth
-        heat = np.broadcast_to(singles(heat), points.shape[1:])
+        heat = np.broadcast_to(float32(heat), points.shape[1:])
         return Part(bone, points.reshape(3, -1), normals.reshape(3, -1), heat.ravel())
 
-    def _folds(self, name: str, stretch: float) -> Singles:
+    def _folds(self, name: str, stretch: float) -> Floats32:
         """A piece of the crumpled pattern for a part; its creases run down it if `stretch` is under 1, else across."""
         x, y, z = surface(name).points
         left, top, slant = self.random.uniform((0, 0, -0.7), (256, 256, 0.7)).tolist()
         across = x + 0.7 * z + slant * y * (0.4 + z * 4)
         columns, rows = left + 300 * across, top + 300 * stretch * (y + slant * x)
-        return singles(cv2.remap(_crumpled(), columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT))
+        return float32(cv2.remap(_crumpled(), columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT))
 
-    def _slack(self, folds: Singles) -> Singles:
-        return singles(self.padding - 0.002 * folds)
+    def _slack(self, folds: Floats32) -> Floats32:
+        return float32(self.padding - 0.002 * folds)
 
-    def _seams(self, along: Singles) -> Singles:
-        return singles(34 * self.quilted * _spot(along % 0.1 - 0.05, 0, 0.01, 1))
+    def _seams(self, along: Floats32) -> Floats32:
+        return float32(34 * self.quilted * _spot(along % 0.1 - 0.05, 0, 0.01, 1))
 
 
-def _spot(x: ArrayLike, y: ArrayLike, width: float, height: float) -> Singles:
+def _spot(x: ArrayLike, y: ArrayLike, width: float, height: float) -> Floats32:
     """1 where x and y are 0, fading smoothly."""
-    return singles(np.exp(-np.minimum(np.square(singles(x) / width) + np.square(singles(y) / height), 20)))
+    return float32(np.exp(-np.minimum(np.square(float32(x) / width) + np.square(float32(y) / height), 20)))
 
 
 @cache
-def _crumpled() -> Singles:
+def _crumpled() -> Floats32:
     """(256, 256), with mean 0 and deviation 1: broad patches, crossed by sharp cool creases."""
     white = np.random.default_rng(0).standard_normal((2, 256, 256), np.float32)
     patches, waves = (cv2.GaussianBlur(layer, (0, 0), sigma) for layer, sigma in zip(white, (9, 7), strict=True))
     pattern = patches / patches.std() + 2.2 * np.tanh(1.5 * abs(waves / waves.std()))
-    return singles((pattern - pattern.mean()) / pattern.std())
+    return float32((pattern - pattern.mean()) / pattern.std())

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from thermdata.pose import Floats
-from thermdata.simulate.camera import HEIGHT, WIDTH, Camera, Singles, rotation, singles
+from thermdata.simulate.camera import HEIGHT, WIDTH, Camera, Floats32, float32, rotation
 from thermdata.simulate.furniture import AGAINST_WALL, IN_FRONT, Block, chair
 
 _COLUMNS = np.arange(WIDTH, dtype=np.float32) + np.float32(0.5)
@@ -30,9 +30,9 @@ class Room:
 
         up = np.array([0.0, 1, 0])
         floor = self._nearness(up, np.zeros(3))
-        self.nearness: Singles = floor.copy()
+        self.nearness: Floats32 = floor.copy()
         """(512, 640): 1 / depth, which is linear across a flat surface."""
-        self.heat: Singles = singles(self._ambient - 16 + 30 * floor)
+        self.heat: Floats32 = float32(self._ambient - 16 + 30 * floor)
         """(512, 640)."""
         walls = [(turn[:, 2], middle), (-up, _CEILING * up)]
         walls += [(turn[:, 0], middle + x * turn[:, 0]) for x in (left, right)]
@@ -57,18 +57,18 @@ class Room:
             place = np.array([side * random.uniform(0.75, 1), 0, -2.65])
             self._put(IN_FRONT[random.integers(len(IN_FRONT))](random), place, random.uniform(-15, 15))
 
-        self.gloss: Singles = singles(self.nearness == floor) * np.float32(random.uniform(0.05, 0.2))
+        self.gloss: Floats32 = float32(self.nearness == floor) * np.float32(random.uniform(0.05, 0.2))
         """(512, 640): how much of a person the floor reflects, and 0 off the floor."""
-        self._weather(random)
+        self._vary_heat(random)
 
-    def _weather(self, random: np.random.Generator) -> None:
-        """Nothing is evenly warm: heat seeps into its surroundings, and air and materials vary."""
+    def _vary_heat(self, random: np.random.Generator) -> None:
+        """Let heat spread into its surroundings, and add random warm and cool patches."""
         small = cv2.resize(self.heat, (WIDTH // 8, HEIGHT // 8), interpolation=cv2.INTER_AREA)
-        glow = 0.3 * (cv2.GaussianBlur(singles(small - self._ambient), (0, 0), 2.5))
+        glow = 0.3 * (cv2.GaussianBlur(float32(small - self._ambient), (0, 0), 2.5))
         for cells, strength in ((4, 4), (14, 1.3), (60, 0.7)):
-            patches = singles(random.normal(0, strength, (cells, cells)))
+            patches = float32(random.normal(0, strength, (cells, cells)))
             glow = glow + cv2.resize(patches, small.shape[::-1], interpolation=cv2.INTER_CUBIC)
-        self.heat = singles(0.8 * self.heat + cv2.resize(singles(glow + 0.2 * self._ambient), (WIDTH, HEIGHT)))
+        self.heat = float32(0.8 * self.heat + cv2.resize(float32(glow + 0.2 * self._ambient), (WIDTH, HEIGHT)))
 
     def _put(self, blocks: Sequence[Block], origin: Floats, heading: float) -> None:
         """Draw the faces of each block that look at the camera."""
@@ -100,7 +100,7 @@ class Room:
         np.copyto(self.nearness[window], nearness, where=shown)
         np.copyto(self.heat[window], heat + ((top + bottom) / 2 - _ROWS[top:bottom]) / 22, where=shown)
 
-    def _nearness(self, normal: Floats, point: Floats, window: tuple[slice, slice] = np.s_[:, :]) -> Singles:
+    def _nearness(self, normal: Floats, point: Floats, window: tuple[slice, slice] = np.s_[:, :]) -> Floats32:
         """1 / depth of the plane through `point`, at each pixel of the window."""
         across, down, offset = (normal @ self._unproject / (normal @ (point - self._camera.position))).tolist()
-        return singles(across * _COLUMNS[window[1]] + (down * _ROWS[window[0]] + offset))
+        return float32(across * _COLUMNS[window[1]] + (down * _ROWS[window[0]] + offset))

@@ -1,4 +1,4 @@
-"""For work that builds millions of small objects and keeps them."""
+"""Pausing garbage collection, for work that builds millions of small objects and keeps them."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def in_bulk() -> Iterator[None]:
-    """Pause the search for reference cycles, which would take as long as the work."""
+    """Pause the garbage collector, which would take as long as the work."""
     was_on = gc.isenabled()
     gc.disable()
     try:

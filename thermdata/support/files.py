@@ -30,7 +30,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def link_or_copy(source: Path, target: Path) -> None:
-    """For a source that is never changed in place."""
+    """Hard-link a file, or else copy it. The source must never be changed in place."""
     with replacing(target) as partial:
         try:
             partial.hardlink_to(source.resolve())

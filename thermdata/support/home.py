@@ -1,4 +1,4 @@
-"""Where things go unless the user says otherwise."""
+"""The default folders for projects and for the cache."""
 
 import os
 from pathlib import Path

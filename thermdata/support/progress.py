@@ -1,4 +1,4 @@
-"""How long work tells a front end where it stands."""
+"""The callback through which long work reports its progress."""
 
 from collections.abc import Callable
 

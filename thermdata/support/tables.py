@@ -1,4 +1,4 @@
-"""Tables for spreadsheets."""
+"""Writing CSV files that are safe to open in a spreadsheet."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -10,7 +10,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_csv(table: "pd.DataFrame", path: Path | BinaryIO) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front. The BOM tells Excel it is UTF-8."""
+    """Write UTF-8 with a BOM, for Excel. Text that would run as a formula gets an apostrophe in front."""
     text = table.select_dtypes(exclude=["number", "bool"])
     safe = table.assign(**{name: column.map(_as_text) for name, column in text.items()})
     safe.rename(columns=_as_text).to_csv(path, index=False, encoding="utf-8-sig")

@@ -1,4 +1,4 @@
-"""Figures in sentences."""
+"""Formatting counts, figures and durations for messages."""
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

@@ -1,4 +1,4 @@
-"""What a run does to its images: Ultralytics' own augmentation, and what thermal cameras and rooms add to it."""
+"""Augmentation: settings for Ultralytics' own, and rotation, occlusion and camera effects for thermal images."""
 
 import random
 from typing import Any
@@ -19,15 +19,15 @@ ARGUMENTS: dict[str, dict[str, float]] = {
 """Where each augmentation departs from Ultralytics' defaults."""
 
 EPOCHS_WITHOUT_MOSAIC = 10
-"""The last ones, as in Ultralytics."""
+"""Mosaic is off for this many final epochs, as in Ultralytics."""
 
 _CHANCES = {"turn": 0.25, "occluder": 0.3, "polarity": 0.05, "blur": 0.2, "noise": 0.3}
 _SWAY, _TURN = 8, 100
 _OVAL = np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 32, endpoint=False)])
 
 
-class Turn(RandomPerspective):  # type: ignore[misc]
-    """Ultralytics' zoom and shift, with a turn that now and then lays people down."""
+class RandomRotation(RandomPerspective):  # type: ignore[misc]
+    """Ultralytics' zoom and shift, with a rotation that is sometimes large enough to lay people down."""
 
     def get_params(self, labels: dict[str, Any]) -> Any:
         self.degrees = _TURN if _happens("turn") else _SWAY
@@ -37,7 +37,7 @@ class Turn(RandomPerspective):  # type: ignore[misc]
         return super().get_params(labels)
 
     def apply_bboxes(self, bboxes: NDArray[np.float32], matrix: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Around the box's oval and the joints in it. Its turned corners would make it up to twice too large."""
+        """Fit each new box to the old one's ellipse and joints. Its rotated corners would make it far too large."""
         lower, upper = bboxes[:, None, :2], bboxes[:, None, 2:]
         centres = (lower + upper) / 2
         joints = np.where(self._joints[..., 2:] > 0, self._joints[..., :2].clip(lower, upper), centres)
@@ -61,8 +61,8 @@ def occlude(labels: dict[str, Any]) -> dict[str, Any]:
     return labels
 
 
-def another_camera(labels: dict[str, Any]) -> dict[str, Any]:
-    """Gain, contrast and polarity, then the lens's blur, then the sensor's noise and column stripes."""
+def camera_effects(labels: dict[str, Any]) -> dict[str, Any]:
+    """Vary gain, contrast and polarity, then add blur, sensor noise and column stripes."""
     levels = np.linspace(0, 1, 256) ** (1.5 ** random.uniform(-1, 1))
     levels = (levels - 0.5) * 1.3 ** random.uniform(-1, 1) + 0.5 + random.uniform(-0.1, 0.1)
     levels = 1 - levels if _happens("polarity") else levels

@@ -1,4 +1,4 @@
-"""A snapshot as an Ultralytics data set, without the text files that cost a whole image for one stray joint."""
+"""A snapshot as an Ultralytics data set. Its own loader would drop a whole image for one joint outside it."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from thermdata.pose import People
 from thermdata.pose.skeleton import JOINT_COUNT, MIRROR
 from thermdata.support.errors import ThermdataError
 from thermdata.support.files import sha256
-from thermdata.train.augmentation import Turn, another_camera, occlude
+from thermdata.train.augmentation import RandomRotation, camera_effects, occlude
 from thermdata.train.losses import CROWD
 from thermdata.train.snapshot import Example
 
@@ -20,7 +20,7 @@ DESCRIPTION = {"nc": 1, "names": {0: "person"}, "channels": 3, "kpt_shape": [JOI
 
 
 class Dataset(YOLODataset):  # type: ignore[misc]
-    """Every example, or an error: training never goes on without some."""
+    """Loads every example or raises an error, so that none is silently left out of training."""
 
     def __init__(self, examples: list[Example], args: Any, stride: int, *, augmentation: str | None) -> None:
         self._examples, self._augmentation = examples, augmentation
@@ -56,7 +56,7 @@ class Dataset(YOLODataset):  # type: ignore[misc]
         return labels
 
     def build_transforms(self, hyp: Any) -> Any:
-        """Ultralytics' own, onto the canvas. Its `rect` option would end shuffling."""
+        """Ultralytics' transforms, with the canvas as their output size. Its `rect` option would turn off shuffling."""
         transforms = super().build_transforms(hyp)
         if not self.augment:
             transforms[0] = LetterBox(self.canvas[::-1], scaleup=False, center=False)
@@ -66,8 +66,8 @@ class Dataset(YOLODataset):  # type: ignore[misc]
         mosaic.buffer_enabled = False  # It would draw from the images read last, which a resumed run doesn't know.
         affine.size = self.canvas
         if self._augmentation == "thermal":
-            turn = Turn(translate=affine.translate, scale=affine.scale, size=self.canvas)
-            geometry[geometry.index(affine) :] = turn, occlude, another_camera
+            turn = RandomRotation(translate=affine.translate, scale=affine.scale, size=self.canvas)
+            geometry[geometry.index(affine) :] = turn, occlude, camera_effects
         return transforms
 
 
@@ -77,7 +77,7 @@ def _intact(example: Example) -> bool:
 
 
 def _label(example: Example) -> dict[str, Any]:
-    """The people that can be trained on, in shares of the image's size."""
+    """An Ultralytics label with the people that can be trained on, in coordinates from 0 to 1."""
     people, size = example.people, (example.width, example.height)
     corners = (people.boxes.reshape(-1, 2, 2) / size).clip(0, 1)
     sound = (corners[:, 1] > corners[:, 0]).all(axis=1) & np.isfinite(people.joints).all(axis=(1, 2))

@@ -1,4 +1,4 @@
-"""A checkpoint for other runtimes, through Ultralytics' own exporter."""
+"""Exporting a model to ONNX or OpenVINO, through Ultralytics' own exporter."""
 
 import shutil
 import warnings

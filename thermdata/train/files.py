@@ -1,4 +1,4 @@
-"""What a run's folder holds."""
+"""The names of the files in a run's folder."""
 
 import json
 from pathlib import Path
@@ -7,10 +7,10 @@ from typing import Any
 START = "start.pt"
 WEIGHTS = "weights/best.pt"
 STATE = "weights/resume.pt"
-"""All that it takes to go on after the last finished epoch."""
+"""The checkpoint to resume from."""
 HISTORY = "history.json"
 DETAILS = "training.json"
-"""Written last, so it vouches for the weights."""
+"""Written last: if it exists, the weights are complete."""
 LOG = "training.log"
 
 

@@ -1,6 +1,6 @@
 """Ultralytics' pose loss, with a choice of the term for joint positions and with unlabelled people left out.
 
-No tensor's shape here depends on which cells are assigned to people, so a GPU can replay it; see `replay`.
+No tensor's shape here depends on which cells are assigned to people, so that a CUDA graph can capture it.
 """
 
 from functools import cache
@@ -24,7 +24,7 @@ _TENTHS = 10
 
 
 class Targets(NamedTuple):
-    """For b images with room for m people each, in shares of the image's size. Unused room holds zeros."""
+    """The labels of b images, padded with zeros to m people each, in coordinates from 0 to 1."""
 
     boxes: Tensor
     """(b, m, 4): corners."""
@@ -36,14 +36,14 @@ class Targets(NamedTuple):
     """(b, 1, 1): false for an image that only fills the batch."""
 
     @classmethod
-    def of(cls, batch: dict[str, Any], count: int, room: tuple[int, int] | None = None) -> Self:
-        """From Ultralytics' flat lists for `count` images. `room` is b and m, by default the least."""
+    def of(cls, batch: dict[str, Any], count: int, shape: tuple[int, int] | None = None) -> Self:
+        """Pad Ultralytics' flat lists for `count` images. `shape` is b and m, by default the least."""
         images = batch["batch_idx"].long()
-        room = room or (count, max(int(images.bincount(minlength=1).max()), 1))
+        shape = shape or (count, max(int(images.bincount(minlength=1).max()), 1))
         places = images, torch.arange(len(images), device=images.device) - torch.searchsorted(images, images)
         rows = xywh2xyxy(batch["bboxes"]), batch["keypoints"], (batch["cls"].view(-1, 1) == CROWD).float()
-        boxes, joints, crowd = (row.new_zeros(*room, *row.shape[1:]).index_put_(places, row) for row in rows)
-        return cls(boxes, joints, crowd, torch.arange(room[0], device=images.device).view(-1, 1, 1) < count)
+        boxes, joints, crowd = (row.new_zeros(*shape, *row.shape[1:]).index_put_(places, row) for row in rows)
+        return cls(boxes, joints, crowd, torch.arange(shape[0], device=images.device).view(-1, 1, 1) < count)
 
 
 class PoseLoss(v8PoseLoss):  # type: ignore[misc]
@@ -54,10 +54,10 @@ class PoseLoss(v8PoseLoss):  # type: ignore[misc]
         self.weights = weights
 
     def loss(self, preds: dict[str, Any], batch: dict[str, Any]) -> tuple[Tensor, dict[str, Tensor]]:
-        return self.judge(preds, Targets.of(batch, len(preds["scores"])))
+        return self.compute(preds, Targets.of(batch, len(preds["scores"])))
 
-    def judge(self, outputs: dict[str, Any], labels: Targets) -> tuple[Tensor, dict[str, Tensor]]:
-        """The five terms for the whole batch, and by name for one image."""
+    def compute(self, outputs: dict[str, Any], labels: Targets) -> tuple[Tensor, dict[str, Tensor]]:
+        """The five loss terms summed over the batch, and their means by name for the log."""
         with torch.autocast(self.device.type, enabled=False):  # In 16 bits, joints would be rounded by up to 2 px.
             box, pose, confidence, presence, sides = self._terms(outputs, labels)
         gain = self.hyp
@@ -67,7 +67,7 @@ class PoseLoss(v8PoseLoss):  # type: ignore[misc]
         return terms * labels.used.sum(), dict(zip(self.loss_names, terms.detach(), strict=True))
 
     def position_loss(self, predicted: Tensor, actual: Tensor, labelled: Tensor, areas: Tensor) -> Tensor:
-        """The mean, over those of n people who have labelled joints, of the mean over these joints.
+        """The loss on joint positions, averaged over each person's labelled joints and then over those who have any.
 
         predicted, actual: (n, 17, 2). labelled: (n, 17). areas: (n, 1).
         """
@@ -91,34 +91,34 @@ class PoseLoss(v8PoseLoss):  # type: ignore[misc]
             )
         total = quality.sum().clamp(min=1)
 
-        # In a crowd, only the cells assigned to a labelled person are judged.
+        # In a crowd, only the cells assigned to a labelled person count.
         crowds = (boxes * labels.crowd)[:, :, None]
         in_crowd = ((points >= crowds[..., :2]) & (points <= crowds[..., 2:])).all(3).any(1)[..., None]
-        judged = ((quality > 0) | ~in_crowd) & labels.used
-        presence = (cross_entropy(logits, quality, reduction="none") * judged).sum() / total
+        counted = ((quality > 0) | ~in_crowd) & labels.used
+        presence = (cross_entropy(logits, quality, reduction="none") * counted).sum() / total
 
-        # The other terms look at the assigned cells alone, and at enough others, of no weight, to keep the shape.
+        # The other terms need only the assigned cells. Cells of zero weight pad them to a fixed number.
         cells = assigned.float().topk(min(boxes.shape[1] * self.assigner.topk, len(centres))).indices
         image, cell = torch.arange(cells.numel(), device=self.device) // cells.shape[1], cells.flatten()
         centre, stride, weight = centres[cell], strides[cell], quality[image, cell]
-        box, sides = wanted[image, cell] / stride, _at(sides, cells)
+        box, sides = wanted[image, cell] / stride, _gather(sides, cells)
         overlap = bbox_iou(self.bbox_decode(centre, sides[None])[0], box, xywh=False, CIoU=True)
-        spread = self.bbox_loss.dfl_loss(sides.view(-1, self.reg_max), bbox2dist(centre, box, self.reg_max - 1))
+        dfl = self.bbox_loss.dfl_loss(sides.view(-1, self.reg_max), bbox2dist(centre, box, self.reg_max - 1))
 
         actual = labels.joints[image, owners[image, cell]]
         labelled = (actual[..., 2] != 0) & assigned[image, cell, None]
-        predicted = _at(joints, cells).view(-1, *self.kpt_shape)
+        predicted = _gather(joints, cells).view(-1, *self.kpt_shape)
         areas = (box[:, 2:] - box[:, :2]).prod(1, keepdim=True)
         positions = 2 * predicted[..., :2] + centre[:, None] - 0.5
         pose = self.position_loss(positions, actual[..., :2] * size / stride[..., None], labelled, areas)
         posed = labelled.any(1)  # A box without joints would teach that all 17 are absent.
-        doubt = cross_entropy(predicted[..., 2], labelled.float(), reduction="none").mean(1)
-        confidence = (doubt * posed).sum() / posed.sum().clamp(min=1)
-        return ((1 - overlap) * weight).sum() / total, pose, confidence, presence, (spread * weight).sum() / total
+        confidence_errors = cross_entropy(predicted[..., 2], labelled.float(), reduction="none").mean(1)
+        confidence = (confidence_errors * posed).sum() / posed.sum().clamp(min=1)
+        return ((1 - overlap) * weight).sum() / total, pose, confidence, presence, (dfl * weight).sum() / total
 
 
-def _at(output: Tensor, cells: Tensor) -> Tensor:
-    """(b, all cells, c) at (b, k) cells, as (bk, c) in float32."""
+def _gather(output: Tensor, cells: Tensor) -> Tensor:
+    """Gather (b, k) cells from (b, all cells, c), as (bk, c) in float32."""
     return output.take_along_dim(cells[..., None], dim=1).flatten(0, 1).float()
 
 

@@ -15,14 +15,14 @@ _ITERATIONS = 3
 
 
 class MuonAdamW(torch.optim.AdamW):
-    """For hidden convolutions, momentum whose singular values are pushed towards 1; AdamW for the rest."""
+    """Muon, which orthogonalises the momentum, for hidden convolutions; AdamW for all other parameters."""
 
     def __init__(self, model: Any, lr: float, precision: torch.dtype) -> None:
         # Neither the first layer nor the outputs, which are plain `nn.Conv2d`, are hidden.
         filters = [layer.conv.weight for layer in model.modules() if isinstance(layer, Conv)][1:]
         hidden = set(filters)
         rest = [parameter for parameter in model.parameters() if parameter.requires_grad and parameter not in hidden]
-        # Fused, it would be left to skip a float16 step that overflowed, which Muon's part doesn't do.
+        # A fused optimiser must itself skip a float16 step that overflowed, which Muon's part doesn't do.
         fused = precision != torch.float16
         groups: list[dict[str, Any]] = [{"params": rest}, {"params": filters, "lr": 2 * lr}]
         super().__init__(groups, lr, (0.9, 0.99), fused=fused)
@@ -44,7 +44,7 @@ class MuonAdamW(torch.optim.AdamW):
         return super().step(closure)
 
     def _orthogonal(self, matrix: Tensor) -> Tensor:
-        """Newton-Schulz iteration."""
+        """Push the singular values towards 1, by Newton-Schulz iteration."""
         a, b, c = _POLYNOMIAL
         matrix = (matrix / (matrix.norm() + 1e-12)).to(self._precision)
         for _ in range(_ITERATIONS):

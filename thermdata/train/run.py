@@ -1,4 +1,4 @@
-"""A run's folder from its snapshot to its weights and record, with one process at work in it at a time."""
+"""Training one run under a lock, from its snapshot to its weights and training.json."""
 
 import json
 import logging
@@ -26,7 +26,7 @@ from thermdata.train.trainer import Trainer
 def train(folder: Path, data: Path, start: Path | str, settings: Settings, progress: Progress) -> Trained:
     if not has_snapshot(data):
         raise ThermdataError(f"{data} holds no data to train on. Start a new run.")
-    with _alone_in(folder), _logging_to(folder / LOG):
+    with _locked(folder), _logging_to(folder / LOG):
         if not (folder / DETAILS).exists():
             trainer = Trainer(folder, data, start, settings, progress)
             _finish(trainer, settings)
@@ -39,7 +39,7 @@ def train(folder: Path, data: Path, start: Path | str, settings: Settings, progr
 
 
 def _finish(trainer: Trainer, settings: Settings) -> None:
-    if len(trainer.record.history) == settings.epochs:  # Killed between the last epoch and its record.
+    if len(trainer.saved.history) == settings.epochs:  # Killed between the last epoch and training.json.
         trainer.final_eval()
         return
     try:
@@ -51,8 +51,6 @@ def _finish(trainer: Trainer, settings: Settings) -> None:
             f"The GPU has too little free memory for batch {settings.batch} at imgsz {settings.imgsz}. "
             "Start a new run with less of either."
         ) from error
-    finally:
-        trainer.record.wait()
 
 
 def _details(trainer: Trainer, settings: Settings) -> dict[str, Any]:
@@ -71,13 +69,13 @@ def _details(trainer: Trainer, settings: Settings) -> dict[str, Any]:
         "precision": str(trainer.precision).removeprefix("torch."),
         "images": {split: len(some) for split, some in examples.items()},
         "people": {split: sum(int((~one.people.crowd).sum()) for one in some) for split, some in examples.items()},
-        "best_epoch": trainer.record.best_epoch,
-        "history": trainer.record.history,
+        "best_epoch": trainer.saved.best_epoch,
+        "history": trainer.saved.history,
     }
 
 
 @contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
+def _locked(folder: Path) -> Iterator[None]:
     lock = FileLock(folder / "training.lock")
     try:
         lock.acquire(blocking=False)

@@ -1,4 +1,4 @@
-"""What a run is asked to do, and what it gives back."""
+"""A run's settings and its result."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The same outputs and gradients for less work, while batch-norm statistics are frozen.
+"""Two speed-ups for fine-tuning with frozen batch norm. Neither changes the outputs or the gradients.
 
 Only `forward` of single layers is replaced, as Ultralytics' own `fuse` does. The parameters stay as they are.
 """
@@ -17,21 +17,21 @@ _WINDOWS_AT_A_TIME = 32
 """oneDNN compiles a kernel for each shape, so the number of windows is rounded up to a multiple of this."""
 
 
-def fold_norms(model: Any) -> None:
+def fold_batch_norm(model: Any) -> None:
     for layer in model.modules():
         if isinstance(layer, Conv):
             layer.forward = MethodType(_folded, layer)
 
 
-def thin_out_gradients(model: Any) -> None:
-    """For a CPU. The shapes then change from step to step, which a GPU's recorded passes can't follow."""
+def use_sparse_head_gradients(model: Any) -> None:
+    """Backpropagate through the box and joint branches only where needed. Shapes vary, so it is for a CPU only."""
     head = model.model[-1]
     for branch in (*head.cv2, *head.cv4):
         branch.forward = MethodType(_with_sparse_gradient, branch)
 
 
 def _folded(layer: Any, features: Tensor) -> Tensor:
-    """Frozen batch norm is a scale and a shift, which cost far less on the filters than on the features."""
+    """Apply frozen batch norm, a scale and a shift, to the filters instead of the far larger features."""
     conv, norm = layer.conv, layer.bn
     scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
     filters, bias = conv.weight * scale.view(-1, 1, 1, 1), norm.bias - norm.running_mean * scale
@@ -44,7 +44,7 @@ def _with_sparse_gradient(branch: nn.Sequential, features: Tensor) -> Any:
 
 
 class _SparseGradient(torch.autograd.Function):
-    """The loss judges boxes and joints at about ten cells a person, of thousands. Only those are differentiated."""
+    """A backward pass over just the cells that have a gradient: about ten a person, of thousands."""
 
     @staticmethod
     def forward(context: Any, features: Tensor, branch: nn.Sequential) -> Any:

@@ -1,6 +1,6 @@
 """A run's own copy of its data, which later edits to the project can't change.
 
-The labels are JSON rather than YOLO text, which has no crowd regions and costs a whole image for one stray joint.
+The labels are JSON rather than YOLO text, which has no crowd regions and no joints outside the image.
 """
 
 import hashlib
@@ -27,7 +27,7 @@ class Example:
     path: Path
     """Named by the SHA-256 of its content."""
     origin: str
-    """What the user calls it."""
+    """The source file and frame number, for messages."""
     width: int
     height: int
     people: People

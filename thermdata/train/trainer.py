@@ -1,4 +1,4 @@
-"""Ultralytics' pose trainer, with the chosen loss, nothing left for it to decide, and state that survives a kill."""
+"""Ultralytics' pose trainer with the chosen loss, a fixed optimiser and batch size, and exact resuming."""
 
 import os
 from copy import deepcopy
@@ -16,25 +16,25 @@ from ultralytics.utils.torch_utils import init_seeds
 
 from thermdata.support.progress import Progress
 from thermdata.train import augmentation, models
+from thermdata.train.checkpoint import Checkpoint
+from thermdata.train.cuda_graph import MOST_PAIRS, CudaGraphStep
 from thermdata.train.dataset import DESCRIPTION, Dataset
 from thermdata.train.files import WEIGHTS
 from thermdata.train.losses import PoseLoss
 from thermdata.train.muon import MuonAdamW
-from thermdata.train.record import Record
-from thermdata.train.replay import MOST_PAIRS, Replay
 from thermdata.train.settings import DivergedError, Loss, Settings
-from thermdata.train.shortcuts import fold_norms, thin_out_gradients
+from thermdata.train.shortcuts import fold_batch_norm, use_sparse_head_gradients
 from thermdata.train.snapshot import SPLITS, read_snapshot
 from thermdata.train.validation import Validation
 
 FINE_TUNING_RATES = 3e-5, 2e-4
-"""Ultralytics' would be 2e-3. Already at 1e-4, a few dozen frames make a model forget half of what it knew."""
+"""The lowest and highest peak rate. Ultralytics uses 2e-3, but even at 1e-4 a few dozen frames cause forgetting."""
 FEW_FRAMES = 250
-"""With more, the rate rises in proportion, from the first of the two to at most the second."""
+"""Above this many frames, the peak rate rises in proportion to them."""
 FROM_SCRATCH_RATE = 1e-2
 
 WARM_UP = 0.05
-"""The share of a run over which the learning rate rises. It then falls in a straight line to nothing."""
+"""The share of a run over which the learning rate rises. It then falls linearly to zero."""
 
 _MOST_WORKERS = 12
 _PINNED = {
@@ -52,8 +52,8 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
     def __init__(self, folder: Path, data: Path, start: Path | str, settings: Settings, progress: Progress) -> None:
         self._folder, self._start, self._settings, self._progress = folder, start, settings, progress
         self.examples = {split: read_snapshot(data, split) for split in SPLITS}
-        self.record = Record(folder, {"settings": asdict(settings), "from_scratch": models.is_architecture(start)})
-        self._state = self.record.state
+        self.saved = Checkpoint(folder, {"settings": asdict(settings), "from_scratch": models.is_architecture(start)})
+        self._state = self.saved.state
         settings.check_same_as(self._state["settings"])
         rate = settings.learning_rate or peak_rate(self._state["from_scratch"], len(self.examples["train"]))
         device, self.precision = hardware()
@@ -70,7 +70,7 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
             "workers": min(max((os.cpu_count() or 1) - 2, 1), _MOST_WORKERS),
         }
         super().__init__(overrides=arguments | augmentation.ARGUMENTS[settings.augmentation] | _PINNED)
-        self.add_callback("on_train_start", Trainer._record_step)
+        self.add_callback("on_train_start", Trainer._capture_cuda_graph)
         self.add_callback("on_train_epoch_start", Trainer._begin_epoch)
         self.add_callback("on_train_batch_start", Trainer._begin_step)
         self.add_callback("on_train_batch_end", Trainer._check_loss)
@@ -88,13 +88,13 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         return Dataset(img_path, self.args, self.stride, augmentation=kind)
 
     def get_dataloader(self, dataset_path: Any, batch_size: int = 16, rank: int = 0, mode: str = "train") -> Any:
-        """Ultralytics would validate in batches twice as large, which may not fit beside the recorded passes."""
+        """Keep the batch size for validation. Ultralytics would double it, which may not fit beside the CUDA graph."""
         return super().get_dataloader(dataset_path, self.batch_size, rank, mode)
 
     def preprocess_batch(self, batch: dict[str, Any]) -> dict[str, Any]:
         batch |= super().preprocess_batch(batch)
         if self.device.type == "cpu":
-            # Ultralytics offers these two on CUDA only. This runs inside its autocast block, which undoes the first.
+            # Ultralytics offers bfloat16 and channels-last on CUDA only. Its autocast block resets this switch.
             torch.set_autocast_enabled("cpu", self.precision == torch.bfloat16)
             batch["img"] = batch["img"].contiguous(memory_format=torch.channels_last)
         return batch
@@ -108,9 +108,9 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         if self.device.type == "cpu":
             self.model.to(memory_format=torch.channels_last)
         if not self._state["from_scratch"]:
-            fold_norms(self.model)
+            fold_batch_norm(self.model)
             if self.device.type == "cpu":
-                thin_out_gradients(self.model)
+                use_sparse_head_gradients(self.model)
 
     def set_model_attributes(self) -> None:
         super().set_model_attributes()
@@ -127,14 +127,14 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
             if isinstance(layer, nn.BatchNorm2d) and not self._state["from_scratch"]:
                 layer.eval()  # The statistics of a few similar frames would undo the pretraining.
 
-    def _record_step(self) -> None:
-        """Before the loader starts, whose thread for pinning memory would break the recording."""
+    def _capture_cuda_graph(self) -> None:
+        """This must come before the loader starts, whose thread for pinning memory would break the capture."""
         width, height = self.train_loader.dataset.canvas
         people = max(len(example.people) for example in self.examples["train"]) * (4 if self.args.mosaic else 1)
         shape = self.train_loader.batch_size, people, height, width
         if self.device.type == "cuda" and prod(shape) <= MOST_PAIRS:
             self._model_train()
-            self.model.loss = Replay(self.model, shape, self.precision, self.scaler)
+            self.model.loss = CudaGraphStep(self.model, shape, self.precision, self.scaler)
 
     def _begin_epoch(self) -> None:
         closing = self.args.mosaic and self.epoch >= self.epochs - augmentation.EPOCHS_WITHOUT_MOSAIC
@@ -171,12 +171,13 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
     # After each epoch
 
     def validate(self) -> tuple[dict[str, Any], None]:
-        """By OKS, where Ultralytics goes by mAP."""
+        """Validate by OKS instead of mAP, and save the checkpoint."""
         self._check_loss(torch.nn.utils.get_total_norm(self.model.parameters(), torch.inf))
         self._report()
         losses = {"loss": float(sum(self.tloss.values())), "pose_loss": float(self.tloss["pose_loss"])}
         parts = {name: part.state_dict() for name, part in self._parts().items()} | {"updates": self.ema.updates}
-        self.record.add({"epoch": self.epoch + 1} | losses, parts, self._validation, self.device)
+        scores = self._validation(parts["ema"]) if self._validation else {"val_oks": None, "val_score": None}
+        self.saved.save_epoch({"epoch": self.epoch + 1} | losses | scores, parts)
         return {}, None
 
     @cached_property
@@ -186,22 +187,21 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         return None
 
     def save_model(self) -> bool:
-        """The record has it."""
+        """Write no last.pt: `validate` has saved the checkpoint."""
         return True
 
     def resume_training(self, ckpt: None) -> None:
-        if self.record.history:
+        if self.saved.history:
             parts = self._state.pop("parts")
             for name, part in self._parts().items():
                 part.load_state_dict(parts[name])
-            self.ema.updates, self.start_epoch = parts["updates"], len(self.record.history)
+            self.ema.updates, self.start_epoch = parts["updates"], len(self.saved.history)
 
     def _parts(self) -> dict[str, Any]:
         return {"model": self.model, "ema": self.ema.ema, "optimizer": self.optimizer, "scaler": self.scaler}
 
     def final_eval(self) -> None:
         """Write the best epoch; it has been validated already."""
-        self.record.wait()
         models.save(self._folder / WEIGHTS, self._state["architecture"], self._state["best"], self._settings)
 
 
@@ -211,7 +211,7 @@ def peak_rate(from_scratch: bool, frames: int) -> float:
 
 
 def hardware() -> tuple[str, torch.dtype]:
-    """The device as Ultralytics names it, and the narrowest floats that it computes natively."""
+    """The device, as Ultralytics names it, and the lowest precision that it supports natively."""
     if torch.cuda.is_available():
         return "0", torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     if torch.backends.mps.is_available():

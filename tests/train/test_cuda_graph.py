@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 import torch
 from ultralytics.cfg import get_cfg
@@ -5,8 +7,8 @@ from ultralytics.cfg import get_cfg
 from tests.train.test_losses import batch_of
 from tests.train.test_shortcuts import IN_THE_CORNERS
 from thermdata.train import Loss, models
+from thermdata.train.cuda_graph import CudaGraphStep, DenseAssigner
 from thermdata.train.losses import PoseLoss, Targets
-from thermdata.train.replay import DenseAssigner, Replay
 
 
 def model_from(weights, device, frozen):
@@ -26,9 +28,18 @@ def test_dense_assignment_and_spare_room_leave_the_loss_as_it_is(weights):
     images = torch.rand(3, 3, 96, 128, generator=torch.Generator().manual_seed(0))
     expected, _ = model.criterion(model(images[:2]), batch)
     model.criterion.assigner = DenseAssigner(model.criterion.assigner)
-    actual, _ = model.criterion.judge(model(images), Targets.of(batch, 2, room=(3, 7)))
+    actual, _ = model.criterion.compute(model(images), Targets.of(batch, 2, shape=(3, 7)))
     assert expected.all()
     torch.testing.assert_close(actual, expected, rtol=1e-4, atol=1e-4)
+
+
+def test_the_dense_assigners_methods_are_still_the_ones_that_ultralytics_calls(weights):
+    model = model_from(weights, "cpu", frozen=True)
+    assigner = model.criterion.assigner = DenseAssigner(model.criterion.assigner)
+    spies = {name: Mock(wraps=getattr(assigner, name)) for name in ("select_candidates_in_gts", "get_box_metrics")}
+    vars(assigner).update(spies)
+    model.criterion(model(torch.zeros(2, 3, 96, 128)), batch_of(*IN_THE_CORNERS))
+    assert all(spy.called for spy in spies.values())
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -36,7 +47,7 @@ def test_dense_assignment_and_spare_room_leave_the_loss_as_it_is(weights):
 def test_replayed_steps_equal_plain_ones(weights, monkeypatch, room, frozen):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     plain, quick = (model_from(weights, "cuda", frozen) for _ in range(2))
-    quick.loss = Replay(quick, (room, 4, 96, 128), torch.float32, torch.amp.GradScaler(enabled=False))
+    quick.loss = CudaGraphStep(quick, (room, 4, 96, 128), torch.float32, torch.amp.GradScaler(enabled=False))
     torch.manual_seed(0)
     for rows in (IN_THE_CORNERS, IN_THE_CORNERS[1:]):
         batch = {key: value.cuda() for key, value in batch_of(*rows).items()}
