@@ -5,9 +5,9 @@ from itertools import accumulate, pairwise, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from thermdata.pose import Floats, People, Predictions, posture
+from thermdata.pose import Floats, Mask, People, Predictions, posture
+from thermdata.pose.boxes import share_inside
 from thermdata.pose.skeleton import BODY, OCCLUDED
 
 SIDE_FROM, BACK_FROM = 60, 120
@@ -57,14 +57,14 @@ def slice_people(frames: Sequence[People | Predictions], sizes: Sequence[tuple[i
     """The slices of each person in each frame, given the frames' widths and heights. Many at once is quickest."""
     if not frames:
         return []
-    counts = [len(bodies) for bodies in frames]
+    counts = [len(people) for people in frames]
     spans = list(pairwise(accumulate(counts, initial=0)))
-    known, hidden, areas = map(np.concatenate, zip(*map(_evidence, frames), strict=True))
-    boxes = np.concatenate([bodies.boxes for bodies in frames])
-    joints = np.where(known[..., None], np.concatenate([bodies.joints for bodies in frames]), np.nan)
+    known, hidden, areas = map(np.concatenate, zip(*map(_joints_known, frames), strict=True))
+    boxes = np.concatenate([people.boxes for people in frames])
+    joints = np.where(known[..., None], np.concatenate([people.joints for people in frames]), np.nan)
     facing, tilt = posture.facing(joints), posture.tilt(joints)
     margins = np.hstack([boxes[:, :2], np.repeat(sizes, counts, axis=0) - boxes[:, 2:]])
-    estimated = np.repeat([isinstance(bodies, Predictions) for bodies in frames], counts).tolist()
+    estimated = np.repeat([isinstance(people, Predictions) for people in frames], counts).tolist()
     hidden = hidden[:, BODY].sum(axis=1)
     columns: tuple[Any, ...] = (
         ((hidden > 0) | _behind_another(boxes, spans)).tolist(),
@@ -81,20 +81,19 @@ def slice_people(frames: Sequence[People | Predictions], sizes: Sequence[tuple[i
     return [everyone[start:stop] for start, stop in spans]
 
 
-def _evidence(bodies: People | Predictions) -> tuple[NDArray[np.bool_], NDArray[np.bool_], Floats]:
+def _joints_known(people: People | Predictions) -> tuple[Mask, Mask, Floats]:
     """The (n, 17) joints that have a position and that are flagged as hidden, and the (n,) areas."""
-    if isinstance(bodies, People):
-        return bodies.labelled, bodies.visibility == OCCLUDED, bodies.areas
-    return bodies.confidence >= _LOCATED, np.zeros(bodies.confidence.shape, np.bool_), bodies.areas
+    if isinstance(people, People):
+        return people.labelled, people.visibility == OCCLUDED, people.areas
+    return people.confidence >= _LOCATED, np.zeros(people.confidence.shape, np.bool_), people.areas
 
 
-def _behind_another(boxes: Floats, spans: list[tuple[int, int]]) -> NDArray[np.bool_]:
+def _behind_another(boxes: Floats, spans: list[tuple[int, int]]) -> Mask:
     """Of two people on one floor, the one whose box ends lower in the picture is in front."""
     pairs = np.array([pair for span in spans for pair in permutations(range(*span), 2)], np.intp).reshape(-1, 2)
     own, other = boxes[pairs[:, 0]], boxes[pairs[:, 1]]
-    shared = (np.minimum(own[:, 2:], other[:, 2:]) - np.maximum(own[:, :2], other[:, :2])).clip(0).prod(axis=1)
-    covered = shared > _COVERED_SHARE * (own[:, 2:] - own[:, :2]).prod(axis=1)
-    return np.isin(np.arange(len(boxes)), pairs[covered & (own[:, 3] <= other[:, 3] + _EDGE_PIXELS), 0])
+    behind = (share_inside(own, other) > _COVERED_SHARE) & (own[:, 3] <= other[:, 3] + _EDGE_PIXELS)
+    return np.isin(np.arange(len(boxes)), pairs[behind, 0])
 
 
 def _postures(joints: Floats, tilt: Floats) -> list[str | None]:
@@ -104,7 +103,7 @@ def _postures(joints: Floats, tilt: Floats) -> list[str | None]:
     return _first_of(standing=thigh > 0.6, crouching=(thigh <= 0.6) & crouching, sitting=thigh <= 0.6)
 
 
-def _first_of(**conditions: NDArray[np.bool_]) -> list[str | None]:
+def _first_of(**conditions: Mask) -> list[str | None]:
     """For each person, the name of the first condition that holds."""
     names = [*conditions, None]
     return [names[i] for i in np.select(list(conditions.values()), list(range(len(conditions))), -1).tolist()]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from operator import mul
 
 from thermdata.formats.bodies import gathered
 from thermdata.formats.labels import LabelSet, Notes, Split
@@ -40,7 +41,7 @@ def labels_of(
             continue
         shapes, scale = drawing.shapes, (image.width / 100, image.height / 100) * 2
         if percent:
-            shapes = [shape.scaled(scale) for shape in shapes]
+            shapes = [Shape(shape.name, tuple(map(mul, shape.place, scale)), *shape[2:]) for shape in shapes]
         bodies = people_of(shapes, drawing.image.name, notes, by_model=drawing.by_model)
         if not bodies and not drawing.by_model:
             notes.add("Images without people were read as having nobody in them", drawing.image.name)

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from operator import mul
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from thermdata.formats.bodies import Body, check_count
 from thermdata.formats.labels import Notes, some
 from thermdata.formats.names import Skeleton, is_crowd, is_person, joint_named
-from thermdata.pose import NO_TRACK
+from thermdata.pose import NO_TRACK, People
+from thermdata.pose.assignment import assign
+from thermdata.pose.matching import likeness
 from thermdata.pose.skeleton import JOINT_COUNT, JOINTS, OCCLUDED, VISIBLE
 from thermdata.support.errors import ThermdataError
 
@@ -30,9 +30,6 @@ class Shape(NamedTuple):
     occluded: bool = False
     score: float | None = None
     track: int = NO_TRACK
-
-    def scaled(self, factors: Sequence[float]) -> "Shape":
-        return Shape(self.name, tuple(map(mul, self.place, factors)), *self[2:])
 
 
 def check_names(shapes: Iterable[Shape], where: str, notes: Notes) -> None:
@@ -114,29 +111,18 @@ def _body(shapes: Sequence[Shape], where: str, by_model: bool) -> Body:
 def joined(boxes: list[Body], poses: list[Body], notes: Notes) -> list[Body]:
     """Where a person's box and joints are unrelated annotations, give each pose the box that fits best."""
     check_count(max(len(boxes), len(poses)), poses[0].where)
-    fits = np.array([[_fit(box, pose) for pose in poses] for box in boxes]).reshape(len(boxes), len(poses))
+    corners = np.reshape([box.box for box in boxes], (-1, 4))
+    inside = [((pose.placed >= corners[:, None, :2]) & (pose.placed <= corners[:, None, 2:])).all(2) for pose in poses]
+    crowd, posed = np.array([box.crowd for box in boxes], bool), np.array([len(box.placed) for box in boxes], bool)
+    possible = (np.array([own.mean(axis=1) for own in inside]) >= _JOINED_FROM) & ~crowd & ~posed
+    fits = possible * likeness(People.of([pose.extent for pose in poses]), People.of(corners))
     people, alone = list(boxes), dict(enumerate(poses))
-    while fits.any():
-        box, pose = map(int, np.unravel_index(fits.argmax(), fits.shape))
+    for pose, box in zip(*assign(fits, 0), strict=True):
         people[box] = replace(alone.pop(pose), box=boxes[box].box)
-        fits[box] = fits[:, pose] = 0
         notes.add("Boxes and joints were separate annotations, and were joined by where they lie")
-    for body in alone.values():
-        if np.any([_inside(body, box) for box in boxes if not box.crowd], axis=0).mean() >= _JOINED_FROM:
+    for row, body in alone.items():
+        if inside[row][~crowd].any(axis=0).mean() >= _JOINED_FROM:
             notes.add("Joints spread over other people's boxes may mix them up, and were left out", body.where)
         else:
             people.append(body)
     return people
-
-
-def _inside(pose: Body, box: Body) -> NDArray[np.bool_]:
-    return np.asarray(((pose.placed >= box.box[:2]) & (pose.placed <= box.box[2:])).all(axis=1))
-
-
-def _fit(box: Body, pose: Body) -> float:
-    """How far the box and the joints' extent overlap (IoU), or 0 where they can't be one person's."""
-    if box.crowd or len(box.placed) or _inside(pose, box).mean() < _JOINED_FROM:
-        return 0
-    extent = pose.extent
-    common = np.prod(np.minimum(box.box[2:], extent[2:]) - np.maximum(box.box[:2], extent[:2]))
-    return float(common / (np.prod(box.box[2:] - box.box[:2]) + np.prod(extent[2:] - extent[:2]) - common))

@@ -9,12 +9,13 @@ from thermdata.pose.batch import Batch
 from thermdata.pose.boxes import iou
 from thermdata.pose.oks import keypoint_similarity
 from thermdata.pose.people import Floats, Mask, People, Predictions, Rows
-from thermdata.pose.skeleton import MIRROR
+from thermdata.pose.skeleton import JOINT_COUNT, MIRROR
 
 UNRELATED_BELOW = 0.1
 """Two people with less likeness are not the same one, even a few frames apart."""
 
-_CHUNK = 2000
+_LEAST_WEIGHT = 1e-3
+_CHUNK = 1000
 """Pairs at a time, so that the arrays stay in the cache."""
 
 
@@ -31,11 +32,11 @@ def paired_likeness(first: People | Predictions, second: People | Predictions) -
     """
     overlap, areas = iou(first.boxes, second.boxes), (first.areas + second.areas) / 2
     own, other, pose = first.joint_weights, second.joint_weights, np.full(overlap.shape, np.nan)
-    for sides in (slice(None), list(MIRROR)):
-        common = own * other[..., sides]
-        similarity = keypoint_similarity(first.joints - second.joints[..., sides, :], areas)
-        mean = np.einsum("...j,...j", similarity, common + 1e-3) / (common + 1e-3).sum(axis=-1)
-        pose = np.fmax(pose, np.where(common.any(axis=-1), mean, np.nan))
+    for joints, weights in ((second.joints, other), (second.joints.take(MIRROR, -2), other.take(MIRROR, -1))):
+        common, similarity = own * weights, keypoint_similarity(first.joints - joints, areas)
+        total = np.einsum("...j->...", common)
+        mean = np.einsum("...j,...j", similarity, common + _LEAST_WEIGHT) / (total + JOINT_COUNT * _LEAST_WEIGHT)
+        pose = np.fmax(pose, np.where(total > 0, mean, np.nan))
     return np.where(np.isnan(pose), overlap, (pose + overlap) / 2)
 
 

@@ -1,12 +1,13 @@
 """Reads many frames at once into arrays, in order of time, with their labels and proposals."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from thermdata.pose import Batch, Floats, Mask, People, Predictions, Rows
+from thermdata.pose.batch import Kind
 from thermdata.store import codec
 from thermdata.store.database import Database
 from thermdata.store.frames import Frame
@@ -16,9 +17,9 @@ _USUAL_FPS = 25
 
 # A later proposal than the frame's latest was carried over from that one.
 _QUERY = f"""
-    SELECT f.recording_id, f.position, f.id, s.name, coalesce(timestamp, 1.0 * frame_index / {_USUAL_FPS}), width,
-           height, r.mode IS 'blind', coalesce(r.proposal_id >= f.proposal_id, 0), r.people, p.predictions,
-           flips.predictions
+    SELECT f.recording_id, f.position, f.id, s.name, coalesce(timestamp, 1.0 * frame_index / {_USUAL_FPS}),
+           width, height, coalesce(r.people, x''), coalesce(p.predictions, x''), coalesce(flips.predictions, x''),
+           r.mode IS 'blind', coalesce(r.proposal_id >= f.proposal_id, 0), p.id NOT NULL, flips.proposal_id NOT NULL
     FROM frames f JOIN sources s ON s.id = f.source_id
         LEFT JOIN revisions r ON r.id = f.accepted_id AND f.state IN ('done', 'approved')
         LEFT JOIN proposals p ON p.id = f.proposal_id LEFT JOIN flips ON flips.proposal_id = p.id
@@ -69,29 +70,27 @@ class SeriesReader:
     def read(self, frames: Sequence[Frame], reach: int = 0, *, labelled_only: bool = False) -> FrameSeries:
         """These frames, and up to `reach` frames of their recording on each side."""
         asked = {"ids": json.dumps([frame.id for frame in frames]), "reach": reach, "labelled_only": labelled_only}
-        table = [*zip(*sorted(map(tuple, self._database.execute(_QUERY, asked))), strict=True)] or [()] * 12
-        recordings, positions, ids, names, seconds, widths, heights, blind, assisted, labels, proposed, flipped = table
+        table = [*zip(*sorted(map(tuple, self._database.execute(_QUERY, asked))), strict=True)] or [()] * 14
+        recordings, positions, ids = np.array(table[:3], np.intp)
+        names, seconds, widths, heights, labels, proposed, flipped = table[3:10]
+        blind, assisted, has_proposal, has_flip = np.array(table[10:], np.bool_)
         goes_on = (np.diff(recordings) == 0) & (np.diff(seconds) > 0) & np.equal(names[1:], names[:-1], dtype=object)
         return FrameSeries(
-            ids=np.array(ids, np.intp),
-            recordings=np.array(recordings, np.intp),
-            positions=np.array(positions, np.intp),
-            videos=np.r_[0, (goes_on == 0).cumsum()][: len(ids)],
+            ids=ids,
+            recordings=recordings,
+            positions=positions,
+            videos=np.append(0, (goes_on == 0).cumsum())[: len(ids)],
             seconds=np.array(seconds),
             sizes=np.array([widths, heights], np.intp).T,
-            labels=Batch(codec.unpack_people(_joined(labels)), _lengths(labels) // codec.PERSON_BYTES),
-            blind=np.array(blind, np.bool_),
-            assisted=np.array(assisted, np.bool_),
-            proposed=Batch(codec.unpack_predictions(_joined(proposed)), _lengths(proposed) // codec.PREDICTION_BYTES),
-            has_proposal=np.array([blob is not None for blob in proposed], np.bool_),
-            flipped=Batch(codec.unpack_predictions(_joined(flipped)), _lengths(flipped) // codec.PREDICTION_BYTES),
-            has_flip=np.array([blob is not None for blob in flipped], np.bool_),
+            labels=_batch(labels, codec.unpack_people, codec.PERSON_BYTES),
+            blind=blind,
+            assisted=assisted,
+            proposed=_batch(proposed, codec.unpack_predictions, codec.PREDICTION_BYTES),
+            has_proposal=has_proposal,
+            flipped=_batch(flipped, codec.unpack_predictions, codec.PREDICTION_BYTES),
+            has_flip=has_flip,
         )
 
 
-def _joined(blobs: Sequence[bytes | None]) -> bytes:
-    return b"".join(filter(None, blobs))
-
-
-def _lengths(blobs: Sequence[bytes | None]) -> Rows:
-    return np.array([len(blob or b"") for blob in blobs], np.intp)
+def _batch(blobs: Sequence[bytes], unpack: Callable[[bytes], Kind], bytes_each: int) -> Batch[Kind]:
+    return Batch(unpack(b"".join(blobs)), np.fromiter(map(len, blobs), np.intp) // bytes_each)

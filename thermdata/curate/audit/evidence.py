@@ -1,5 +1,7 @@
 """What each labelled person is checked against: their proposal, and themselves in the frames before and after."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from thermdata.curate.audit.findings import Finding, Kind, suspicion
@@ -40,7 +42,7 @@ class Evidence:
         adjacent, timed = _adjacent(series)
         self.adjacent, self.timed = adjacent[0], timed[0]
         """(2, f): each frame's neighbour before and after it, or -1; and whether it is known to be near in time."""
-        (self.before, self.after), *self.further = map(self._neighbours, adjacent, timed)
+        self.before, self.after, *self.further = self._neighbours(adjacent, timed)
 
     def matched(self, pairs: Pairs) -> Pairs:
         """One to one, of pairs with a label as their second. Boxes alone and crowds are left out."""
@@ -66,19 +68,19 @@ class Evidence:
         trust = np.sqrt(confidence) * np.where(copied, _ASSISTED_TRUST, 1) * np.where(guessed, _OCCLUDED_TRUST, 1)
         return Reference(self.points, self.sizes, points, trust, (self.people.visibility / VISIBLE, confidence))
 
-    def _neighbours(self, adjacent: Rows, timed: Mask) -> list[Reference]:
+    def _neighbours(self, adjacent: Rows, timed: Mask) -> Iterator[Reference]:
+        """Each person in the frame before, in the one after, and so on outwards."""
         labels, seen = self.series.labels, self.people.visibility / VISIBLE
-        partners, likeness = np.zeros((2, len(seen)), np.intp), np.zeros((2, len(seen)))
-        for side, frames in enumerate(adjacent):
-            pairs = self.matched(overlapping(labels, labels, (np.arange(len(frames)), frames)))
-            partners[side, pairs.first], likeness[side, pairs.first] = pairs.second, pairs.likeness
+        sides, frames = np.divmod(np.arange(adjacent.size), len(labels.counts))
+        pairs = self.matched(overlapping(labels, labels, (frames, adjacent.ravel())))
+        partners, likeness = np.zeros((2 * REACH, len(seen)), np.intp), np.zeros((REACH, 2, len(seen)))
+        partners[sides[pairs.link], pairs.first] = pairs.second
+        likeness[*np.divmod(sides[pairs.link], 2), pairs.first] = pairs.likeness
         # Two photos may show a like pose in the same place by chance; three in a row don't.
-        found = (likeness > 0) & (timed[:, self.frames] | (likeness >= STEADY).all(axis=0))
-        references = []
-        for rows, present in zip(partners, found[..., None], strict=True):
+        found = (likeness > 0) & (timed[..., self.frames] | (likeness >= STEADY).all(axis=1, keepdims=True))
+        for rows, present in zip(partners, found.reshape(*partners.shape, 1), strict=True):
             points = _aligned(self.points, np.where(present, self.points[rows], NOWHERE))
-            references.append(Reference(self.points, self.sizes, points, 1, (seen, seen[rows] * present)))
-        return references
+            yield Reference(self.points, self.sizes, points, 1, (seen, seen[rows] * present))
 
 
 def _adjacent(series: FrameSeries) -> tuple[Rows, Mask]:

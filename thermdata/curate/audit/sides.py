@@ -60,7 +60,7 @@ def weigh_swaps(evidence: Evidence) -> Likeliest:
     twists = -(sides[:, one] * sides[:, other].conj()).real * [*anatomy.ALIKE.values()]
     proposal, before, after = map(_swap_odds, (evidence.proposal, evidence.before, evidence.after))
     # Limbs swing back within two frames, but a body doesn't turn round, so those frames settle which of two is wrong.
-    further = sum(_swap_odds(reference) for pair in evidence.further for reference in pair) * _PAIRS.all(axis=1)
+    further = sum(map(_swap_odds, evidence.further)) * _PAIRS.all(axis=1)
     grounds = {
         "the model has them the other way round": proposal,
         "they are the other way round in the neighbouring frames": 0.8 * (before + after) + 0.6 * further,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isnan
 
 import numpy as np
 
@@ -19,7 +20,7 @@ _REASONS = ("differs when mirrored", "jumps between frames", "implausible limbs"
 _WEIGHTS = np.array([0.9, 0.4, 0.7, 0.8])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Uncertainty:
     """Every figure runs from 0, no sign of trouble, to 1. Each sign is that of the frame's worst person."""
 
@@ -41,7 +42,7 @@ def uncertainties(project: Project, frames: Sequence[Frame]) -> dict[int, Uncert
     figures = Signs(series).frames[rows]
     columns = series.ids[rows].tolist(), combined(figures).tolist(), figures.tolist(), reasons(figures)
     return {
-        frame_id: Uncertainty(value, None if np.isnan(flip) else flip, jump, limbs, vanished, reason)
+        frame_id: Uncertainty(value, None if isnan(flip) else flip, jump, limbs, vanished, reason)
         for frame_id, value, (flip, jump, limbs, vanished), reason in zip(*columns, strict=True)
     }
 

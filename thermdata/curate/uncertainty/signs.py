@@ -57,8 +57,8 @@ def jump(series: FrameSeries) -> Floats:
 
 def limbs(people: Predictions) -> Floats:
     """(p,): how far a bone is too long for the rest of the body. A short one may just point at the camera."""
-    lengths = np.column_stack([np.hypot(*(people.joints[:, a] - people.joints[:, b]).T) for a, b in _BONES])
-    sizes = np.sort(lengths / _LENGTHS, axis=1)
+    bones = people.joints.take(_BONES[:, 0], 1) - people.joints.take(_BONES[:, 1], 1)
+    sizes = np.sort(np.sqrt(np.square(bones[..., 0]) + np.square(bones[..., 1])) / _LENGTHS, axis=1)
     excess = sizes[:, -1] / (sizes[:, -6] + np.spacing(1))
     return np.asarray(np.interp(excess, (1.3, 2.5), (0, 1)))
 
