@@ -28,7 +28,7 @@ import shutil
 import tempfile
 import time
 from collections import defaultdict
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +36,7 @@ import numpy as np
 import thermdata
 from thermdata.curate.audit import Kind, audit_frames
 from thermdata.pose import People
+from thermdata.pose.boxes import iou
 from thermdata.pose.oks import joint_similarity, oks
 from thermdata.pose.skeleton import JOINTS, MIRROR, PARTS, SIGMAS
 from thermdata.simulate import Clip
@@ -151,9 +152,7 @@ def inject(frames, truths, random):
                 error, made, detail = spoil(made[0], (frame.width, frame.height), random)
                 errors[frame.id].append((row, range(len(parts) - 1, len(parts) - 1 + len(made)), error, detail))
             parts += made
-        labels[frame.id] = People(
-            **{field.name: np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(People)}
-        )
+        labels[frame.id] = People.joined(parts)
     return labels, errors
 
 
@@ -202,7 +201,7 @@ def judge(truths, labels, errors, findings, outcomes):
             spoiled.update(rows)
             hits = [f for f in own if f.person in rows and f.kind in EXPECTED[error]]
             if error == "missed":
-                hits = [f for f in strays if overlap(truth.boxes[row], f.fix.boxes[-1:])[0] >= 0.3]
+                hits = [f for f in strays if iou(truth.boxes[row], f.fix.boxes[-1]) >= 0.3]
                 strays = [f for f in strays if not any(f is hit for hit in hits)]
             names = [error]
             if error == "far joint":
@@ -227,13 +226,8 @@ def distance(truth, label):
     if not len(label):
         return 3.0 * len(truth)
     poses = oks(truth, np.where(label.labelled[..., None], label.joints, -1e6))
-    boxes = np.array([overlap(box, label.boxes) for box in truth.boxes])
+    boxes = iou(truth.boxes[:, None], label.boxes)
     return (2 - (poses + boxes).max(axis=1)).sum() + max(0, len(label) - len(truth)) + max(0, len(truth) - len(label))
-
-
-def overlap(box, boxes):
-    shared = (np.minimum(box[2:], boxes[:, 2:]) - np.maximum(box[:2], boxes[:, :2])).clip(0).prod(axis=1)
-    return shared / ((box[2:] - box[:2]).prod() + (boxes[:, 2:] - boxes[:, :2]).prod(axis=1) - shared)
 
 
 def report(title, results):

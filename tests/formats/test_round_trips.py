@@ -10,7 +10,8 @@ from hypothesis.extra.numpy import arrays
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from thermdata.formats import LabelledImage, read_labels, write_labels, yolo
+from thermdata.formats import LabelledImage, read_labels, write_labels
+from thermdata.formats.yolo import write as yolo
 from thermdata.pose import NO_TRACK, People, Predictions
 
 SPLITS = st.sampled_from([None, "train", "val", "test"])

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from thermdata.pose import Floats
+from thermdata.pose import Floats, Rows
 
 LEVEL = 0.95
 NO_CLEAR_DIFFERENCE = "no clear difference"
@@ -34,15 +33,15 @@ class Estimate:
         return "better" if self.low > 0 else "worse"
 
 
-def units_of(groups: Sequence[str]) -> NDArray[np.intp]:
-    """What each frame is left out with: its group or, where there are too few, its stretch of these frames in time."""
+def units_of(groups: Sequence[str]) -> Rows:
+    """Each frame's jackknife unit: its group or, where there are too few groups, its stretch of time."""
     _, numbers = np.unique(groups, return_inverse=True)
     if numbers.max() + 1 >= FEWEST_GROUPS:
         return numbers % _MOST_UNITS
     return np.arange(len(groups)) * min(_STRETCHES, len(groups)) // len(groups)
 
 
-def resampled_mean(values: Floats, units: NDArray[np.intp]) -> Floats:
+def resampled_mean(values: Floats, units: Rows) -> Floats:
     """(1 + u,): the mean of the known values, then the same without each of the u units that have any."""
     known = ~np.isnan(values)
     counts, sums = np.bincount(units[known]), np.bincount(units[known], values[known])

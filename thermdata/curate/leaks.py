@@ -65,8 +65,8 @@ def _copies(done: Sequence[Frame]) -> Iterator[Leak]:
 
 
 def _neighbours(frames: Sequence[Frame]) -> Iterator[Leak]:
-    """Seconds apart in a video, without the gap that lies between time blocks."""
-    timed = sorted((f for f in frames if f.timestamp is not None), key=lambda frame: (frame.recording_id, frame.id))
+    """Of frames in order of time, those seconds apart in two splits with no gap of time blocks between."""
+    timed = (frame for frame in frames if frame.timestamp is not None)
     for (_, in_a_split), stretch in groupby(timed, lambda frame: (frame.recording_id, frame.split in SPLITS)):
         for one, other in pairwise(frame for frame in stretch if in_a_split and frame.state in LABELLED):
             if one.split != other.split and abs((other.timestamp or 0) - (one.timestamp or 0)) < _NEIGHBOUR_SECONDS:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from numpy.typing import NDArray
 
 from thermdata.curate.precision import LOWEST_SCORE
-from thermdata.pose import CONFIDENT, Floats, People, Predictions
+from thermdata.pose import CONFIDENT, Floats, Mask, People, Predictions, Rows
 from thermdata.pose.boxes import share_inside
 from thermdata.pose.oks import UNMATCHED, known_mean, match
 from thermdata.pose.people import BODY_SHARE_OF_BOX
@@ -52,11 +51,11 @@ class FrameScore:
 
     similarity: Floats
     """(n, 17): each joint's KS; 0 throughout for a missed person; NaN where the joint isn't labelled."""
-    partners: NDArray[np.intp]
+    partners: Rows
     """(n,): each person's row in `predictions`, or UNMATCHED."""
     predictions: Predictions
     """The m predictions that were confident enough to be matched."""
-    false: NDArray[np.bool_]
+    false: Mask
     """(m,): the predictions of people who aren't there."""
 
     @property
@@ -74,7 +73,7 @@ class FrameScore:
         return [JOINTS[np.nanargmin(row)] if ok else None for row, ok in zip(self.similarity, found, strict=True)]
 
     @property
-    def missed(self) -> NDArray[np.bool_]:
+    def missed(self) -> Mask:
         return np.asarray((self.partners == UNMATCHED) & ~np.isnan(self.similarity).all(axis=1))
 
     @property

@@ -4,9 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from thermdata.formats import coco, cvat, labelstudio, table, yolo
+from thermdata.formats import table
+from thermdata.formats.coco import write as coco
+from thermdata.formats.cvat import write as cvat
 from thermdata.formats.export import Files, named, write_archive, write_export
 from thermdata.formats.labels import LabelledImage, LabelSet, Notes, Split
+from thermdata.formats.labelstudio import write as labelstudio
+from thermdata.formats.yolo import write as yolo
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 

@@ -74,7 +74,7 @@ def check_count(people: int, where: str) -> None:
         raise ThermdataError(f"{where}: one image has more than {MAX_PEOPLE:,} people. Mark them as a crowd instead.")
 
 
-def gathered(bodies: list[Body], *, labelled: bool, notes: Notes) -> tuple[People | None, Predictions | None]:
+def collect(bodies: list[Body], *, labelled: bool, notes: Notes) -> tuple[People | None, Predictions | None]:
     """One image's entries as people and predictions. `labelled` says which of the two an image without entries has."""
     check_count(len(bodies), bodies[-1].where if bodies else "")
     sound = [checked for body in bodies if (checked := body.checked(notes))]

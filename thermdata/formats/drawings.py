@@ -1,27 +1,27 @@
-"""What the readers of drawing tools' files share: images with their shapes, to labels."""
+"""Turns images with loose shapes into labels, for the readers of CVAT, Label Studio and LabelMe files."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from operator import mul
 
-from thermdata.formats.bodies import gathered
+from thermdata.formats.bodies import collect
 from thermdata.formats.labels import LabelSet, Notes, Split
-from thermdata.formats.search import Search, Wanted
+from thermdata.formats.search import ImageRef, Search
 from thermdata.formats.shapes import Shape, check_names, people_of
 from thermdata.support.errors import ThermdataError
 
 
 @dataclass(frozen=True)
 class Drawing:
-    image: Wanted
+    image: ImageRef
     shapes: list[Shape] | None
     """None if nobody has labelled the image."""
     by_model: bool = False
     split: Split | None = None
 
 
-def labels_of(
+def read_drawings(
     format: str,
     drawings: Sequence[Drawing],
     where: str,
@@ -45,14 +45,14 @@ def labels_of(
         bodies = people_of(shapes, drawing.image.name, notes, by_model=drawing.by_model)
         if not bodies and not drawing.by_model:
             notes.add("Images without people were read as having nobody in them", drawing.image.name)
-        people, predictions = gathered(bodies, labelled=not drawing.by_model, notes=notes)
+        people, predictions = collect(bodies, labelled=not drawing.by_model, notes=notes)
         images[row] = replace(image, people=people, predictions=predictions, split=drawing.split)
     return LabelSet(format, images, notes.sentences())
 
 
 @contextmanager
 def reading(where: str, tool: str) -> Iterator[None]:
-    """These files are read as the tool writes them. Anything else shows as a missing key or a wrong type."""
+    """Report a missing key or a wrong type as a file that isn't as the tool writes it."""
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:

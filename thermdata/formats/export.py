@@ -51,9 +51,7 @@ def image_path(stem: str, image: LabelledImage) -> str:
 
 def shown_people(image: LabelledImage) -> People:
     """Its label, or else its proposal as a draft."""
-    if image.people is None and image.predictions is not None:
-        return image.predictions.as_draft(image.width, image.height)
-    return People.of() if image.people is None else image.people
+    return image.proposal.as_draft(image.width, image.height) if image.proposal else image.people or People.of()
 
 
 def write_export(folder: Path, files: Files, progress: Progress) -> None:
@@ -82,7 +80,7 @@ def write_archive(path: Path, files: Files, progress: Progress) -> None:
     if path.exists():
         ours = False
         with suppress(OSError, BadZipFile), ZipFile(path) as earlier:
-            ours = earlier.comment == _seal(earlier)
+            ours = earlier.comment == _checksum(earlier)
         if not ours:
             raise ThermdataError(f"{path} wasn't written by thermdata, or was changed since. Choose another name.")
     with replacing(path) as partial, ZipFile(partial, "w", strict_timestamps=False) as archive:
@@ -92,10 +90,10 @@ def write_archive(path: Path, files: Files, progress: Progress) -> None:
             else:
                 archive.writestr(name, content, ZIP_DEFLATED, 1)
             progress("Writing the archive", done, len(files))
-        archive.comment = _seal(archive)
+        archive.comment = _checksum(archive)
 
 
-def _seal(archive: ZipFile) -> bytes:
+def _checksum(archive: ZipFile) -> bytes:
     listing = json.dumps([(member.filename, member.CRC) for member in archive.infolist()])
     return f"thermdata {hashlib.sha256(listing.encode()).hexdigest()}".encode()
 

@@ -12,7 +12,7 @@ from thermdata.support.errors import ThermdataError
 Key = tuple[str, ...]
 
 IMAGE_SUFFIXES = {".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".tif", ".tiff", ".webp"}
-_UNTELLING = {"", ".", "..", "images", "labels"}
+_IGNORED_PARTS = {"", ".", "..", "images", "labels"}
 
 
 def files_under(folder: Path) -> Iterator[Path]:
@@ -27,7 +27,7 @@ def files_under(folder: Path) -> Iterator[Path]:
 def key_of(path: str) -> Key:
     """The parts of a path from any machine that tell files apart. An image and its YOLO label share their folders."""
     parts = unicodedata.normalize("NFC", path).casefold().replace("\\", "/").split("/")
-    return tuple(part for part in parts if part not in _UNTELLING)
+    return tuple(part for part in parts if part not in _IGNORED_PARTS)
 
 
 def without_suffix(key: Key) -> Key:

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from thermdata.formats.drawings import Drawing, labels_of, reading
+from thermdata.formats.drawings import Drawing, read_drawings, reading
 from thermdata.formats.finder import key_of
 from thermdata.formats.labels import LabelSet, Notes
 from thermdata.formats.names import split_in
-from thermdata.formats.search import Search, Wanted
+from thermdata.formats.search import ImageRef, Search
 from thermdata.formats.shapes import Shape
 
 
@@ -20,7 +20,7 @@ def read(contents: dict[Path, dict[str, Any]], root: Path, search: Search) -> La
     for path, content in contents.items():
         with reading(str(path), "LabelMe"):
             drawings.append(_drawing(path, content, key_of(str(path.parent.relative_to(root))), notes))
-    return labels_of("labelme", drawings, str(root if len(contents) > 1 else next(iter(contents))), search, notes)
+    return read_drawings("labelme", drawings, str(root if len(contents) > 1 else next(iter(contents))), search, notes)
 
 
 def _drawing(path: Path, content: dict[str, Any], folders: tuple[str, ...], notes: Notes) -> Drawing:
@@ -41,7 +41,7 @@ def _drawing(path: Path, content: dict[str, Any], folders: tuple[str, ...], note
             )
         )
     size = int(content.get("imageWidth") or 0), int(content.get("imageHeight") or 0)
-    image = Wanted(str(path), folders + key_of(content["imagePath"])[-1:], size, embedded=content.get("imageData"))
+    image = ImageRef(str(path), folders + key_of(content["imagePath"])[-1:], size, embedded=content.get("imageData"))
     # X-AnyLabeling keeps a model's scores after corrections, so only its `checked` mark tells that someone has looked.
     by_model = any(shape.score is not None for shape in shapes) and not content.get("checked")
     return Drawing(image, shapes, by_model, split_in(*reversed(folders)))

@@ -29,6 +29,11 @@ class LabelledImage:
     known: int | None = None
     """The id of the `KnownFrame` that has its name and size."""
 
+    @property
+    def proposal(self) -> Predictions | None:
+        """The predictions, where there is no label to write instead."""
+        return self.predictions if self.people is None else None
+
 
 @dataclass(frozen=True)
 class LabelSet:

@@ -66,7 +66,7 @@ def _read(path: Path, images: Path | None, search: Search) -> LabelSet:
             f"{path} holds {' and '.join(readers)} labels. Import the folder or the file of one of them."
         )
     if not readers:
-        raise ThermdataError(_unread(path, files, list(jsons.values())))
+        raise ThermdataError(_why_unreadable(path, files, list(jsons.values())))
     return readers.popitem()[1]()
 
 
@@ -85,7 +85,7 @@ def _descriptions(path: Path, root: Path, files: list[Path]) -> list[Path]:
     return [path] if path.suffix.lower() in YAML else [*sorted(file for one in above for file in one.iterdir()), *files]
 
 
-def _unread(path: Path, files: list[Path], contents: list[object]) -> str:
+def _why_unreadable(path: Path, files: list[Path], contents: list[object]) -> str:
     firsts = [content[0] if isinstance(content, list) and content else content for content in contents]
     keys = {key for first in firsts if isinstance(first, dict) for key in first}
     if "image_id" in keys:

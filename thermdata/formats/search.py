@@ -29,7 +29,9 @@ class KnownFrame(NamedTuple):
     group: str
 
 
-class Wanted(NamedTuple):
+class ImageRef(NamedTuple):
+    """An image as a label file names it."""
+
     name: str
     """As the user knows it."""
     key: Key
@@ -56,7 +58,7 @@ class Search:
             self._finders[by_stem] = ImageFinder(self.folder, by_stem=by_stem)
         return self._finders[by_stem]
 
-    def find(self, wanted: Sequence[Wanted], notes: Notes, *, by_stem: bool = False) -> list[LabelledImage]:
+    def find(self, wanted: Sequence[ImageRef], notes: Notes, *, by_stem: bool = False) -> list[LabelledImage]:
         """An image without people for each, or an error that names those that are missing."""
         paths = self.finder(by_stem=by_stem).find([(one.name, one.key) for one in wanted], notes)
         frames = [self._known(one, by_stem) for one in wanted]
@@ -89,7 +91,7 @@ class Search:
                 frames[_plain(frame.source.rpartition(".")[0])].append(frame)
         return frames
 
-    def _known(self, one: Wanted, by_stem: bool) -> KnownFrame | None:
+    def _known(self, one: ImageRef, by_stem: bool) -> KnownFrame | None:
         if not self.known:
             return None
         if one.source and one.frame_index is not None:
@@ -105,9 +107,9 @@ class Search:
         ]
         return frames[0] if len(frames) == 1 else None
 
-    def _make(self, wanted: Sequence[Wanted]) -> dict[Wanted, Path]:
-        made: dict[Wanted, Path] = {}
-        by_video: dict[str, dict[int, Wanted]] = defaultdict(dict)
+    def _make(self, wanted: Sequence[ImageRef]) -> dict[ImageRef, Path]:
+        made: dict[ImageRef, Path] = {}
+        by_video: dict[str, dict[int, ImageRef]] = defaultdict(dict)
         for one in wanted if self.scratch else ():
             if one.embedded:
                 try:
@@ -143,7 +145,7 @@ class Search:
     def _groups(self) -> dict[str, str]:
         return {frame.source: frame.group for frame in self.known}
 
-    def _image(self, one: Wanted, path: Path, frame: KnownFrame | None) -> LabelledImage:
+    def _image(self, one: ImageRef, path: Path, frame: KnownFrame | None) -> LabelledImage:
         size = frame.size if frame and path is frame.path else image_size(path)
         if (one.size[0] or size[0], one.size[1] or size[1]) != size:
             raise ThermdataError(

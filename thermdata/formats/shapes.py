@@ -30,6 +30,8 @@ class Shape(NamedTuple):
     occluded: bool = False
     score: float | None = None
     track: int = NO_TRACK
+    auto: bool = False
+    """Made by a model and not changed since, as CVAT records."""
 
 
 def check_names(shapes: Iterable[Shape], where: str, notes: Notes) -> None:
@@ -46,7 +48,7 @@ def check_names(shapes: Iterable[Shape], where: str, notes: Notes) -> None:
 
 
 def people_of(shapes: Sequence[Shape], where: str, notes: Notes, *, by_model: bool) -> list[Body]:
-    """One image's. Shapes that aren't grouped are joined by where they lie."""
+    """One image's people. Shapes that aren't grouped are joined by where they lie."""
     groups: dict[str, list[Shape]] = defaultdict(list)
     loose = []
     for number, shape in enumerate(shapes):
@@ -63,16 +65,16 @@ def people_of(shapes: Sequence[Shape], where: str, notes: Notes, *, by_model: bo
             notes.add("Shapes other than people were left out", group[0].name)
             del groups[key]
     check_count(len(groups) // 2, where)
-    people = [*groups.values(), *_adopt(loose, list(groups.values()), where)]
+    people = [*groups.values(), *_give_to_boxes(loose, list(groups.values()), where)]
     bodies = [_body(group, where, by_model) for group in people]
     boxed = [body for body in bodies if body.box.any()]
     poses = [pose for body in bodies if not body.box.any() and (pose := body.checked(Notes()))]
     if not any(not len(body.placed) and not body.crowd for body in boxed):
         return bodies
-    return joined(boxed, poses, notes) if poses else bodies
+    return join_boxes_and_poses(boxed, poses, notes) if poses else bodies
 
 
-def _adopt(points: Sequence[Shape], groups: Sequence[list[Shape]], where: str) -> list[list[Shape]]:
+def _give_to_boxes(points: Sequence[Shape], groups: Sequence[list[Shape]], where: str) -> list[list[Shape]]:
     """Give loose points to the boxes that hold them. Returns them as one more person if there is no box."""
     boxes = [group for group in groups if len(group) == 1 and len(group[0].place) == 4 and not is_crowd(group[0].name)]
     if not boxes:
@@ -108,7 +110,7 @@ def _body(shapes: Sequence[Shape], where: str, by_model: bool) -> Body:
     return Body(where, box, points, score, any(is_crowd(box.name) for box in boxes), max(one.track for one in shapes))
 
 
-def joined(boxes: list[Body], poses: list[Body], notes: Notes) -> list[Body]:
+def join_boxes_and_poses(boxes: list[Body], poses: list[Body], notes: Notes) -> list[Body]:
     """Where a person's box and joints are unrelated annotations, give each pose the box that fits best."""
     check_count(max(len(boxes), len(poses)), poses[0].where)
     corners = np.reshape([box.box for box in boxes], (-1, 4))

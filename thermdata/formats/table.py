@@ -45,16 +45,9 @@ def _table(images: dict[str, LabelledImage], notes: Notes) -> "pd.DataFrame":
         flags = (people.visibility * people.labelled)[:, joint]
         columns |= {f"{name}_x": joints[:, joint, 0], f"{name}_y": joints[:, joint, 1], f"{name}_visibility": flags}
     if any(image.people is None for image in images.values()):
-        guesses = Predictions.joined(
-            [
-                Predictions.of(own.boxes, 0, np.nan, np.nan)
-                if image.people is not None
-                else image.predictions or Predictions.of()
-                for image, own in zip(images.values(), shown, strict=True)
-            ]
-        )
-        columns |= {"score": guesses.scores} | {
-            f"{n}_confidence": guesses.confidence[:, j] for j, n in enumerate(JOINTS)
-        }
+        pairs = zip(images.values(), shown, strict=True)
+        guess = Predictions.joined([one.proposal or Predictions.of(own.boxes, 0, np.nan, np.nan) for one, own in pairs])
+        columns["score"] = guess.scores
+        columns |= {f"{name}_confidence": guess.confidence[:, joint] for joint, name in enumerate(JOINTS)}
     whole = ["frame_index", "person", "track", "crowd", *(f"{name}_visibility" for name in JOINTS)]
     return frames.merge(pd.DataFrame(columns), "left", "image").astype(dict.fromkeys(whole, "Int64"))

@@ -1,10 +1,9 @@
 """Object keypoint similarity (OKS), as COCO defines it."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from thermdata.pose.assignment import assign
-from thermdata.pose.people import Floats, People
+from thermdata.pose.people import Floats, People, Rows
 from thermdata.pose.skeleton import SIGMAS
 
 SPREAD = 2 * np.square(2 * SIGMAS)
@@ -33,7 +32,7 @@ def oks(people: People, joints: Floats) -> Floats:
     return known_mean(joint_similarity(people, joints))
 
 
-def match(people: People, joints: Floats) -> tuple[NDArray[np.intp], Floats]:
+def match(people: People, joints: Floats) -> tuple[Rows, Floats]:
     """Pair people with m other poses one to one, by OKS.
 
     Returns each person's pose, (n,), or UNMATCHED, and their joints' KS against it, (n, 17): 0 throughout for a

@@ -64,7 +64,7 @@ class People(_Poses):
 
     visibility: NDArray[np.uint8]
     """(n, 17): ABSENT, OCCLUDED or VISIBLE."""
-    crowd: NDArray[np.bool_]
+    crowd: Mask
     """(n,): True where the box is a region of people who aren't labelled one by one."""
 
     @classmethod
@@ -89,7 +89,7 @@ class People(_Poses):
         )
 
     @property
-    def labelled(self) -> NDArray[np.bool_]:
+    def labelled(self) -> Mask:
         """(n, 17): the joints that have a position."""
         return (self.visibility > ABSENT) & ~self.crowd[..., None]
 
@@ -99,7 +99,7 @@ class People(_Poses):
         return self.labelled.astype(np.float64)
 
     @property
-    def posed(self) -> NDArray[np.bool_]:
+    def posed(self) -> Mask:
         """(n,): False for a box alone and for a crowd region."""
         return np.asarray(self.labelled.any(axis=1))
 

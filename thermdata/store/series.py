@@ -24,7 +24,8 @@ _QUERY = f"""
         LEFT JOIN revisions r ON r.id = f.accepted_id AND f.state IN ('done', 'approved')
         LEFT JOIN proposals p ON p.id = f.proposal_id LEFT JOIN flips ON flips.proposal_id = p.id
     WHERE f.id IN (
-        SELECT near.id FROM json_each(:ids) j CROSS JOIN frames own ON own.id = j.value
+        SELECT value FROM json_each(:ids) UNION ALL
+        SELECT near.id FROM json_each(:ends) j CROSS JOIN frames own ON own.id = j.value
             CROSS JOIN frames near ON near.recording_id = own.recording_id
             AND near.position BETWEEN own.position - :reach AND own.position + :reach
     ) AND (NOT :labelled_only OR f.state IN ('done', 'approved'))
@@ -69,8 +70,12 @@ class SeriesReader:
 
     def read(self, frames: Sequence[Frame], reach: int = 0, *, labelled_only: bool = False) -> FrameSeries:
         """These frames, and up to `reach` frames of their recording on each side."""
-        asked = {"ids": json.dumps([frame.id for frame in frames]), "reach": reach, "labelled_only": labelled_only}
-        table = [*zip(*sorted(map(tuple, self._database.execute(_QUERY, asked))), strict=True)] or [()] * 14
+        given = np.array([frame.id for frame in frames], np.intp)
+        # Only the frames at the ends of a run of consecutive ones bring in others.
+        breaks = np.diff([(frame.recording_id << 32) + frame.position for frame in frames], prepend=-1, append=-1) != 1
+        asked = {"ids": json.dumps(given.tolist()), "ends": json.dumps(given[breaks[1:] | breaks[:-1]].tolist())}
+        rows = self._database.execute(_QUERY, {**asked, "reach": reach, "labelled_only": labelled_only})
+        table = [*zip(*sorted(map(tuple, rows)), strict=True)] or [()] * 14
         recordings, positions, ids = np.array(table[:3], np.intp)
         names, seconds, widths, heights, labels, proposed, flipped = table[3:10]
         blind, assisted, has_proposal, has_flip = np.array(table[10:], np.bool_)

@@ -6,7 +6,7 @@ from thermdata.formats.bodies import Body, with_flags
 from thermdata.formats.coco.schema import Annotation, Category, Document
 from thermdata.formats.labels import Notes, some
 from thermdata.formats.names import COCO_SKELETON, Skeleton, is_person
-from thermdata.formats.shapes import joined
+from thermdata.formats.shapes import join_boxes_and_poses
 from thermdata.pose import NO_TRACK, Floats
 from thermdata.pose.skeleton import JOINT_COUNT
 from thermdata.support.errors import ThermdataError
@@ -31,7 +31,7 @@ def bodies_by_image(document: Document, file: str, notes: Notes) -> dict[str, li
             apart = split_form and skeletons[annotation.category_id] and len(body.placed)
             (loose if apart else bodies).setdefault(annotation.image_id, []).append(body)
     for image_id, poses in loose.items():
-        bodies[image_id] = joined(bodies[image_id], poses, notes)
+        bodies[image_id] = join_boxes_and_poses(bodies[image_id], poses, notes)
     return bodies
 
 

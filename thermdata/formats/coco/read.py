@@ -1,47 +1,26 @@
 """COCO keypoint files to labelled images."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from thermdata.formats.bodies import gathered
+from thermdata.formats.bodies import collect
 from thermdata.formats.coco.people import bodies_by_image
 from thermdata.formats.coco.schema import Document, Image, parsed
-from thermdata.formats.finder import Key, key_of
-from thermdata.formats.labels import UNSPLIT, LabelSet, Notes, Split
+from thermdata.formats.finder import key_of
+from thermdata.formats.labels import UNSPLIT, LabelSet, Notes
 from thermdata.formats.names import Skeleton, split_in
-from thermdata.formats.search import Search, Wanted
+from thermdata.formats.search import ImageRef, Search
 from thermdata.pose import People, Predictions
 from thermdata.pose.skeleton import OCCLUDED, VISIBLE
 from thermdata.support.errors import ThermdataError
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(NamedTuple):
     file: Path
     image: Image
     people: People | None
     predictions: Predictions | None
-
-    @property
-    def split(self) -> Split | None:
-        # A folder states a split only by its whole name, as Roboflow's do: `my-test/` doesn't.
-        folder = self.file.parent.name
-        return split_in(self.file.stem, folder if folder.isalpha() else "")
-
-    @property
-    def wanted(self) -> Wanted:
-        image, name = self.image, f"{self.image.file_name} ({self.file.name})"
-        return Wanted(name, self.key, (image.width, image.height), image.source, image.frame_index, image.group)
-
-    @property
-    def key(self) -> Key:
-        """A bare file name may recur in each split, so it is sought in the split's folder first."""
-        key = key_of(self.image.file_name)
-        folder = self.file.parent.name
-        if folder == "annotations":
-            folder = self.file.stem.rpartition("_")[2]
-        return key_of(folder) + key if len(key) == 1 and (split_in(folder) or folder == UNSPLIT) else key
 
 
 def is_coco(content: object) -> bool:
@@ -56,13 +35,22 @@ def read(contents: dict[Path, dict[str, Any]], search: Search) -> LabelSet:
     if not any(entry.people or entry.predictions or entry.image.is_labeled is not None for entry in entries):
         path, document = next(iter(documents.items()))
         raise ThermdataError(f"{path} has no annotations of people. {_remedy(document)}")
-    _note_doubts(entries, notes)
-    found = search.find([entry.wanted for entry in entries], notes)
-    images = [
-        replace(image, people=entry.people, predictions=entry.predictions, split=entry.split)
-        for image, entry in zip(found, entries, strict=True)
-    ]
+    _note_ambiguities(entries, notes)
+    images = search.find([_reference(entry.file, entry.image) for entry in entries], notes)
+    for row, (file, _, people, predictions) in enumerate(entries):
+        # A folder states a split only by its whole name, as Roboflow's do: `my-test/` doesn't.
+        split = split_in(file.stem, file.parent.name if file.parent.name.isalpha() else "")
+        images[row] = replace(images[row], people=people, predictions=predictions, split=split)
     return LabelSet("coco", images, notes.sentences())
+
+
+def _reference(file: Path, image: Image) -> ImageRef:
+    """A bare file name may recur in each split, so it is sought in the split's folder first."""
+    key, size = key_of(image.file_name), (image.width, image.height)
+    folder = file.stem.rpartition("_")[2] if file.parent.name == "annotations" else file.parent.name
+    if len(key) == 1 and (split_in(folder) or folder == UNSPLIT):
+        key = key_of(folder) + key
+    return ImageRef(f"{image.file_name} ({file.name})", key, size, image.source, image.frame_index, image.group)
 
 
 def _with_joints(documents: dict[Path, Document], notes: Notes) -> dict[Path, Document]:
@@ -80,7 +68,7 @@ def _entries(path: Path, document: Document, notes: Notes) -> list[_Entry]:
     entries = []
     for image in document.images:
         labelled = not by_model if image.is_labeled is None else image.is_labeled
-        people, predictions = gathered(bodies[image.id], labelled=labelled, notes=notes)
+        people, predictions = collect(bodies[image.id], labelled=labelled, notes=notes)
         untouched = image.is_labeled is False and not image.is_proposed and not predictions
         entries.append(_Entry(path, image, people, None if untouched else predictions))
     return entries
@@ -95,7 +83,7 @@ def _remedy(document: Document) -> str:
     return "Check that the labels were saved, and export them again as COCO keypoints."
 
 
-def _note_doubts(entries: list[_Entry], notes: Notes) -> None:
+def _note_ambiguities(entries: list[_Entry], notes: Notes) -> None:
     flags = set()
     for entry in entries:
         if entry.people:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from thermdata.formats.export import Files, image_path
+from thermdata.formats.export import Files, image_path, shown_people
 from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes
-from thermdata.pose import NO_TRACK, People
+from thermdata.pose import NO_TRACK
 from thermdata.pose.skeleton import JOINT_COUNT, JOINTS, LIMBS
 
 Entry = dict[str, Any]
@@ -32,7 +32,7 @@ def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
             split, {"info": {}, "licenses": [], "categories": [PERSON], "images": [], "annotations": []}
         )
         document["images"].append({"id": image_id, "file_name": name, **_image_entry(image)})
-        for annotation in annotations(image):
+        for annotation in _annotations(image):
             last_id += 1
             document["annotations"].append({"id": last_id, "image_id": image_id, **annotation})
         if image.people is None:
@@ -41,19 +41,6 @@ def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
     for split, document in documents.items():
         result[f"annotations/person_keypoints_{split}.json"] = json.dumps(document, separators=(",", ":")).encode()
     return result
-
-
-def annotations(image: LabelledImage) -> list[Entry]:
-    """The image's people, or else its predictions, as annotations without ids."""
-    if image.people is not None:
-        return _entries(image.people, keep_absent=False)
-    assert image.predictions is not None
-    drafts = _entries(image.predictions.as_draft(image.width, image.height), keep_absent=True)
-    scores, confidences = image.predictions.scores.tolist(), image.predictions.confidence.tolist()
-    return [
-        entry | {"score": score, "keypoint_scores": confidence}
-        for entry, score, confidence in zip(drafts, scores, confidences, strict=True)
-    ]
 
 
 def _image_entry(image: LabelledImage) -> Entry:
@@ -67,9 +54,11 @@ def _image_entry(image: LabelledImage) -> Entry:
     }
 
 
-def _entries(people: People, *, keep_absent: bool) -> list[Entry]:
+def _annotations(image: LabelledImage) -> list[Entry]:
+    """The image's people, or else its proposal, without ids."""
+    people, guess = shown_people(image), image.proposal
     labelled, areas = people.labelled, people.areas.tolist()
-    joints = people.joints if keep_absent else np.where(labelled[..., None], people.joints, 0)
+    joints = people.joints if guess else np.where(labelled[..., None], people.joints, 0)
     keypoints = np.empty((len(people), JOINT_COUNT, 3), object)  # Object, so that the flags stay integers.
     keypoints[..., :2], keypoints[..., 2] = joints, people.visibility * labelled
     return [
@@ -82,6 +71,7 @@ def _entries(people: People, *, keep_absent: bool) -> list[Entry]:
             "keypoints": keypoints[person].ravel().tolist(),
             "num_keypoints": int(labelled[person].sum()),
             **({} if people.tracks[person] == NO_TRACK else {"track_id": int(people.tracks[person])}),
+            **({"score": guess.scores[person], "keypoint_scores": guess.confidence[person].tolist()} if guess else {}),
         }
         for person, (left, top, right, bottom) in enumerate(people.boxes.tolist())
     ]

@@ -9,18 +9,15 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from thermdata.formats.drawings import Drawing, labels_of, reading
+from thermdata.formats.drawings import Drawing, read_drawings, reading
 from thermdata.formats.finder import key_of, without_suffix
 from thermdata.formats.labels import LabelSet, Notes
 from thermdata.formats.names import Skeleton, is_person, split_in
-from thermdata.formats.search import Search, Wanted
+from thermdata.formats.search import ImageRef, Search
 from thermdata.formats.shapes import Shape
 from thermdata.pose import NO_TRACK
 from thermdata.pose.skeleton import JOINT_COUNT, JOINTS
 from thermdata.support.errors import ThermdataError
-
-Drawn = list[tuple[Shape, bool]]
-"""Each shape, and whether a model made it."""
 
 
 def is_cvat(path: Path) -> bool:
@@ -37,11 +34,11 @@ def read(paths: Sequence[Path], search: Search) -> LabelSet:
                 drawings += _File(path, notes).drawings()
         except ParseError as error:
             raise ThermdataError(f"{path} isn't valid XML: {error}. Correct it, or export it again.") from error
-    return labels_of("cvat", drawings, str(paths[0]), search, notes, by_stem=True)
+    return read_drawings("cvat", drawings, str(paths[0]), search, notes, by_stem=True)
 
 
 class _File:
-    """It is read an image or a track at a time, as a whole tree would take gigabytes."""
+    """One XML file, read an image or a track at a time, as a whole tree would take gigabytes."""
 
     def __init__(self, path: Path, notes: Notes) -> None:
         self._path, self._notes, self._meta = path, notes, Element("meta")
@@ -50,7 +47,7 @@ class _File:
         self._refusals: list[ThermdataError] = []
 
     def drawings(self) -> list[Drawing]:
-        images, frames, depth = [], defaultdict[tuple[str, int], Drawn](list), 0
+        images, frames, depth = [], defaultdict[tuple[str, int], list[Shape]](list), 0
         with self._path.open("rb") as file:
             for event, element in iterparse(file, ["start", "end"]):
                 depth += 1 if event == "start" else -1
@@ -77,16 +74,16 @@ class _File:
         # A video that is exported as images has them named by their numbers.
         source = self._source(image.get("task_id", "")) if key[-1] == f"frame_{int(image.attrib['id']):06}" else None
         index = int(image.attrib["id"]) if source else None
-        wanted = Wanted(f"{name} ({self._path.name})", key_of(image.get("subset", "")) + key, size, source, index)
+        wanted = ImageRef(f"{name} ({self._path.name})", key_of(image.get("subset", "")) + key, size, source, index)
         return _drawing(wanted, drawn, subset, *key[-2:-1])
 
-    def _frame(self, task_id: str, frame: int, drawn: Drawn) -> Drawing:
+    def _frame(self, task_id: str, frame: int, drawn: list[Shape]) -> Drawing:
         task, source, name = self._task(task_id), self._source(task_id), f"frame_{frame:06}"
         size = [
             int(task.findtext(f"original_size/{side}") or self._meta.findtext(f"original_size/{side}") or 0)
             for side in ("width", "height")
         ]
-        wanted = Wanted(f"{name} of {source or self._path.name}", (name,), (size[0], size[1]), source, frame)
+        wanted = ImageRef(f"{name} of {source or self._path.name}", (name,), (size[0], size[1]), source, frame)
         return _drawing(wanted, drawn, task.findtext("subset") or "")
 
     def _task(self, task_id: str) -> Element:
@@ -96,7 +93,7 @@ class _File:
     def _source(self, task_id: str) -> str | None:
         return self._task(task_id).findtext("source") or self._meta.findtext("source")
 
-    def _track(self, track: Element) -> Iterator[tuple[int, Drawn]]:
+    def _track(self, track: Element) -> Iterator[tuple[int, list[Shape]]]:
         joints = defaultdict(list)
         for own in track.iterfind("track"):  # Older releases give each point of a skeleton a track.
             for point in own:
@@ -108,10 +105,9 @@ class _File:
                 drawn = self._shapes(shape, track, f"track {track.attrib['id']}")
                 if drawn and shape.get("keyframe") == "0":
                     self._notes.add("Shapes that CVAT interpolated between keyframes were read as labels too")
-                identity = int(track.attrib["id"])
-                yield int(shape.attrib["frame"]), [(one._replace(track=identity), auto) for one, auto in drawn]
+                yield int(shape.attrib["frame"]), [one._replace(track=int(track.attrib["id"])) for one in drawn]
 
-    def _shapes(self, shape: Element, owner: Element, own_group: str) -> Drawn:
+    def _shapes(self, shape: Element, owner: Element, own_group: str) -> list[Shape]:
         """`owner` has the label and the group: the shape itself, or its track."""
         name, auto = owner.attrib["label"], owner.get("source") == "auto"
         values = {one.get("name"): one.text or "" for one in shape.iterfind("attribute")}
@@ -122,9 +118,9 @@ class _File:
             return []
         if shape.tag == "box":
             box = [float(shape.attrib[side]) for side in ("xtl", "ytl", "xbr", "ybr")]
-            return [(Shape(name, box, group, score=score, track=track), auto)]
+            return [Shape(name, box, group, score=score, track=track, auto=auto)]
         if shape.tag == "points" and ";" not in shape.attrib["points"]:
-            return [(_point(shape, name, group), auto)]
+            return [_point(shape, name, group, auto)]
         if shape.tag != "skeleton":
             self._notes.add(
                 "Shapes other than skeletons, single points and boxes were left out", f"{name} ({shape.tag})"
@@ -133,10 +129,10 @@ class _File:
         points = shape.findall("points")
         names = self._joint_names(name, [point.attrib["label"] for point in points])
         placed = [(point, joint) for point, joint in zip(points, names, strict=False) if point.get("outside") != "1"]
-        return [(_point(point, joint, group or own_group), auto) for point, joint in placed]
+        return [_point(point, joint, group or own_group, auto) for point, joint in placed]
 
     def _joint_names(self, label: str, names: list[str]) -> list[str]:
-        """None if the skeleton isn't a person's."""
+        """Empty if the skeleton isn't a person's."""
         if is_person(label) and set(names) == {str(number + 1) for number in range(JOINT_COUNT)}:
             self._notes.add("The joints are numbered, not named, so they were taken to be COCO's 17 in COCO's order")
             names = [JOINTS[int(name) - 1] for name in names]
@@ -153,13 +149,11 @@ class _File:
         return names if self._skeletons[label] else []
 
 
-def _point(point: Element, name: str, group: str | None) -> Shape:
+def _point(point: Element, name: str, group: str | None, auto: bool) -> Shape:
     x, y = map(float, point.attrib["points"].split(","))
     score = point.findtext("attribute[@name='score']") if len(point) else None
-    return Shape(name, (x, y), group, point.get("occluded") == "1", float(score) if score else None)
+    return Shape(name, (x, y), group, point.get("occluded") == "1", float(score) if score else None, auto=auto)
 
 
-def _drawing(image: Wanted, drawn: Drawn, *split_names: str) -> Drawing:
-    """CVAT calls a shape `auto` until somebody changes it."""
-    by_model = bool(drawn) and all(auto for _, auto in drawn)
-    return Drawing(image, [shape for shape, _ in drawn], by_model, split_in(*split_names))
+def _drawing(image: ImageRef, drawn: list[Shape], *split_names: str) -> Drawing:
+    return Drawing(image, drawn, bool(drawn) and all(shape.auto for shape in drawn), split_in(*split_names))

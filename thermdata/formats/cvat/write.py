@@ -37,7 +37,7 @@ def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
 
 
 def _shapes(image: LabelledImage) -> Iterator[str]:
-    people, guess = shown_people(image), image.predictions if image.people is None else None
+    people, guess = shown_people(image), image.proposal
     flags, joints = (people.visibility * people.labelled).tolist(), people.joints.round(5).tolist()
     for row, (left, top, right, bottom) in enumerate(people.boxes.round(5).tolist()):
         source = f'source="{"auto" if guess else "manual"}"'

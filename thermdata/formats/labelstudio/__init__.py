@@ -1,5 +1,1 @@
 """Label Studio's JSON: a list of tasks, with places in percent."""
-
-from thermdata.formats.labelstudio.write import files
-
-__all__ = ["files"]

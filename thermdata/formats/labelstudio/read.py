@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from thermdata.formats.drawings import Drawing, labels_of, reading
+from thermdata.formats.drawings import Drawing, read_drawings, reading
 from thermdata.formats.finder import IMAGE_SUFFIXES, key_of
 from thermdata.formats.labels import LabelSet, Notes
 from thermdata.formats.names import split_in
-from thermdata.formats.search import Search, Wanted
+from thermdata.formats.search import ImageRef, Search
 from thermdata.formats.shapes import Shape
 
 Json = dict[str, Any]
@@ -30,7 +30,7 @@ def read(contents: dict[Path, Any], search: Search) -> LabelSet:
         for number, task in enumerate(content if isinstance(content, list) else [content], 1):
             with reading(f"{path}, task number {number}", "Label Studio"):
                 drawings.append(_drawing(task, path, search, notes))
-    return labels_of("label-studio", drawings, str(next(iter(contents))), search, notes, percent=True)
+    return read_drawings("label-studio", drawings, str(next(iter(contents))), search, notes, percent=True)
 
 
 def _drawing(task: Json, file: Path, search: Search, notes: Notes) -> Drawing:
@@ -51,7 +51,7 @@ def _drawing(task: Json, file: Path, search: Search, notes: Notes) -> Drawing:
     ours = data if "frame_index" in data else {}  # Other projects may use these names for other things.
     origin = [ours.get(field) and str(ours[field]) for field in ("source", "group")]
     index = None if ours.get("frame_index") is None else int(ours["frame_index"])
-    image = Wanted(f"{name} ({file.name})", key, size, origin[0], index, origin[1])
+    image = ImageRef(f"{name} ({file.name})", key, size, origin[0], index, origin[1])
     shapes = _shapes(results, chosen.get("score"), notes) if chosen else None
     return Drawing(image, shapes, not submitted, split_in(str(data.get("split") or ""), *key[-2:-1]))
 

@@ -50,27 +50,20 @@ def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
 
 
 def _results(image: LabelledImage) -> Iterator[dict[str, Any]]:
-    people, scale = shown_people(image), (100 / image.width, 100 / image.height)
-    guess = image.predictions if image.people is None else None
+    people, guess, scale = shown_people(image), image.proposal, (100 / image.width, 100 / image.height)
     common = {"to_name": "image", "original_width": image.width, "original_height": image.height}
-    boxes, joints = (people.boxes * (scale * 2)).round(7).tolist(), (people.joints * scale).round(7).tolist()
-    for row, (flags, (left, top, right, bottom)) in enumerate(
-        zip((people.visibility * people.labelled).tolist(), boxes, strict=True)
-    ):
+    flags, joints = (people.visibility * people.labelled).tolist(), (people.joints * scale).round(7).tolist()
+    for row, (left, top, right, bottom) in enumerate((people.boxes * (scale * 2)).round(7).tolist()):
         place = {"x": left, "y": top, "width": right - left, "height": bottom - top, "rotation": 0}
         value = place | {"rectanglelabels": ["crowd" if people.crowd[row] else "person"]}
         score = {"score": float(guess.scores[row])} if guess else {}
         yield {"id": f"p{row}", "from_name": "box", "type": "rectanglelabels", "value": value, **common, **score}
-        for joint, (flag, (x, y)) in enumerate(zip(flags, joints[row], strict=True)):
+        for joint, (flag, (x, y)) in enumerate(zip(flags[row], joints[row], strict=True)):
             region, place = {"id": f"p{row}k{joint}", "parentID": f"p{row}", **common}, {"x": x, "y": y, "width": 0.5}
             score = {"score": float(guess.confidence[row, joint])} if guess else {}
             if flag:
                 value = place | {"keypointlabels": [JOINTS[joint]]}
                 yield {"from_name": "keypoints", "type": "keypointlabels", "value": value, **region, **score}
             if flag == OCCLUDED:
-                yield {
-                    "from_name": "visibility",
-                    "type": "choices",
-                    "value": place | {"choices": ["occluded"]},
-                    **region,
-                }
+                value = place | {"choices": ["occluded"]}
+                yield {"from_name": "visibility", "type": "choices", "value": value, **region}

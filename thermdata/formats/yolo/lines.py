@@ -1,6 +1,5 @@
 """The lines of YOLO label files to people."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +14,10 @@ from thermdata.pose.skeleton import JOINT_COUNT
 from thermdata.support.errors import ThermdataError
 
 
-@dataclass
 class LineParser:
-    settings: Settings
-    skeletons: dict[int, Skeleton]
-    notes: Notes
-    values_per_point: int | None = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.values_per_point = self.settings.kpt_shape[1] if self.settings.kpt_shape else None
+    def __init__(self, settings: Settings, skeletons: dict[int, Skeleton], notes: Notes) -> None:
+        self.names, self.skeletons, self.notes = settings.names, skeletons, notes
+        self.values_per_point = settings.kpt_shape[1] if settings.kpt_shape else None
 
     def bodies(self, path: Path) -> list[Body]:
         """In shares of the image's size."""
@@ -33,7 +27,7 @@ class LineParser:
 
     def _body(self, line: str, where: str) -> Body | None:
         values = _numbers(line, where)
-        number, names = int(values[0]), self.settings.names
+        number, names = int(values[0]), self.names
         if number != values[0] or number < 0 or (names and number not in names):
             raise ThermdataError(f"{where}: there is no class {values[0]:g}. Correct it.")
         if number not in self.skeletons:

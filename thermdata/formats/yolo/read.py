@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from thermdata.formats.bodies import gathered
+from thermdata.formats.bodies import collect
 from thermdata.formats.finder import Key, key_of, without_suffix
 from thermdata.formats.labels import UNSPLIT, LabelledImage, LabelSet, Notes, Split
 from thermdata.formats.names import split_in
-from thermdata.formats.search import Search, Wanted
+from thermdata.formats.search import ImageRef, Search
 from thermdata.formats.yolo.layout import describe, listed_splits, skeletons
 from thermdata.formats.yolo.lines import LineParser
 from thermdata.formats.yolo.write import PARTIAL, PROPOSALS
@@ -44,12 +44,12 @@ def read(files: list[Path], root: Path, descriptions: list[Path], search: Search
         raise ThermdataError(f"{root} has no annotations of people. Save the labels, and export them again.")
     by_model = any(bodies.values()) and all(body.score is not None for each in bodies.values() for body in each)
 
-    found = search.find([Wanted(str(file.relative_to(root)), keys[file]) for file in bodies], notes, by_stem=True)
+    found = search.find([ImageRef(str(file.relative_to(root)), keys[file]) for file in bodies], notes, by_stem=True)
     result = []
     for file, image in zip(list(bodies), found, strict=True):
         scaled = [body.scaled(image.width, image.height) for body in bodies.pop(file)]
         labelled = not by_model and PROPOSALS not in keys[file][:-1]
-        people, predictions = gathered(scaled, labelled=labelled, notes=notes)
+        people, predictions = collect(scaled, labelled=labelled, notes=notes)
         result.append(replace(image, people=people, predictions=predictions, split=splits[file]))
     folder_splits = {image.path.parent: image.split for image in result}
     for path in search.finder(by_stem=True).beside([image.path for image in found]) if whole else ():

@@ -28,12 +28,6 @@ def label_lines(people: People, width: int, height: int) -> list[str]:
     return _lines(_rows(people.boxes, joints, people.visibility * people.labelled, width, height))
 
 
-def prediction_lines(predictions: Predictions, width: int, height: int) -> list[str]:
-    """Lines as Ultralytics saves predictions: a confidence for each joint, and the score last."""
-    rows = _rows(predictions.boxes, predictions.joints, predictions.confidence, width, height)
-    return _lines(np.column_stack([rows, predictions.scores]))
-
-
 def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
     """A data set of the images, given by file stem."""
     result: Files = {}
@@ -52,8 +46,10 @@ def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
                     stem,
                 )
         else:
-            assert image.predictions is not None
-            lines = prediction_lines(image.predictions, image.width, image.height)
+            # As Ultralytics saves predictions: a confidence for each joint, and the score last.
+            guess = image.proposal or Predictions.of()
+            rows = _rows(guess.boxes, guess.joints, guess.confidence, image.width, image.height)
+            lines = _lines(np.column_stack([rows, guess.scores]))
             folder = f"{PROPOSALS}/{folder}"
             notes.add(
                 f"Proposals aren't labels: they are in labels/{PROPOSALS}, which data.yaml leaves out of training"
@@ -97,13 +93,10 @@ def _note_losses(people: People, shown: People, stem: str, notes: Notes) -> None
 
 def _data_yaml(folders: set[str], notes: Notes) -> bytes:
     """With no `path`, Ultralytics looks beside this file, wherever it is moved."""
-
-    def listed(name: str) -> str | None:
-        return f"images/{name}" if name in folders else None
-
+    listed = {folder: f"images/{folder}" for folder in folders}
     # Beside splits, images that have none may be the neighbours of val and test images.
     training = "train" if folders & {"train", "val", "test"} else UNSPLIT
-    train, val, test = listed(training), listed("val"), listed("test")
+    train, val, test = map(listed.get, (training, "val", "test"))
     if not train:
         notes.add("data.yaml lists no images to train on")
     elif not val:
