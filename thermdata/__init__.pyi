@@ -14,8 +14,8 @@ from .workflows.scoring.audit import audit as audit
 from .workflows.scoring.compare import adopt as adopt
 from .workflows.scoring.compare import compare as compare
 from .workflows.scoring.failures import failures as failures
+from .workflows.scoring.flip import measure_uncertainty as measure_uncertainty
 from .workflows.scoring.score import score as score
-from .workflows.scoring.select import measure_uncertainty as measure_uncertainty
 from .workflows.scoring.select import select as select
 from .workflows.training.folds import score_out_of_fold as score_out_of_fold
 from .workflows.training.round import active_round as active_round

@@ -45,7 +45,14 @@ def read_labels(path: Path, *, images: Path | None = None, search: "Search | Non
     from thermdata.formats.recognise import read  # Loads the image libraries.
     from thermdata.formats.search import Search
 
-    return read(path, images, search or Search(path))
+    if not path.exists():
+        raise ThermdataError(f"There is no file or folder {path}. Check the path.")
+    if images and not images.is_dir():
+        raise ThermdataError(f"There is no folder {images}. Pass --images the folder that holds the images.")
+    try:
+        return read(path.resolve(), images and images.resolve(), search or Search(path))
+    except OSError as error:
+        raise ThermdataError(f"Couldn't read {path}: {error}. Put that right and import again.") from error
 
 
 def write_labels(

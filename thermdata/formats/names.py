@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
 
 import numpy as np
 
@@ -53,24 +51,18 @@ def split_in(*names: str) -> Split | None:
     return None
 
 
-@dataclass(frozen=True)
 class Skeleton:
     """Another tool's list of points."""
 
-    names: Sequence[str]
-    slots: dict[int, int]
-    """For each of our joints that is in the list, its position there."""
-
-    @classmethod
-    def of(cls, names: Sequence[str], where: str) -> Self:
-        slots: dict[int, int] = {}
+    def __init__(self, names: Sequence[str], where: str) -> None:
+        self.names, self.slots = names, dict[int, int]()
+        """For each of our joints that is in the list, its position there."""
         for slot, name in enumerate(names):
             joint = joint_named(name)
-            if joint is not None and slots.setdefault(joint, slot) != slot:
+            if joint is not None and (first := self.slots.setdefault(joint, slot)) != slot:
                 raise ThermdataError(
-                    f"{where}: both {names[slots[joint]]!r} and {name!r} name the joint {JOINTS[joint]}. Rename one."
+                    f"{where}: both {names[first]!r} and {name!r} name the joint {JOINTS[joint]}. Rename one."
                 )
-        return cls(names, slots)
 
     @property
     def is_human(self) -> bool:
@@ -95,8 +87,8 @@ class Skeleton:
         return ours
 
 
-COCO_SKELETON = Skeleton(JOINTS, {joint: joint for joint in range(JOINT_COUNT)})
-
-
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", name.casefold())
+
+
+COCO_SKELETON = Skeleton(JOINTS, "COCO")

@@ -24,17 +24,6 @@ _READ = (
 
 
 def read(path: Path, images: Path | None, search: Search) -> LabelSet:
-    if not path.exists():
-        raise ThermdataError(f"There is no file or folder {path}. Check the path.")
-    if images and not images.is_dir():
-        raise ThermdataError(f"There is no folder {images}. Pass --images the folder that holds the images.")
-    try:
-        return _read(path.resolve(), images.resolve() if images else None, search)
-    except OSError as error:
-        raise ThermdataError(f"Couldn't read {path}: {error}. Put that right and import again.") from error
-
-
-def _read(path: Path, images: Path | None, search: Search) -> LabelSet:
     named = path if path.is_dir() else path.parent
     root = _data_set(named)
     suffix = "" if path.is_dir() else path.suffix.lower()

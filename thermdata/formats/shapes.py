@@ -41,7 +41,7 @@ def check_names(shapes: Iterable[Shape], where: str, notes: Notes) -> None:
     if points := [name for name, values in names if values == 2]:
         # The same joint may be spelt differently from file to file.
         spellings = {name if (joint := joint_named(name)) is None else JOINTS[joint]: None for name in points}
-        Skeleton.of(list(spellings), where).check(where, notes)
+        Skeleton(list(spellings), where).check(where, notes)
     elif not any(map(is_person, boxes)) and not any(map(is_crowd, boxes)):
         others = f"only {some(boxes)}. If one of these is people, rename it to person" if boxes else "nor anything else"
         raise ThermdataError(f"{where} has no annotations of people, {others}.")
@@ -114,7 +114,8 @@ def join_boxes_and_poses(boxes: list[Body], poses: list[Body], notes: Notes) -> 
     """Where a person's box and joints are unrelated annotations, give each pose the box that fits best."""
     check_count(max(len(boxes), len(poses)), poses[0].where)
     corners = np.reshape([box.box for box in boxes], (-1, 4))
-    inside = [((pose.placed >= corners[:, None, :2]) & (pose.placed <= corners[:, None, 2:])).all(2) for pose in poses]
+    low, high = corners[:, None, :2], corners[:, None, 2:]
+    inside = [np.asarray(((pose.placed >= low) & (pose.placed <= high)).all(axis=2)) for pose in poses]
     crowd, posed = np.array([box.crowd for box in boxes], bool), np.array([len(box.placed) for box in boxes], bool)
     possible = (np.array([own.mean(axis=1) for own in inside]) >= _JOINED_FROM) & ~crowd & ~posed
     fits = possible * likeness(People.of([pose.extent for pose in poses]), People.of(corners))

@@ -39,7 +39,7 @@ def _skeletons(document: Document, file: str, notes: Notes) -> dict[str, Skeleto
     """The categories that are people, by id, each with its skeleton where it names one."""
     used = {annotation.category_id for annotation in document.annotations}
     categories = [category for category in document.categories if category.id in used]
-    named = {each.id: Skeleton.of(each.keypoints, _where(file, each)) for each in categories if each.keypoints}
+    named = {each.id: Skeleton(each.keypoints, _where(file, each)) for each in categories if each.keypoints}
     people = [category for category in categories if is_person(category.name)]
     if not any(category.id in named for category in people):
         others = [each for each in categories if each.id in named and named[each.id].is_human]

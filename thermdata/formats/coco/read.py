@@ -75,7 +75,7 @@ def _entries(path: Path, document: Document, notes: Notes) -> list[_Entry]:
 
 
 def _remedy(document: Document) -> str:
-    if Skeleton.of([category.name for category in document.categories], "The categories").is_human:
+    if Skeleton([category.name for category in document.categories], "The categories").is_human:
         return (
             "Its joints are separate categories, which COCO keypoints can't express. In the labelling tool, make them "
             "the points of one skeleton named person, and export again."

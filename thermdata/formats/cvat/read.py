@@ -140,7 +140,7 @@ class _File:
             where = f"{self._path}, skeleton {label!r}"
             declared = [one.findtext("name", "") for one in self._meta.iter("label") if one.findtext("parent") == label]
             try:
-                Skeleton.of(names if len(names) >= len(declared) else declared, where).check(where, Notes())
+                Skeleton(names if len(names) >= len(declared) else declared, where).check(where, Notes())
                 self._skeletons[label] = True
             except ThermdataError as error:
                 self._skeletons[label] = False

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from thermdata.formats.finder import Key, key_of, without_suffix
 from thermdata.formats.labels import Notes, Split, some
@@ -16,34 +16,23 @@ from thermdata.support.errors import ThermdataError
 
 YAML = (".yaml", ".yml")
 
+_Paths = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v or [])]
+_Names = Annotated[dict[int, str], BeforeValidator(lambda v: dict(enumerate(v)) if isinstance(v, list) else v or {})]
+_Joints = Annotated[dict[str, list[str]], BeforeValidator(lambda v: {0: v} if isinstance(v, list) else v or {})]
+
 
 class Settings(BaseModel):
     """A data.yaml."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    train: list[str] = []
-    val: list[str] = []
-    test: list[str] = []
-    names: dict[int, str] = {}
+    train: _Paths = []
+    val: _Paths = []
+    test: _Paths = []
+    names: _Names = {}
     kpt_shape: tuple[int, int] | None = None
-    kpt_names: dict[str, list[str]] = {}
+    kpt_names: _Joints = {}
     flip_idx: tuple[int, ...] | None = None
-
-    @field_validator("train", "val", "test", mode="before")
-    @classmethod
-    def _listed(cls, paths: Any) -> Any:
-        return [paths] if isinstance(paths, str) else paths or []
-
-    @field_validator("names", mode="before")
-    @classmethod
-    def _numbered(cls, names: Any) -> Any:
-        return dict(enumerate(names)) if isinstance(names, list) else names or {}
-
-    @field_validator("kpt_names", mode="before")
-    @classmethod
-    def _by_class(cls, names: Any) -> Any:
-        return {0: names} if isinstance(names, list) else names or {}
 
 
 def describe(files: list[Path]) -> tuple[Settings, Path | None]:
@@ -62,7 +51,7 @@ def skeletons(settings: Settings, where: str, notes: Notes) -> dict[int, Skeleto
     """The classes that are people, each with its skeleton."""
     names = settings.names or {0: "person"}
     given = {
-        number: Skeleton.of(joints, where)
+        number: Skeleton(joints, where)
         for number, name in names.items()
         if (joints := settings.kpt_names.get(str(number)) or settings.kpt_names.get(name))
     }

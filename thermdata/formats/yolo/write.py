@@ -19,9 +19,7 @@ PARTIAL, PROPOSALS = "partial", "proposals"
 def label_lines(people: People, width: int, height: int) -> list[str]:
     """A line for each person whose box shows in the frame, with no value that makes Ultralytics drop the image.
 
-    Boxes are cut to the frame, and joints outside it become absent. A box alone, or a crowd, gets a line with every
-    joint absent, from which the stock loss learns that the joints aren't there: pass `people[people.posed]` and hide
-    the others, or train with a loss that skips such lines.
+    Boxes are cut to the frame, and joints outside it become absent, as are all those of a box alone or a crowd.
     """
     people = _in_frame(people, width, height)
     joints = np.where(people.labelled[..., None], people.joints, 0)

@@ -12,7 +12,6 @@ from thermdata.support import words
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.workflows.labelling.queues import queue_frames
-from thermdata.workflows.scoring.flip import measure_uncertainty as measure_uncertainty
 
 
 @dataclass(frozen=True)
