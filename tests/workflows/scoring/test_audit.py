@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import thermdata
 from harness.projects import add_proposals, add_recording, label, predicted, standing
-from thermdata.cli import audit as command
+from thermdata.cli import curation as command
 from thermdata.pose import People
 from thermdata.support.errors import ThermdataError
 from thermdata.workflows.scoring.audit import audit
