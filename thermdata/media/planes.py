@@ -29,17 +29,13 @@ def upright_pixels(frame: av.VideoFrame, reformatter: VideoReformatter) -> NDArr
     return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
 
 
-def is_deep(pixel_format: av.VideoFormat) -> bool:
-    return pixel_format.components[0].bits > 8
-
-
 def _pixels(frame: av.VideoFrame, reformatter: VideoReformatter) -> NDArray[Any]:
     name = frame.format.name
     if name in _PLANAR_YUV and _is_neutral(_plane(frame, 1)) and _is_neutral(_plane(frame, 2)):
         if frame.color_range == ColorRange.JPEG or name.startswith("yuvj"):
             return _plane(frame, 0).copy()
         return cv2.addWeighted(luma := _plane(frame, 0), 255 / 219, luma, 0, -16 * 255 / 219)
-    if not is_deep(frame.format):
+    if frame.format.components[0].bits <= 8:
         rgb = reformatter.reformat(frame, format="rgb24").to_ndarray()
         return rgb[..., 0] if (rgb == rgb[..., :1]).all() else rgb
     if name.startswith("gray"):

@@ -14,7 +14,7 @@ from thermdata.support.errors import ThermdataError
 MAX_PIXELS = 80_000_000
 
 READERS: list[type["Reader"]] = []
-"""In the order in which they are asked for a file: a subclass before its base."""
+"""In the order in which they are asked for a file: the newest first, so a subclass before its base."""
 
 Kind = Literal["video", "stack", "stills"]
 

@@ -45,7 +45,9 @@ def unpacked(archive: Path, scratch: Path | None = None, *, on_damage: Callable[
             _check(archive, members, shutil.disk_usage(folder).free)
             for member, target in [(member, folder / _place(archive, member)) for member in members]:
                 try:
-                    _write(zipped, member, target)
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    with zipped.open(member) as source, target.open("xb") as copy:
+                        shutil.copyfileobj(source, copy)
                 except (BadZipFile, zlib.error, EOFError, UnicodeDecodeError):
                     target.unlink(missing_ok=True)
                     on_damage(f"{archive / member.filename} can't be read: it is damaged. Copy the archive again.")
@@ -85,12 +87,6 @@ def _place(archive: Path, member: ZipInfo) -> Path:
     if name.anchor or not name.parts or any(not part.strip(". ") or PureWindowsPath(part).drive for part in name.parts):
         raise _refusal(archive, f"{member.filename!r} in it points outside it", "Zip the folder again from within.")
     return Path(*name.parts)
-
-
-def _write(zipped: ZipFile, member: ZipInfo, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with zipped.open(member) as source, target.open("xb") as copy:
-        shutil.copyfileobj(source, copy)
 
 
 def _refusal(archive: Path, reason: str, remedy: str = _BY_HAND) -> ThermdataError:

@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from thermdata.media.reader import MAX_PIXELS, Decoded, too_large, unreadable
+from thermdata.media.reader import MAX_PIXELS, Decoded, Reader, too_large, unreadable
 from thermdata.media.readers.stills import StillReader, upright
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # Damage is reported as an error instead.
 
 
-class RawTiffReader(StillReader):
+class RawTiffReader(Reader):
+    suffixes = StillReader.suffixes  # It goes by content, since files get misnamed.
+
     def accepts(self) -> bool:
         if not self.starts_with(b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
             return False
@@ -35,14 +37,6 @@ class RawTiffReader(StillReader):
     def count_frames(self) -> int:
         with self._tiff() as tiff:
             return len(tiff.pages) if any(islice(_full_pages(tiff), 1, None)) else 1
-
-    def is_deep(self) -> bool:
-        return True
-
-    def size(self) -> tuple[int, int]:
-        with self._tiff() as tiff:
-            height, width = tiff.pages.first.shape
-            return (height, width) if tiff.pages.first.tags.valueof("Orientation") in range(5, 9) else (width, height)
 
     @contextmanager
     def _tiff(self) -> Iterator[Any]:

@@ -87,7 +87,7 @@ class VideoReader(Reader):
 
     def is_deep(self) -> bool:
         with _opened(self.path) as (_, stream):
-            return stream.format is not None and planes.is_deep(stream.format)
+            return stream.format is not None and stream.format.components[0].bits > 8
 
 
 def _seconds_after(frame: av.VideoFrame | None, stream: av.VideoStream, timestamp: float) -> float:
