@@ -32,10 +32,10 @@ from thermdata.formats import read_labels
 from thermdata.media import load_image
 from thermdata.media.changes import grey
 from thermdata.pose import People, Predictions
+from thermdata.pose.assignment import assign
 from thermdata.pose.boxes import iou
 from thermdata.pose.oks import UNMATCHED
-from thermdata.propose import Examiner, Proposer, ultralytics_setup  # noqa: F401
-from thermdata.propose.fusion import pair_up
+from thermdata.propose import TTAPredictor, Yolo, ultralytics_setup  # noqa: F401
 from thermdata.simulate import Clip
 from thermdata.store import Method
 from thermdata.workflows.labelling.annotate import open_frame
@@ -53,12 +53,12 @@ def main():
     parser.add_argument("--only", nargs="+", default=["simulated", "real", "stills", "turned"])
     parser.add_argument("--tuning", action="store_true")
     options = parser.parse_args()
-    clips, examiner = TUNING if options.tuning else REPORTED, Examiner(Proposer(WEIGHTS))
+    clips, tta = TUNING if options.tuning else REPORTED, TTAPredictor(Yolo(WEIGHTS))
     for kind in options.only:
         if kind == "turned":
-            turned(examiner, clips["real"])
+            turned(tta, clips["real"])
             continue
-        totals = stills(examiner) if kind == "stills" else video(examiner, kind, clips[kind])
+        totals = stills(tta) if kind == "stills" else video(tta, kind, clips[kind])
         print(f"\n{kind}: {totals[PEER]['people']} people")
         for way, total in totals.items():
             print(
@@ -108,7 +108,7 @@ def footage(project, kind, clip):
     return frames, truths
 
 
-def video(examiner, kind, clips):
+def video(tta, kind, clips):
     totals = defaultdict(Counter)
     for clip in clips:
         with tempfile.TemporaryDirectory() as scratch:
@@ -117,7 +117,7 @@ def video(examiner, kind, clips):
             ways = {PEER: list(yolo_predict(load_image(project.frames.path(frame.image)) for frame in frames))}
             for method in (Method.FAST, Method.THOROUGH):
                 model = project.models.register(method, method, None)
-                propose_stretch(project, examiner, model.id, frames, method)
+                propose_stretch(project, tta, model.id, frames, method)
                 ways[method] = [project.proposals[project.frames[f.id].proposal_id].predictions for f in frames]
             ways["thorough with carry-over"] = list(annotate(project, frames, truths))
         for way, proposals in ways.items():
@@ -135,24 +135,24 @@ def annotate(project, frames, truths):
         next(carry_over(project, frame.id), None)
 
 
-def stills(examiner):
+def stills(tta):
     totals, photos = defaultdict(Counter), read_labels(DATA / "data/coco-people").images
     images = [grey(load_image(photo.path)) for photo in photos]
-    for way, found in {PEER: yolo_predict(images), Method.THOROUGH: map(examiner.people, images)}.items():
+    for way, found in {PEER: yolo_predict(images), Method.THOROUGH: map(tta.people, images)}.items():
         for photo, proposed in zip(photos, found, strict=True):
             totals[way].update(work(photo.people, proposed))
     return totals
 
 
-def turned(examiner, clips):
+def turned(tta, clips):
     """Of the people found upright, how many are found in the same place once the frame is turned."""
     with tempfile.TemporaryDirectory() as scratch:
         project = thermdata.Project.create(scratch)
         thermdata.ingest(project, [CLIPS[clip] for clip in clips], every=50)
         images = [load_image(project.frames.path(frame.image)) for frame in project.frames.find()]
-    upright = {PEER: list(yolo_predict(images)), Method.THOROUGH: list(map(examiner.people, images))}
+    upright = {PEER: list(yolo_predict(images)), Method.THOROUGH: list(map(tta.people, images))}
     print(f"\nturned by 90° each way: {len(images)} real frames")
-    for way, find in {PEER: yolo_predict, Method.THOROUGH: lambda some: map(examiner.people, some)}.items():
+    for way, find in {PEER: yolo_predict, Method.THOROUGH: lambda some: map(tta.people, some)}.items():
         again = Counter()
         for quarters in (1, 3):
             seen = find(np.ascontiguousarray(np.rot90(image, quarters)) for image in images)
@@ -162,7 +162,7 @@ def turned(examiner, clips):
                 back = (width - bottom, left, width - top, right), (top, height - right, bottom, height - left)
                 boxes = np.column_stack(back[quarters // 2])
                 again.update(
-                    {by: len(pair_up(iou(own[row].boxes[:, None], boxes), 0.5)) for by, own in upright.items()}
+                    {by: len(assign(iou(own[row].boxes[:, None], boxes), 0.5)[0]) for by, own in upright.items()}
                 )
         for by, own in upright.items():
             people = 2 * sum(map(len, own))

@@ -14,7 +14,7 @@ import numpy as np
 from thermdata.pose import CONFIDENT
 from thermdata.pose.oks import UNMATCHED, known_mean, match
 from thermdata.pose.skeleton import BODY
-from thermdata.propose import Proposer
+from thermdata.propose import Yolo
 from thermdata.simulate import Clip
 from thermdata.train.starter import ARCHITECTURE, FIRST_SEED, train_starter
 
@@ -45,11 +45,11 @@ def main() -> None:
 
 def score(weights: Path) -> float:
     """Print and return the OKS over every person in the test clips, at full size, with a missed one as 0."""
-    proposer = Proposer(weights)
+    model = Yolo(weights)
     similarities, missed, proposed = [], 0, 0
     for clip in map(Clip, TEST_SEEDS):
         frames = [clip.frame(index) for index in range(0, len(clip), EVERY)]
-        for frame, found in zip(frames, proposer.predict(frame.image for frame in frames), strict=True):
+        for frame, found in zip(frames, model.predict(frame.image for frame in frames), strict=True):
             partners, similarity = match(frame.people[frame.people.posed], found.joints)
             similarities.extend(similarity)
             missed += (partners == UNMATCHED).sum()

@@ -22,8 +22,9 @@ from statistics import median
 
 import numpy as np
 
+from thermdata.pose.assignment import assign
 from thermdata.pose.boxes import iou
-from thermdata.propose.proposer import cuda_devices
+from thermdata.propose.yolo.model import cuda_devices
 
 CLIPS = ("0118_1913", "0111_1803", "0115_1829", "1208_1717", "1230_1202", "0112_1732")
 EVERY = 5
@@ -40,12 +41,16 @@ def main():
     parser.add_argument("clips", nargs="*", type=Path)
     parser.add_argument("--weights", type=Path)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--sparse-head", action="store_true", help="time only the network, with and without it")
     options = parser.parse_args()
     if not ((options.clips and options.weights) or "THERMDATA_TEST_DATA" in os.environ):
         parser.error("set THERMDATA_TEST_DATA, or give clips and --weights")
     data = Path(os.environ.get("THERMDATA_TEST_DATA", ""))
     clips = options.clips or [data / f"data/thermal-video/{name}.mp4" for name in CLIPS]
     weights = options.weights or data / "weights/yolo11n-pose.pt"
+    if options.sparse_head:
+        sparse_head(clips[0], weights)
+        return
     with tempfile.TemporaryDirectory() as scratch:
         compare(clips, weights, options.repeats, Path(scratch))
 
@@ -83,11 +88,45 @@ def compare(clips, weights, repeats, scratch):
     print(f"\nA full pass against PyTorch's joints: {agreement(ours, theirs)}")
 
 
+def sparse_head(clip, weights):
+    """The same OpenVINO settings and real frames for both; the dense network leaves out Ultralytics' decoding."""
+    import openvino as ov
+    import torch
+
+    from thermdata.media.readers import reader_for
+    from thermdata.propose.ultralytics_setup import load_model
+    from thermdata.propose.views import rgb
+    from thermdata.propose.yolo.decode import lowest_logit
+    from thermdata.propose.yolo.network import Network
+
+    class Dense(Network):
+        def forward(self, canvases, _):
+            levels = list(enumerate(self._features(canvases)))
+            return [branch[level](features) for branch in self.branches for level, features in levels]
+
+    frames = [rgb(one.pixels)[None] for one in reader_for(clip).decode(EVERY)][:30]
+    threshold, requests = np.array(lowest_logit(0.25), np.float32), {}
+    for kind in (Dense, Network):
+        network, example = kind(model := load_model(weights)), (torch.tensor(frames[0]), torch.tensor(threshold))
+        network.branches = torch.nn.ModuleList(model.model[-1].one2many.values())
+        converted = ov.convert_model(torch.jit.trace(network, example, check_trace=False), example_input=example)
+        converted.reshape({0: frames[0].shape})
+        requests[kind] = ov.compile_model(converted, "CPU", {"INFERENCE_NUM_THREADS": 1}).create_infer_request()
+    times = {kind: [] for kind in requests}
+    for frame in frames * 3:
+        for kind, request in requests.items():
+            start = time.perf_counter()
+            request.infer([frame, threshold][: len(request.model_inputs)])
+            times[kind].append(1000 * (time.perf_counter() - start))
+    dense, sparse = map(median, times.values())
+    print(f"A pass on one thread: dense {dense:.1f} ms, sparse {sparse:.1f} ms ({dense / sparse:.2f}×)")
+
+
 def full_passes(paths, weights):
     from thermdata.media import load_image
-    from thermdata.propose import Proposer
+    from thermdata.propose import Yolo
 
-    found = Proposer(weights).predict(map(load_image, paths))
+    found = Yolo(weights).predict(map(load_image, paths))
     return [
         {"boxes": one.boxes, "joints": one.joints, "size": load_image(path).shape[1::-1]}
         for path, one in zip(paths, found, strict=True)
@@ -100,11 +139,9 @@ def agreement(ours, theirs):
     for our, their in zip(ours, theirs, strict=True):
         overlap = iou(our["boxes"][:, None], their["boxes"])
         unpaired += sum(overlap.shape)
-        while overlap.size and overlap.max() >= SAME_PERSON_IOU:
-            a, b = np.unravel_index(overlap.argmax(), overlap.shape)
+        for a, b in zip(*assign(overlap, SAME_PERSON_IOU), strict=True):
             offsets = np.clip(our["joints"][a], 0, our["size"]) - their["joints"][b]
             distances.append(np.linalg.norm(offsets, axis=1))
-            overlap[a] = overlap[:, b] = 0
             unpaired -= 2
     return (
         f"mean {np.mean(distances):.2f} px, median {np.median(distances):.2f} px, "
@@ -135,7 +172,7 @@ def with_thermdata(clips, weights, folder):
     propose_people(project, weights=weights)
     seconds = time.perf_counter() - start
     found = []
-    for frame in sorted(project.frames.find(), key=lambda frame: frame.id):
+    for frame in project.frames.find():
         people = project.proposals[frame.proposal_id].predictions
         found.append({"boxes": people.boxes, "source": project.frames.path(frame.image)})
     return found, seconds

@@ -19,8 +19,8 @@ from PIL import Image
 import thermdata
 from thermdata.media import overlay
 from thermdata.pose import People
-from thermdata.propose import Examiner, Proposer
-from thermdata.propose.examiner import Looks
+from thermdata.propose import TTAPredictor, Yolo
+from thermdata.propose.tta import Augmentations
 from thermdata.store import Method
 from thermdata.support.home import home
 from thermdata.workflows.proposing.propose import propose_stretch
@@ -30,9 +30,9 @@ WEIGHTS = DATA / "weights/yolo11n-pose.pt"
 CLIPS = {path.stem: path for path in sorted(DATA.glob("data/thermal-video/*.mp4"))}
 FRAMES = 36
 """Kept frames from the middle of each clip."""
-EXPENSIVE = Looks(
+EXPENSIVE = Augmentations(
     searches=[(1, 0), (1, 30), (1, -30), (1, 90), (1, -90), (1, 180), (0.6, 0), (1.5, 0), (2.2, 0)],
-    study=[(fill, sway) for fill in (0.4, 0.5, 0.6, 0.7, 0.8) for sway in (-6, 6)],
+    refine=[(fill, sway) for fill in (0.4, 0.5, 0.6, 0.7, 0.8) for sway in (-6, 6)],
     crop=0.8,
 )
 SURE = 0.5
@@ -52,7 +52,7 @@ def reference(clip):
         with tempfile.TemporaryDirectory() as scratch:
             project = thermdata.Project.create(scratch)
             frames, model = stretch(project, clip), project.models.register("reference", "reference", None)
-            propose_stretch(project, Examiner(Proposer(WEIGHTS), EXPENSIVE), model.id, frames, Method.THOROUGH)
+            propose_stretch(project, TTAPredictor(Yolo(WEIGHTS), EXPENSIVE), model.id, frames, Method.THOROUGH)
             found = [project.proposals[project.frames[frame.id].proposal_id].predictions for frame in frames]
         kept.write_bytes(pickle.dumps([as_label(*pair) for pair in zip(frames, found, strict=True)]))
     return pickle.loads(kept.read_bytes())

@@ -23,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import thermdata
 from harness.projects import add_simulated
-from thermdata.propose.proposer import cuda_devices
+from thermdata.propose.yolo.model import cuda_devices
 from thermdata.simulate import Clip
 
 CORES = os.cpu_count()

@@ -1,3 +1,5 @@
+from .pose import Predictions as Predictions
+from .propose.model import PoseModel as PoseModel
 from .store import Project as Project
 from .support.errors import ThermdataError as ThermdataError
 from .support.terminal import progress_bar as progress_bar

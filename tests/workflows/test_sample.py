@@ -5,7 +5,7 @@ import pytest
 from harness.projects import add_recording
 from harness.serving import free_port
 from thermdata import ThermdataError, status
-from thermdata.propose import weights
+from thermdata.propose.yolo import weights
 from thermdata.train import starter
 from thermdata.workflows import sample
 from thermdata.workflows.training.train import default_start

@@ -11,12 +11,14 @@ from typing import Self
 import numpy as np
 
 from thermdata.pose import Floats, People, Predictions
+from thermdata.pose.assignment import assign
 from thermdata.pose.boxes import iou, share_inside
+from thermdata.pose.matching import likeness
+from thermdata.pose.oks import SPREAD, keypoint_similarity
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, VISIBLE
 from thermdata.propose.flow import follow
-from thermdata.propose.fusion import SPREAD, likeness, pair_up, same_sides, swapped
-from thermdata.propose.runtime import Pixels
-from thermdata.propose.views import size_of
+from thermdata.propose.fusion import same_sides, swapped
+from thermdata.propose.views import Pixels, size_of
 
 _SAME_PERSON = 0.3
 _SAME_AS_BEFORE = 0.3
@@ -33,7 +35,7 @@ _MIXING = np.array(
         [0.3, 0.5, -0.9, 0.5, 0.1, -0.8, 2.8, -1.2],
     ]
 )
-"""The log odds of each candidate, from the signs in `_mixed`. Fitted to the tuning clips of benchmarks/drags.py."""
+"""The log odds of each candidate, from the features in `_mixed`. Fitted to the tuning clips of benchmarks/drags.py."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +68,10 @@ def carry(
     `before` and `after` are the model's own proposals for the two. `rejected` is whom the annotator deleted on earlier
     frames.
     """
-    size, own = size_of(images[-1]), _as_predictions(label)
+    size, own = size_of(images[-1]), Predictions.of(label.boxes, label.joints, label.labelled)
     moved = follow(own, images)
     expected = replace(moved, confidence=own.confidence)
-    (earlier, _), (later, unclaimed) = _opinions(own, before), _opinions(expected, after)
+    (earlier, _), (later, unclaimed) = _counterparts(own, before), _counterparts(expected, after)
     was_right = _sides(earlier, own) * (earlier.scores > 0)[:, None]
     # Flow can't see a body turn round, so a model that had the sides right keeps some say.
     is_right = _sides(later, expected) + _SAME_AS_BEFORE * np.sign(was_right)
@@ -80,10 +82,10 @@ def carry(
         seen[:, None, None], np.where(placed, _mixed(label, moved, earlier, later), later.joints), moved.joints
     )
     shift = np.where((seen & (earlier.scores > 0))[:, None], later.boxes - earlier.boxes, moved.boxes - label.boxes)
-    boxes = _sound((label.boxes + shift + moved.boxes) / 2, moved.boxes)
+    boxes = _valid_or((label.boxes + shift + moved.boxes) / 2, moved.boxes)
     confidence = np.maximum(moved.confidence * _agreement(joints, moved), later.confidence * _agreement(joints, later))
     frame = np.append([0, 0], size)
-    people = People.of(boxes.clip(0, np.tile(size, 2)), joints, _flags(label, joints, size), crowd=label.crowd)
+    people = People.of(boxes.clip(0, np.tile(size, 2)), joints, _visibility(label, joints, size), crowd=label.crowd)
     people = replace(people, tracks=np.where(label.tracks < 0, later.tracks, label.tracks))
     gone = label.posed & ~seen & _lost_among(after, moved, label)
     kept = Carried(people, confidence)[(share_inside(boxes, frame) > _STILL_THERE) & (people.areas > 0) & ~gone]
@@ -96,12 +98,10 @@ def carry(
 
 
 def between(onward: Carried, backward: Carried, share: float) -> Carried:
-    """Two proposals for a frame that lies this share of the way from one label to another, as one."""
-    first, second = onward.predictions, backward.predictions
-    pairs = np.array(pair_up(likeness(first, second), _SAME_PERSON), np.intp).reshape(-1, 2)
-    (nearer, rows), (further, others) = sorted(
-        [(onward, pairs[:, 0]), (backward, pairs[:, 1])], key=lambda side: (side[0] is onward) != (share <= 0.5)
-    )
+    """Blend two proposals for a frame that lies this share of the way from one label to another."""
+    pairs = assign(likeness(onward.predictions, backward.predictions), _SAME_PERSON)
+    sides = list(zip((onward, backward), pairs, strict=True))
+    (nearer, rows), (further, others) = sides if share <= 0.5 else sides[::-1]
     near, far, far_share = nearer.people[rows], further.people[others], min(share, 1 - share)
     weights = np.array([(1 - far_share) * nearer.confidence[rows], far_share * further.confidence[others]]) + 1e-3
     weights[1] *= far.labelled & near.labelled
@@ -115,11 +115,11 @@ def between(onward: Carried, backward: Carried, share: float) -> Carried:
 
 def deleted_from(proposal: Predictions, label: People) -> Predictions:
     """The proposed people that a label has no counterpart of."""
-    return proposal[np.delete(np.arange(len(proposal)), [row for _, row in _pairs(_as_predictions(label), proposal)])]
+    return proposal[np.delete(np.arange(len(proposal)), assign(likeness(label, proposal), _SAME_PERSON)[1])]
 
 
 def _lost_among(others: Predictions, moved: Predictions, label: People) -> np.ndarray:
-    """(n,): whom flow has lost where people cross. Their joints would go off with whoever passes."""
+    """(n,): the people whom flow has lost at a crossing, and whose joints would follow somebody else."""
     followed = moved.confidence.sum(axis=1) / label.labelled.sum(axis=1).clip(min=1)
     covered = share_inside(moved.boxes[:, None], others.boxes).sum(axis=1)
     return np.asarray((followed < _WELL_FOLLOWED) & (covered > _AMONG_OTHERS))
@@ -130,60 +130,48 @@ def _mixed(label: People, moved: Predictions, earlier: Predictions, later: Predi
     had = (earlier.scores > 0)[:, None]
     correction = np.where(had[..., None], label.joints - earlier.joints, 0)
 
-    def felt(offsets: Floats) -> Floats:
+    def distance(offsets: Floats) -> Floats:
         return np.asarray(np.log1p(4 * np.linalg.norm(offsets, axis=2) / scale))
 
-    signs = np.broadcast_arrays(
+    features = np.broadcast_arrays(
         1.0,
         moved.confidence,
-        np.where(had, felt(correction), 1),
-        felt(moved.joints - label.joints),
-        felt(later.joints - moved.joints),
-        felt(later.joints + correction - moved.joints),
+        np.where(had, distance(correction), 1),
+        distance(moved.joints - label.joints),
+        distance(later.joints - moved.joints),
+        distance(later.joints + correction - moved.joints),
         later.confidence,
         label.visibility == VISIBLE,
     )
-    odds = np.exp(np.stack(signs, axis=2) @ _MIXING.T)
+    odds = np.exp(np.stack(features, axis=2) @ _MIXING.T)
     candidates = np.stack([moved.joints, later.joints, later.joints + correction], axis=2)
     return np.asarray((odds[..., None] * candidates).sum(axis=2) / odds.sum(axis=2)[..., None])
 
 
-def _as_predictions(label: People) -> Predictions:
-    return Predictions.of(label.boxes, label.joints, label.labelled)
+def _counterparts(people: Predictions, proposal: Predictions) -> tuple[Predictions, Predictions]:
+    """The proposed pose of each person, with a score of 0 where there is none; and the rest of the proposal."""
+    rows, paired = assign(likeness(people, proposal), _SAME_PERSON)
+    posed, which = people.confidence[rows].any(axis=1), np.arange(len(people))
+    which[rows[posed]] = len(people) + paired[posed]
+    found = Predictions.joined([Predictions.of(people.boxes, people.joints, 0, 0), proposal])[which]
+    return found, proposal[np.delete(np.arange(len(proposal)), paired)]
 
 
-def _pairs(people: Predictions, proposal: Predictions) -> list[tuple[int, int]]:
-    posed = people.confidence.sum(axis=1, keepdims=True) > 0
-    return pair_up(
-        np.where(posed, likeness(people, proposal), iou(people.boxes[:, None], proposal.boxes)), _SAME_PERSON
-    )
-
-
-def _opinions(people: Predictions, proposal: Predictions) -> tuple[Predictions, Predictions]:
-    """The model's view of each person, with a score of 0 where it has none; and whom else it sees."""
-    paired = dict(_pairs(people, proposal))
-    posed, found = people.confidence.sum(axis=1) > 0, [Predictions.of()]
-    for row in range(len(people)):
-        blank = Predictions.of(people.boxes[row], people.joints[row], 0, 0)
-        found.append(proposal[[paired[row]]] if row in paired and posed[row] else blank)
-    return Predictions.joined(found), proposal[np.delete(np.arange(len(proposal)), list(paired.values()))]
-
-
-def _sides(opinions: Predictions, people: Predictions) -> Floats:
+def _sides(proposed: Predictions, people: Predictions) -> Floats:
     placed = np.where(people.confidence[..., None] > 0, people.joints, np.inf)
-    return same_sides(opinions.joints, placed, people.areas)
+    return same_sides(proposed.joints, placed, people.areas)
 
 
 def _agreement(joints: Floats, other: People | Predictions) -> Floats:
-    return np.asarray(np.exp(-np.square(joints - other.joints).sum(axis=2) / (other.areas[:, None] * SPREAD + 1e-9)))
+    return keypoint_similarity(joints - other.joints, other.areas)
 
 
-def _sound(boxes: Floats, otherwise: Floats) -> Floats:
+def _valid_or(boxes: Floats, otherwise: Floats) -> Floats:
     return np.where((boxes[:, 2:] > boxes[:, :2]).all(axis=1, keepdims=True), boxes, otherwise)
 
 
-def _flags(label: People, joints: Floats, size: Floats) -> np.ndarray:
-    """The label's, except that a joint is absent outside the frame, and visible once it has come into it."""
+def _visibility(label: People, joints: Floats, size: Floats) -> np.ndarray:
+    """As in the label, except that a joint is absent outside the frame, and visible once it has come into it."""
     was_inside, inside = (((xy >= 0) & (xy <= size)).all(axis=2) for xy in (label.joints, joints))
     entered = ~was_inside & label.posed[:, None] & (label.visibility == ABSENT)
     return np.where(inside, np.where(entered, VISIBLE, label.visibility), ABSENT).reshape(-1, JOINT_COUNT)

@@ -1,4 +1,4 @@
-"""Following joints from one kept frame to the next, through the frames between them."""
+"""Optical flow: following joints from one kept frame to the next, through the frames between them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ import numpy as np
 from thermdata.media.changes import grey
 from thermdata.pose import Floats, Predictions
 from thermdata.pose.boxes import centres, extents
-from thermdata.propose.runtime import Pixels
+from thermdata.propose.views import Pixels
 
 _SIDE = 192
 _FILL = 0.7
@@ -22,7 +22,7 @@ _GRID = np.stack(np.meshgrid(*[np.linspace(0.25, 0.75, 5)] * 2), axis=2).reshape
 
 
 def follow(people: Predictions, images: Sequence[Pixels]) -> Predictions:
-    """From the first image to the last. Each joint's confidence is how well it could be followed.
+    """Move people from the first image to the last. Each joint's confidence is how well it could be followed.
 
     A joint with confidence 0 has no place, and goes where the body does.
     """

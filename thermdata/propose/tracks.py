@@ -1,4 +1,4 @@
-"""One identity for each person through a recording, and what their neighbours in time say of each pose."""
+"""Tracking people through a recording, and smoothing their poses over time."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,10 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from thermdata.pose import CONFIDENT, NO_TRACK, Floats, Predictions
+from thermdata.pose.assignment import assign
 from thermdata.pose.boxes import iou
+from thermdata.pose.matching import likeness
+from thermdata.pose.oks import keypoint_similarity
 from thermdata.propose.flow import follow
-from thermdata.propose.fusion import IN_PART, SPREAD, TOLERANCE, likeness, pair_up, same_sides, swapped
-from thermdata.propose.runtime import Pixels
+from thermdata.propose.fusion import IN_PART, TOLERANCE, same_sides, swapped
+from thermdata.propose.views import Pixels
 
 LONGEST_GAP = 3
 """The kept frames for which somebody may be out of sight and still be the same person."""
@@ -24,14 +27,14 @@ _NEIGHBOURS_WEIGHT = 0.6
 
 @dataclass(frozen=True)
 class Step:
-    """A kept frame. Everyone who has a track already keeps it, and their sides."""
+    """The people of one kept frame, to be tracked. Anyone who has a track already keeps it, and their sides."""
 
     people: Predictions
     joined: bool
     """Whether it goes on from the step before, with no cut or freeze between them."""
-    arrived: Predictions | None = None
+    flowed_forward: Predictions | None = None
     """The people of the step before, followed to this one."""
-    returned: Predictions | None = None
+    flowed_back: Predictions | None = None
     """This step's people, followed back to the one before."""
 
 
@@ -55,7 +58,7 @@ def link(steps: Sequence[Step], first_track: int) -> list[Predictions]:
 
 
 def _tracks(steps: Sequence[Step]) -> list[list[tuple[int, int]]]:
-    """Of each, the step and row of every sighting."""
+    """Match people from step to step. A track is a list of the step and row of each sighting."""
     tracks: list[list[tuple[int, int]]] = []
     alive: list[list[tuple[int, int]]] = []
     for time, step in enumerate(steps):
@@ -65,7 +68,7 @@ def _tracks(steps: Sequence[Step]) -> list[list[tuple[int, int]]]:
             expected = Predictions.joined([_onward(steps, *track[-1]) for track in alive])
             waited = np.array([time - track[-1][0] - 1 for track in alive])[:, None]
             alike = np.maximum(likeness(expected, step.people), 0.7 * iou(expected.boxes[:, None], step.people.boxes))
-            taken = {row: alive[one] for one, row in pair_up(alike * 0.9**waited, _SAME_PERSON)}
+            taken = {row: alive[one] for one, row in zip(*assign(alike * 0.9**waited, _SAME_PERSON), strict=True)}
         for row in range(len(step.people)):
             if row not in taken:
                 taken[row] = []
@@ -77,13 +80,12 @@ def _tracks(steps: Sequence[Step]) -> list[list[tuple[int, int]]]:
 
 def _onward(steps: Sequence[Step], time: int, row: int) -> Predictions:
     """Where this person is expected in the next step."""
-    arrived, own = steps[time + 1].arrived, steps[time].people[[row]]
-    return own if arrived is None else replace(arrived[[row]], confidence=arrived.confidence[[row]] * own.confidence)
+    return _flowed(steps[time].people, steps[time + 1].flowed_forward, row)
 
 
-def _backward(steps: Sequence[Step], time: int, row: int) -> Predictions:
-    returned, own = steps[time].returned, steps[time].people[[row]]
-    return own if returned is None else replace(returned[[row]], confidence=returned.confidence[[row]] * own.confidence)
+def _flowed(people: Predictions, moved: Predictions | None, row: int) -> Predictions:
+    own = people[[row]]
+    return own if moved is None else replace(moved[[row]], confidence=moved.confidence[[row]] * own.confidence)
 
 
 def _refined(
@@ -94,23 +96,23 @@ def _refined(
         return
     times = np.array([time for time, _ in places])
     onward = Predictions.joined([_onward(steps, *place) for place in places[:-1]])
-    backward = Predictions.joined([_backward(steps, *place) for place in places[1:]])
+    backward = Predictions.joined([_flowed(steps[t].people, steps[t].flowed_back, row) for t, row in places[1:]])
     # With each part moved into place first, or a head that slips by an eye's width would seem swapped.
     slips = IN_PART.T @ (IN_PART @ (people.joints[1:] - onward.joints) / IN_PART.sum(axis=1, keepdims=True))
     swaps = _swaps(people, same_sides(onward.joints + slips, people.joints[1:], people.areas[1:]))
     people, onward, backward = swapped(people, swaps), swapped(onward, swaps[:-1]), swapped(backward, swaps[1:])
     # Without optical flow, the neighbours would make a pose lag.
-    followed = [False, *(b - a == 1 and steps[b].arrived is not None for a, b in pairwise(times)), False]
+    followed = [False, *(b - a == 1 and steps[b].flowed_forward is not None for a, b in pairwise(times)), False]
     for row, time in enumerate(times):
         others = [onward[[row - 1]]] if followed[row] else []
         others += [backward[[row]]] if followed[row + 1] else []
-        yield time, _steadied(people[[row]], others) if others else people[[row]]
+        yield time, _smoothed(people[[row]], others) if others else people[[row]]
     for row in np.flatnonzero(np.diff(times) > 1).tolist():
         ends = Predictions.joined([onward[[row]], backward[[row]]])
         if iou(*ends.boxes) > _SURE_ACROSS_A_GAP:
             gap = range(times[row] + 1, times[row + 1])
             for time, share in zip(gap, np.linspace(0, 1, len(gap) + 2)[1:-1], strict=True):
-                filled = _between(ends, share)
+                filled = _interpolated(ends, share)
                 if not (likeness(filled, steps[time].people) > 0.5).any():
                     yield time, filled
 
@@ -129,16 +131,16 @@ def _swaps(people: Predictions, continuity: Floats) -> np.ndarray:
     return np.array(path[::-1], np.bool_)
 
 
-def _steadied(person: Predictions, neighbours: list[Predictions]) -> Predictions:
-    """Each joint is drawn towards those that optical flow brings, as far as they are near and well followed."""
-    opinions = Predictions.joined([person, *neighbours])
-    offsets = opinions.joints - person.joints
-    weights = opinions.confidence * np.exp(-np.square(offsets).sum(axis=2) / (TOLERANCE * person.areas * SPREAD))
+def _smoothed(person: Predictions, neighbours: list[Predictions]) -> Predictions:
+    """Smooth a pose: each joint moves towards those that optical flow brings, if they are near and well followed."""
+    poses = Predictions.joined([person, *neighbours])
+    offsets = poses.joints - person.joints
+    weights = poses.confidence * keypoint_similarity(offsets, TOLERANCE * person.areas)
     weights[0] = weights[0] / _NEIGHBOURS_WEIGHT + 1e-6
     return replace(person, joints=person.joints + (weights[..., None] * offsets).sum(0) / weights.sum(0)[:, None])
 
 
-def _between(ends: Predictions, share: float) -> Predictions:
-    """Nobody saw this pose, so all its joints are doubtful."""
+def _interpolated(ends: Predictions, share: float) -> Predictions:
+    """Interpolate a pose across a gap. No model saw it, so all its joints are doubtful."""
     boxes, joints = (np.einsum("n,n...", [1 - share, share], values) for values in (ends.boxes, ends.joints))
     return Predictions.of(boxes, joints, np.minimum(ends.confidence.mean(axis=0), _FILLED_DOUBT), CONFIDENT)

@@ -10,8 +10,9 @@ class Model:
     id: int
     name: str
     sha256: str
+    """Of its weights. One that has no file has another unique text here."""
     weights: str | None
-    """What to pass as `weights` to use it again; None for predictions that were imported."""
+    """What to pass as `weights` to use it again; None for imported predictions and for a `PoseModel` object."""
 
 
 class Models:

@@ -11,18 +11,19 @@ from thermdata.curate.scores import penalised_oks, score_frame
 from thermdata.pose import CONFIDENT, People, Predictions
 from thermdata.pose.oks import known_mean
 from thermdata.pose.skeleton import JOINT_COUNT
-from thermdata.propose.decode import best_of_each
+from thermdata.propose.fusion import non_max_suppression
+from thermdata.propose.yolo.decode import decode, lowest_logit
+from thermdata.propose.yolo.runtime import Candidates, Layout
 from thermdata.train.losses import CROWD
 
 
 class Validation:
     def __init__(self, model: Any, batches: Iterable[dict[str, Any]], precision: torch.dtype) -> None:
-        """Takes over the model."""
+        """Scores sets of parameters on these batches. `model` is changed."""
         self._model, self._batches, self._precision = model.eval(), batches, precision
         self._device = next(model.parameters()).device
         self._head = model.model[-1]
-        self._head.training = True  # It then leaves decoding to us, who do it in float32.
-        next(iter(batches))  # The loader's workers must be forked from the main thread. It goes round in a circle.
+        self._head.training = True  # It then leaves decoding to us, who do it in float64.
 
     @torch.no_grad()
     def __call__(self, parameters: dict[str, torch.Tensor]) -> dict[str, float]:
@@ -40,13 +41,14 @@ class Validation:
         pixels = images.to(self._device).contiguous(memory_format=torch.channels_last) / 255
         with torch.autocast(self._device.type, self._precision, self._precision != torch.float32):
             outputs = self._model(pixels)
-        exact = {name: outputs[name].float() for name in ("boxes", "scores", "kpts")}
-        cells = self._head._inference(exact | {"feats": [grid[:, :1].float() for grid in outputs["feats"]]})
-        image, cell = (cells[:, 4] >= CONFIDENT).nonzero().T
-        owners, rows = image.cpu().numpy(), cells[image, :, cell].cpu().numpy()
-        points = rows[:, 5:].reshape(-1, JOINT_COUNT, 3)
-        votes = Predictions.of(xywh2xyxy(rows[:, :4]), points[..., :2], points[..., 2], rows[:, 4])
-        return (best_of_each(votes[np.flatnonzero(owners == index)], CONFIDENT) for index in range(len(images)))
+        grids = [np.indices(grid.shape[2:]).reshape(2, -1).T for grid in outputs["feats"]]
+        cells = np.concatenate([np.insert(grid, 0, level, axis=1) for level, grid in enumerate(grids)])
+        image, cell = (outputs["scores"][:, 0] > lowest_logit(CONFIDENT)).nonzero().T
+        logits, sides, joints = (outputs[n][image, :, cell].float().cpu().numpy() for n in ("scores", "boxes", "kpts"))
+        sides, joints = sides.reshape(-1, 4, self._head.reg_max), joints.reshape(-1, JOINT_COUNT, 3)
+        layout = Layout(max(images.shape[2:]), self._head.stride.tolist())
+        found, owners = decode(Candidates(cells[cell.cpu().numpy()], logits[:, 0], sides, joints), layout), image.cpu()
+        return (non_max_suppression(found[owners.numpy() == index], CONFIDENT) for index in range(len(images)))
 
 
 def _people(batch: dict[str, Any], index: int) -> People:

@@ -2,7 +2,7 @@ import threading
 
 from harness.serving import eventually
 from thermdata import ingest, propose_people
-from thermdata.propose import Proposer
+from thermdata.propose import Yolo
 from thermdata.simulate import Clip
 from thermdata.workflows.proposing import model_service
 
@@ -14,19 +14,19 @@ def test_a_click_waits_for_one_call_of_the_model_and_then_has_it_alone(project, 
     propose_people(project, weights=weights)
     service, callers, go_on = model_service.ModelService(project), [], threading.Event()
     service.find_person(1, [320, 256]).result(120)
-    votes = Proposer.votes
+    predict = Yolo.predict
 
-    def held_votes(*arguments):
+    def held_predict(*arguments, **keywords):
         callers.append(threading.current_thread())
         go_on.wait(120)
-        return votes(*arguments)
+        return predict(*arguments, **keywords)
 
     def click_waits():
         if free := model_service._CLICK.acquire(blocking=False):
             model_service._CLICK.release()
         return not free
 
-    monkeypatch.setattr(Proposer, "votes", held_votes)
+    monkeypatch.setattr(Yolo, "predict", held_predict)
     service.prefetch("editor", [1, 2])
     eventually(lambda: callers)
     click = service.find_person(1, [320, 256])

@@ -197,7 +197,7 @@ def test_the_command_prints_the_picks(project):
 
 @pytest.mark.parametrize(("whole", "most"), [(True, 0.15), (False, 0.25)], ids=["full passes", "crops"])
 def test_the_flipped_pass_resumes_and_agrees_on_a_clear_person(project, shared, weights, monkeypatch, whole, most):
-    monkeypatch.setattr("thermdata.propose.Proposer.on_gpu", whole)
+    monkeypatch.setattr("thermdata.propose.yolo.openvino_runtime.OpenVinoRuntime.on_gpu", whole)
     ingest(project, [shared / "data/thermal-video/0118_1904.mp4"], every=20)
     propose_people(project, weights=weights)
 

@@ -15,8 +15,8 @@ import thermdata.propose.ultralytics_setup  # noqa: F401
 from thermdata.curate.precision import LOWEST_SCORE, ranked
 from thermdata.media import load_image
 from thermdata.pose import Predictions
-from thermdata.propose import Proposer
-from thermdata.propose.torch_runtime import TorchRuntime, find_gpu
+from thermdata.propose import Yolo
+from thermdata.propose.yolo.torch_runtime import TorchRuntime, find_gpu
 from thermdata.support.errors import ThermdataError
 from thermdata.train import DivergedError, fit, models
 from thermdata.train.files import LOG
@@ -50,8 +50,9 @@ def run_trial(trial: Trial) -> None:
 
 def _test(trial: Trial, weights: Path) -> None:
     """Predict on the test split, in float32 on any device, so that arms from unlike machines can be compared."""
-    proposer = Proposer(TorchRuntime(weights, find_gpu() or "cpu"), min_score=LOWEST_SCORE)
-    found = list(map(ranked, proposer.predict(load_image(one.path) for one in read_snapshot(trial.data, "test"))))
+    yolo = Yolo(TorchRuntime(weights, find_gpu() or "cpu"))
+    images = (load_image(one.path) for one in read_snapshot(trial.data, "test"))
+    found = list(map(ranked, yolo.predict(images, min_score=LOWEST_SCORE)))
     everyone = Predictions.joined(found)
     arrays = {field.name: getattr(everyone, field.name) for field in fields(everyone)}
     np.savez(trial.folder / TESTED, counts=list(map(len, found)), **arrays)
@@ -76,9 +77,9 @@ def _time_steps(trial: Trial) -> dict[str, float]:
 def _time_frames(trial: Trial) -> dict[str, float]:
     model = models.starting_model(trial.start).eval()
     model.args, parameters = {"imgsz": trial.settings.imgsz}, sum(one.numel() for one in model.parameters())
-    proposer, times = Proposer(TorchRuntime(model, find_gpu() or "cpu")), []
+    yolo, times = Yolo(TorchRuntime(model, find_gpu() or "cpu")), []
     for example in islice(cycle(read_snapshot(trial.data, "test")), _FRAMES_TIMED):
         image, began = load_image(example.path), time.perf_counter()
-        next(proposer.predict([image]))
+        next(yolo.predict([image]))
         times.append(time.perf_counter() - began)
     return {"parameters": parameters, "ms_per_frame": 1000 * median(times)}

@@ -1,4 +1,4 @@
-"""A frame's label improving the proposals around it."""
+"""Carry-over: using a frame's label to improve the proposals on the frames around it."""
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -8,9 +8,9 @@ import numpy as np
 from thermdata.pose import People, Predictions
 from thermdata.propose.carry import Carried, between, carry, deleted_from
 from thermdata.store import LABELLED, Frame, Mode, Project, State
-from thermdata.workflows.footage.sources import Passage, passages
+from thermdata.workflows.footage.sources import Segment, segments
 
-AHEAD = 3
+CARRIED_FRAMES = 3
 """The frames that a label reaches by itself. Each that is accepted takes it further."""
 LONGEST_FILL = 25
 """The most frames between two done ones that are filled in from both."""
@@ -29,12 +29,12 @@ def carry_over(project: Project, frame_id: int) -> Iterator[None]:
     label = _label(project, frame)
     later, end = _gap(project, frame, 1)
     if label is None:  # What was carried from it no longer holds.
-        project.proposals.drop_carried(one.id for one in later[: None if end else AHEAD])
+        project.proposals.drop_carried(one.id for one in later[: None if end else CARRIED_FRAMES])
         return
     earlier, start = _gap(project, frame, -1)
     # The next frame first: the annotator is about to see it.
-    way = list(passages(project, frame, later[:AHEAD][-1])) if later else []
-    for target, carried in _chain(project, way, label):
+    path = list(segments(project, frame, later[:CARRIED_FRAMES][-1])) if later else []
+    for target, carried in _chain(project, path, label):
         _offer(project, target, carried)
         yield
     if frame.state in LABELLED:
@@ -59,34 +59,34 @@ def _gap(project: Project, frame: Frame, direction: int) -> tuple[list[Frame], F
 
 
 def _fill(project: Project, first: Frame, last: Frame) -> None:
-    way = list(passages(project, first, last))
-    back = [Passage(last, [], False)] + [
-        Passage(before.frame, after.images[::-1], after.unbroken)
-        for before, after in zip(way[-2::-1], way[::-1], strict=False)
+    path = list(segments(project, first, last))
+    back = [Segment(last, [], False)] + [
+        Segment(before.frame, after.images[::-1], after.unbroken)
+        for before, after in zip(path[-2::-1], path[::-1], strict=False)
     ]
     onward, backward = (
         {
             frame.id: carried
             for frame, carried in _chain(project, one[:-1], _label(project, one[0].frame) or People.of())
         }
-        for one in (way, back)
+        for one in (path, back)
     )
-    for place, passage in enumerate(way[1:-1], 1):
-        ours, theirs = onward.get(passage.frame.id), backward.get(passage.frame.id)
-        if carried := between(ours, theirs, place / (len(way) - 1)) if ours and theirs else ours or theirs:
-            _offer(project, passage.frame, carried)
+    for place, segment in enumerate(path[1:-1], 1):
+        ours, theirs = onward.get(segment.frame.id), backward.get(segment.frame.id)
+        if carried := between(ours, theirs, place / (len(path) - 1)) if ours and theirs else ours or theirs:
+            _offer(project, segment.frame, carried)
 
 
-def _chain(project: Project, way: Sequence[Passage], label: People) -> Iterator[tuple[Frame, Carried]]:
-    """From the first passage's frame, whose label this is, up to a cut or a freeze."""
-    if not way:
+def _chain(project: Project, path: Sequence[Segment], label: People) -> Iterator[tuple[Frame, Carried]]:
+    """Carry the label of the first segment's frame along the others, up to a cut or a freeze."""
+    if not path:
         return
-    before = _proposed(project, way[0].frame)
-    rejected = [deleted_from(before, label), *_rejected_before(project, way[0].frame)]
-    for passage in takewhile(lambda one: one.unbroken, way[1:]):
-        after = _proposed(project, passage.frame)
-        carried = carry(label, before, after, passage.images, Predictions.joined(rejected))
-        yield passage.frame, carried
+    before = _proposed(project, path[0].frame)
+    rejected = [deleted_from(before, label), *_rejected_before(project, path[0].frame)]
+    for segment in takewhile(lambda one: one.unbroken, path[1:]):
+        after = _proposed(project, segment.frame)
+        carried = carry(label, before, after, segment.images, Predictions.joined(rejected))
+        yield segment.frame, carried
         label, before = carried.people, after
 
 

@@ -3,7 +3,7 @@
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
@@ -13,10 +13,10 @@ from typing import Any
 
 from thermdata.media import load_image
 from thermdata.pose import Predictions
-from thermdata.propose import Examiner, Proposer
+from thermdata.propose import TTAPredictor, Yolo
 from thermdata.store import Frame, Method, Project, State
 from thermdata.support.errors import ThermdataError
-from thermdata.workflows.proposing.carry import AHEAD, carry_over
+from thermdata.workflows.proposing.carry import CARRIED_FRAMES, carry_over
 from thermdata.workflows.proposing.models import default_weights, find_model, weights_of
 from thermdata.workflows.proposing.propose import propose_stretch
 
@@ -87,7 +87,7 @@ class ModelService:
             beside = self._project.frames.beside
             same = takewhile(lambda one: self._is_plain(one, model_id), beside(first, _STRETCH - 1))
             propose_stretch(self._project, predictor, model_id, [first, *same], Method.THOROUGH, only_plain=True)
-            if labelled := next((one for one in beside(first, -AHEAD) if one.head_id), None):
+            if labelled := next((one for one in beside(first, -CARRIED_FRAMES) if one.head_id), None):
                 self.carry_from(labelled.id)  # The new proposals have replaced what was carried over.
             self._to_prefetch.setdefault(editor, wanted)
             self._prefetching.submit(_attempt, self._prefetch, editor)
@@ -105,10 +105,10 @@ class _Models:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._loaded: dict[int, Examiner] = {}
+        self._loaded: dict[int, TTAPredictor] = {}
         self._missing_until: dict[int, float] = {}
 
-    def of(self, frame: Frame) -> tuple[Examiner, int] | None:
+    def of(self, frame: Frame) -> tuple[TTAPredictor, int] | None:
         """The model of the frame's proposal, if its weights are at hand."""
         if not frame.proposal_id:
             return None
@@ -121,25 +121,25 @@ class _Models:
             self._missing_until[model.id] = time.monotonic() + _RETRY_SECONDS
         return None
 
-    def default(self) -> tuple[Examiner, int]:
+    def default(self) -> tuple[TTAPredictor, int]:
         model, path = find_model(self._project, default_weights(self._project))
         return self._load(model.id, path)
 
-    def _load(self, model_id: int, path: Path) -> tuple[Examiner, int]:
+    def _load(self, model_id: int, path: Path) -> tuple[TTAPredictor, int]:
         with _CLICK, _MODEL:
             if model_id not in self._loaded:
-                predictor = Examiner(_LockedModel(path))
+                predictor = TTAPredictor(_LockedModel(path))
                 predictor.warm_up()
                 self._loaded = dict([*list(self._loaded.items())[-1:], (model_id, predictor)])
             return self._loaded[model_id], model_id
 
 
-class _LockedModel(Proposer):
-    def votes(self, looks: Iterable[Any], min_score: float) -> Iterator[Predictions]:
+class _LockedModel(Yolo):
+    def predict(self, *arguments: Any, **keywords: Any) -> Iterator[Predictions]:
         with _CLICK:
             pass  # Lets a click that waits go first.
         with _MODEL:
-            return iter(list(super().votes(looks, min_score)))
+            return iter(list(super().predict(*arguments, **keywords)))
 
 
 @cache

@@ -1,11 +1,12 @@
-"""From what a user calls a model to its file."""
+"""Finding the model that a user means by `weights`, and recording it in the project."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from thermdata.propose import DEFAULT_WEIGHTS, find_weights
+from thermdata.propose import DEFAULT_WEIGHTS, Yolo, find_weights
+from thermdata.propose.model import CheckedModel, PoseModel, Predictor
 from thermdata.store import Model, Project
 from thermdata.support.errors import ThermdataError
 from thermdata.support.files import sha256
@@ -41,7 +42,7 @@ def default_weights(project: Project) -> str:
 
 
 def default_start(project: Project) -> str:
-    """The sample names its starter model here when pretrained weights can't be fetched."""
+    """What training starts from. The sample sets its starter model when pretrained weights can't be fetched."""
     return project.setting("weights") or DEFAULT_WEIGHTS
 
 
@@ -68,7 +69,22 @@ def export_model(
     )
 
 
+def find_any_model(project: Project, weights: Weights | PoseModel) -> tuple[Model, Path | CheckedModel]:
+    """As `find_model`, for a `PoseModel` too. That can't be hashed, so it is known by its name, and never cached."""
+    if isinstance(weights, str | os.PathLike | None):
+        return find_model(project, weights)
+    model = CheckedModel(weights)
+    return project.models.register(model.name, f"object {model.name}", None), model
+
+
+def load(source: Path | Predictor) -> Predictor:
+    return Yolo(source) if isinstance(source, Path) else source
+
+
 def find_model(project: Project, weights: Weights) -> tuple[Model, Path]:
+    """A checkpoint's record in the project, added if it is new, and its file."""
+    if not isinstance(weights, str | os.PathLike | None):
+        raise ThermdataError("This needs a checkpoint or a run. A PoseModel object can propose, score and be compared.")
     name = os.fspath(weights or default_weights(project))
     if run := project.runs.get(name):
         if run.model_id is None:
@@ -80,7 +96,7 @@ def find_model(project: Project, weights: Weights) -> tuple[Model, Path]:
 
 
 def weights_of(project: Project, model: Model) -> Path | None:
-    """None for imported predictions, and for a file that has been moved or overwritten since."""
+    """A model's file. None for imported predictions, a `PoseModel`, and a file since moved or overwritten."""
     if model.weights is None:
         return None
     try:

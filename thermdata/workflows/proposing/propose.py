@@ -1,22 +1,24 @@
-"""A model's opinion of the project's frames."""
+"""Proposing people in the project's frames, and storing them with their tracks."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from pathlib import Path
 
 from thermdata.media import load_image
 from thermdata.media.changes import is_cut
 from thermdata.pose import Predictions
-from thermdata.propose import Examiner, Proposer
-from thermdata.propose.follower import STRETCH, follow_video
+from thermdata.propose import TTAPredictor
+from thermdata.propose.crops import STRETCH, predict_video
+from thermdata.propose.model import PoseModel
 from thermdata.propose.tracks import LONGEST_GAP, Step, link, step_after
 from thermdata.store import LABELLED, Frame, Method, Project, State
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
-from thermdata.workflows.footage.sources import passages
-from thermdata.workflows.proposing.models import Weights, find_model
+from thermdata.workflows.footage.sources import segments
+from thermdata.workflows.proposing.models import Weights, find_any_model, load
 
 EFFORTS = (Method.FAST, Method.THOROUGH)
 
@@ -40,37 +42,39 @@ class Proposed:
 
 
 def propose_people(
-    project: Project, *, weights: Weights = None, effort: str = Method.FAST, progress: Progress = silent
+    project: Project, *, weights: Weights | PoseModel = None, effort: str = Method.FAST, progress: Progress = silent
 ) -> Proposed:
     """Propose people in each frame that lacks this model's proposal at this effort or more, unlabelled frames first.
 
-    `effort` is `fast`, or `thorough`, which needs fewer corrections. Labels and drafts stay as they are.
+    `effort` is `fast`, or `thorough`, which needs fewer corrections. Labels and drafts stay as they are. A `PoseModel`
+    may have changed since it last proposed, so it proposes in every frame.
     """
     if effort not in EFFORTS:
         raise ThermdataError(f"There is no effort {effort!r}. Choose {' or '.join(EFFORTS)}.")
     if not len(project.frames):
         raise ThermdataError("The project has no frames to propose people in. Ingest some footage first.")
     progress("Finding the weights", 0, 0)
-    (model, path), method = find_model(project, weights), Method(effort)
+    (model, source), method = find_any_model(project, weights), Method(effort)
     proposed = project.proposals.frames_of(model.id, EFFORTS[EFFORTS.index(method) :])
     frames = list(project.frames.find())
-    wanted = {frame.id for frame in frames if frame.id not in proposed and frame.state is not State.EXCLUDED}
+    wanted = {frame.id for frame in frames if frame.state is not State.EXCLUDED}
+    wanted -= proposed if isinstance(source, Path) else set()
     if not wanted:
         return Proposed(model.name, 0, 0)
     progress("Preparing the model", 0, 0)
-    examiner, done, people = Examiner(Proposer(path)), 0, 0
+    tta, done, people = TTAPredictor(load(source)), 0, 0
     chunks = _chunks(frames, wanted, _AT_A_TIME[method])
     for chunk in sorted(chunks, key=lambda chunk: all(frame.state in LABELLED for frame in chunk)):
-        progress(f"Finding people on {examiner.proposer.device}", done, len(wanted))
-        people += propose_stretch(project, examiner, model.id, chunk, method)
+        progress(f"Finding people on {tta.model.device}", done, len(wanted))
+        people += propose_stretch(project, tta, model.id, chunk, method)
         done += len(chunk)
-    progress(f"Finding people on {examiner.proposer.device}", done, len(wanted))
+    progress(f"Finding people on {tta.model.device}", done, len(wanted))
     return Proposed(model.name, done, people)
 
 
 def propose_stretch(
     project: Project,
-    examiner: Examiner,
+    tta: TTAPredictor,
     model_id: int,
     frames: Sequence[Frame],
     method: Method,
@@ -83,7 +87,7 @@ def propose_stretch(
     """
     context = _context(project, model_id, frames[0])
     find = _thorough if method is Method.THOROUGH else _fast
-    steps = [Step(people, True) for _, people in context] + list(find(project, examiner, context[-1:], frames))
+    steps = [Step(people, True) for _, people in context] + list(find(project, tta, context[-1:], frames))
     linked = link(steps, _NEW_TRACKS)[len(context) :]
     everyone = Predictions.joined(linked)
     new = int(everyone.tracks.max(initial=_NEW_TRACKS - 1)) + 1 - _NEW_TRACKS
@@ -123,7 +127,7 @@ def _context(project: Project, model_id: int, first: Frame) -> list[tuple[Frame,
 
 
 def _fast(
-    project: Project, examiner: Examiner, before: Sequence[tuple[Frame, Predictions]], frames: Sequence[Frame]
+    project: Project, tta: TTAPredictor, before: Sequence[tuple[Frame, Predictions]], frames: Sequence[Frame]
 ) -> Iterator[Step]:
     shown = [*(frame for frame, _ in before), *frames]
     with ThreadPoolExecutor() as pool:
@@ -132,19 +136,18 @@ def _fast(
         not (a.frozen or b.frozen or is_cut(*pair))
         for (a, b), pair in zip(pairwise(shown), pairwise(images), strict=True)
     ]
-    own, proposer = images[len(before) :], examiner.proposer
+    own, model = images[len(before) :], tta.model
     is_video = project.recordings[frames[0].recording_id].kind == "video"
-    # On a GPU, a batch of whole frames costs less than working out what to crop.
-    found = follow_video(proposer, own) if is_video and not proposer.on_gpu else proposer.predict(own)
+    found = predict_video(model, own) if is_video and model.cheap_crops else model.predict(own)
     return map(Step, found, joined[len(before) :])
 
 
 def _thorough(
-    project: Project, examiner: Examiner, before: Sequence[tuple[Frame, Predictions]], frames: Sequence[Frame]
+    project: Project, tta: TTAPredictor, before: Sequence[tuple[Frame, Predictions]], frames: Sequence[Frame]
 ) -> Iterator[Step]:
     first, earlier = before[0] if before else (frames[0], Predictions.of())
-    for passage in passages(project, first, frames[-1]):
-        if passage.frame.position >= frames[0].position:
-            people = examiner.people(passage.images[-1])
-            yield step_after(earlier, people, passage.images) if passage.unbroken else Step(people, False)
+    for segment in segments(project, first, frames[-1]):
+        if segment.frame.position >= frames[0].position:
+            people = tta.people(segment.images[-1])
+            yield step_after(earlier, people, segment.images) if segment.unbroken else Step(people, False)
             earlier = people

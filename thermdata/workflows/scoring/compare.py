@@ -10,11 +10,12 @@ from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import LEARNT, Basis, mean, penalised_oks
 from thermdata.pose.oks import known_mean
 from thermdata.propose import WeightsUnavailableError
+from thermdata.propose.model import PoseModel
 from thermdata.store import LABELLED, Project, Revision
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count, figure
-from thermdata.workflows.proposing.models import PROPOSER, Weights, find_model
+from thermdata.workflows.proposing.models import PROPOSER, Weights, find_any_model, find_model
 from thermdata.workflows.scoring.score import default_scored, predict_for_scoring
 
 
@@ -68,37 +69,31 @@ class Adoption:
 
 
 def compare(
-    project: Project, models: Sequence[Weights], *, splits: Sequence[str] = ("test", "val"), progress: Progress = silent
+    project: Project,
+    models: Sequence[Weights | PoseModel],
+    *,
+    splits: Sequence[str] = ("test", "val"),
+    progress: Progress = silent,
 ) -> Comparison:
-    """Each model against the first, on the first of `splits` that has done frames which none of them trained on."""
+    """Score each model against the first, on the first of `splits` with done frames that none of them trained on."""
     if len(models) < 2:
         raise ThermdataError("Name two models or more to compare.")
     progress("Finding the weights", 0, 0)
-    found = [find_model(project, weights) for weights in models]
+    found = [find_any_model(project, weights) for weights in models]
     scorers = [Scorer(project, model) for model, _ in found]
     split, labels = _unseen(project, scorers, splits)
     frames = [project.frames[label.frame_id] for label in labels]
     units = np.repeat(units_of([frame.group for frame in frames]), [len(label.people) for label in labels])
     standings, first, notes = [], None, []
-    for scorer, (model, path) in zip(scorers, found, strict=True):
-        predict_for_scoring(project, model, path, frames, progress)
+    for scorer, (model, source) in zip(scorers, found, strict=True):
+        predict_for_scoring(project, model, source, frames, progress)
         scores = [score for label in labels if (score := scorer.score(label))]
         oks = known_mean(np.concatenate([score.similarity for score in scores]))
         first = oks if first is None else first
         change = estimate(resampled_mean(oks - first, units)[None], over_seeds=False)
         false = sum(int(score.false.sum()) for score in scores)
-        standings.append(
-            Standing(
-                model.name,
-                mean(oks),
-                false,
-                penalised_oks(scores),
-                change.value,
-                change.low,
-                change.high,
-                change.verdict,
-            )
-        )
+        figures = mean(oks), false, penalised_oks(scores)
+        standings.append(Standing(model.name, *figures, change.value, change.low, change.high, change.verdict))
         if assisted := sum(scorer.basis(label) is Basis.ASSISTED for label in labels):
             notes.append(f"The labels of {count(assisted, 'frame')} began from {model.name}, which flatters it.")
     return Comparison(split, len(frames), standings, notes)

@@ -1,4 +1,4 @@
-"""The flipped pass: a model's second opinion of each frame that it proposed people in."""
+"""The flipped pass: predicting on each proposed frame's mirror image, to measure the model's uncertainty."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,8 +10,8 @@ import numpy as np
 
 from thermdata.media import load_image
 from thermdata.pose import Predictions
-from thermdata.pose.skeleton import MIRROR
-from thermdata.propose import Proposer
+from thermdata.propose import Yolo
+from thermdata.propose.views import View
 from thermdata.store import LABELLED, Frame, Project, State
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
@@ -19,7 +19,7 @@ from thermdata.support.words import count
 from thermdata.workflows.proposing.models import weights_of
 
 FAINT = 0.05
-"""Fainter people are kept than in a proposal, so that a score just under its threshold isn't taken for dissent."""
+"""Fainter people are kept than in a proposal, so that a score just under its threshold isn't taken for disagreement."""
 
 _STORED_TOGETHER = 32
 
@@ -71,8 +71,7 @@ def measure_uncertainty(project: Project, *, progress: Progress = silent) -> Mea
 
 
 def _flipped(project: Project, weights: Path, frames: Sequence[Frame]) -> Iterator[tuple[int, Predictions]]:
-    images = (np.ascontiguousarray(load_image(project.frames.path(frame.image))[:, ::-1]) for frame in frames)
-    for frame, seen in zip(frames, Proposer(weights, min_score=FAINT).predict(images), strict=True):
-        boxes = seen.boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (frame.width, 0, frame.width, 0)
-        joints = seen.joints[:, MIRROR] * (-1, 1) + (frame.width, 0)
-        yield frame.proposal_id or 0, Predictions.of(boxes, joints, seen.confidence[:, MIRROR], seen.scores)
+    views = [View.whole(np.array([frame.width, frame.height]), mirrored=True) for frame in frames]
+    images = map(View.draw, views, (load_image(project.frames.path(frame.image)) for frame in frames))
+    found = map(View.undo, views, Yolo(weights).predict(images, min_score=FAINT))
+    return zip((frame.proposal_id or 0 for frame in frames), found, strict=True)

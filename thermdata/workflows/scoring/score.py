@@ -1,9 +1,8 @@
-"""A model against the accepted labels."""
+"""Scoring a model against the accepted labels."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,12 +14,12 @@ from thermdata.curate.scores import CONVENTION, Basis, FrameScore, Summary, scor
 from thermdata.curate.splits import SPLITS, WEAKER_SPLIT, divided_groups
 from thermdata.media import load_image
 from thermdata.pose import People, Predictions
-from thermdata.propose import Proposer
+from thermdata.propose.model import CheckedModel, PoseModel
 from thermdata.store import LABELLED, Frame, Model, Project
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count, figure
-from thermdata.workflows.proposing.models import Weights, default_weights, find_model
+from thermdata.workflows.proposing.models import Weights, default_weights, find_any_model, load
 
 _FLATTERY = {
     Basis.TRAINED_ON: "This model trained on {} of the frames, which flatters it.",
@@ -67,7 +66,7 @@ class _Scored(NamedTuple):
 
 
 def score(
-    project: Project, *, weights: Weights = None, split: str | None = None, progress: Progress = silent
+    project: Project, *, weights: Weights | PoseModel = None, split: str | None = None, progress: Progress = silent
 ) -> Scores:
     """Score a model, by default the one that proposed last, on the done frames of a split or of `all`.
 
@@ -81,26 +80,38 @@ def score(
         where = f"the {split} split" if split in SPLITS else "the project"
         raise ThermdataError(f"No frame in {where} is done, so there is nothing to score. Accept or import labels.")
     progress("Finding the weights", 0, 0)
-    model, path = find_model(project, weights or default_scored(project))
-    predict_for_scoring(project, model, path, frames, progress)
+    model, source = find_any_model(project, default_scored(project) if weights in (None, "") else weights)
+    predict_for_scoring(project, model, source, frames, progress)
     progress("Scoring", 0, 0)
-    return report(project, model, frames, split)
+    result = report(project, model, frames, split)
+    if weights is None and (last := project.proposals.last_model_id()) and not project.models[last].weights:
+        result.notes.append(f"{project.models[last].name} proposed last, but the project doesn't hold it to score it.")
+    return result
 
 
 def predict_for_scoring(
-    project: Project, model: Model, weights: Path, frames: Sequence[Frame], progress: Progress
+    project: Project, model: Model, source: Path | CheckedModel, frames: Sequence[Frame], progress: Progress
 ) -> None:
-    """Store a model's own predictions, one full pass each, on those of the frames that lack them."""
+    """Store a model's own predictions, one full pass each, on those of the frames that lack them.
+
+    A `PoseModel` may have changed under its name, so all that it predicted before is predicted again, and replaced in
+    one transaction.
+    """
     known = project.scores.predicted_frames(model.id)
-    if not (frames := [frame for frame in frames if frame.id not in known]):
+    frames = [frame for frame in frames if frame.id not in known]
+    if is_object := isinstance(source, CheckedModel):
+        frames += map(project.frames.__getitem__, sorted(known))
+    if not frames:
         return
     progress("Preparing the model", 0, 0)
-    proposer = Proposer(weights, min_score=LOWEST_SCORE)
-    found = proposer.predict(load_image(project.frames.path(frame.image)) for frame in frames)
-    pairs = zip((frame.id for frame in frames), map(ranked, found), strict=True)
-    for done in range(0, len(frames), _STORED_TOGETHER):
-        progress(f"Finding people on {proposer.device}", done, len(frames))
-        project.scores.add_predictions(model.id, list(islice(pairs, _STORED_TOGETHER)))
+    predictor, unstored = load(source), []
+    found = predictor.predict((load_image(project.frames.path(f.image)) for f in frames), min_score=LOWEST_SCORE)
+    for done, frame in enumerate(frames):
+        progress(f"Finding people on {predictor.device}", done, len(frames))
+        unstored.append((frame.id, ranked(next(found))))
+        if frame is frames[-1] or (len(unstored) == _STORED_TOGETHER and not is_object):
+            project.scores.add_predictions(model.id, unstored)
+            unstored = []
 
 
 def report(project: Project, model: Model, frames: Sequence[Frame], split: str | None) -> Scores:
@@ -122,6 +133,7 @@ def report(project: Project, model: Model, frames: Sequence[Frame], split: str |
 
 
 def default_scored(project: Project) -> str:
+    """The model that proposed last, if its weights are known; else the default for proposing."""
     model_id = project.proposals.last_model_id()
     return (project.models[model_id].weights if model_id else None) or default_weights(project)
 

@@ -10,7 +10,7 @@ from typing import Protocol
 import psutil
 
 from thermdata.jobs import Worker, WorkerLostError
-from thermdata.propose.proposer import cuda_devices
+from thermdata.propose.yolo.model import cuda_devices
 from thermdata.train.study.trial import OUTCOME, End, Trial
 
 _TRIES = 3

@@ -1,3 +1,4 @@
+import hashlib
 import io
 import threading
 import time
@@ -7,14 +8,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from thermdata.propose import DEFAULT_WEIGHTS, WeightsUnavailableError, find_weights
-from thermdata.propose import weights as weights_module
+from thermdata.propose.yolo import weights as weights_module
 from thermdata.support.errors import ThermdataError
 
 
-def checkpoint_bytes():
+def checkpoint_bytes(size=100_000):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
-        archive.writestr("data.pkl", bytes(100_000))
+        archive.writestr("data.pkl", bytes(size))
     return data.getvalue()
 
 
@@ -43,6 +44,7 @@ def release(monkeypatch, tmp_path):
         vars(server).update(asked=[], status=200, body=CHECKPOINT, missing=0, delay=0)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         monkeypatch.setattr(weights_module, "RELEASE", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setitem(weights_module.SHA256, DEFAULT_WEIGHTS, hashlib.sha256(CHECKPOINT).hexdigest())
         monkeypatch.setenv("THERMDATA_HOME", str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
@@ -62,13 +64,34 @@ def test_a_file_comes_before_a_name(release, tmp_path, monkeypatch):
     assert not release.asked
 
 
-@pytest.mark.parametrize("fault", [{"status": 404}, {"missing": 10}, {"body": b"<html>Sign in</html>"}, {"delay": 1}])
-def test_a_failed_download_says_what_to_put_where_and_leaves_nothing(release, tmp_path, monkeypatch, fault):
-    monkeypatch.setattr(weights_module, "PATIENCE_SECONDS", 0.3)
+def test_weights_with_no_known_checksum_are_fetched_too(release):
+    assert find_weights("yolo11m-pose.pt").read_bytes() == CHECKPOINT
+
+
+def test_the_listed_checksum_is_that_of_the_real_file(weights):
+    assert weights_module.SHA256[weights.name] == hashlib.sha256(weights.read_bytes()).hexdigest()
+
+
+@pytest.mark.parametrize(
+    ("name", "fault", "cause"),
+    [
+        (DEFAULT_WEIGHTS, {"status": 404}, "couldn't be fetched"),
+        (DEFAULT_WEIGHTS, {"delay": 1}, "couldn't be fetched"),
+        (DEFAULT_WEIGHTS, {"missing": 10}, "couldn't be fetched"),
+        (DEFAULT_WEIGHTS, {"body": checkpoint_bytes(5)}, "damaged"),
+        ("yolo11m-pose.pt", {"body": CHECKPOINT[:-50]}, "damaged"),
+        ("yolo11m-pose.pt", {"body": b"<html>Sign in</html>"}, "damaged"),
+    ],
+    ids=["absent", "silent", "cut short", "wrong checksum", "cut short on the server", "sign-in page"],
+)
+def test_a_failed_download_says_what_to_put_where_and_leaves_nothing(
+    release, tmp_path, monkeypatch, name, fault, cause
+):
+    monkeypatch.setattr(weights_module, "PATIENCE_SECONDS", 0.3 if "delay" in fault else 30)
     vars(release).update(fault)
-    with pytest.raises(WeightsUnavailableError) as error:
-        find_weights(DEFAULT_WEIGHTS)
-    assert f"{release.server_port}/yolov8n-pose.pt and save it as {tmp_path / 'weights'}" in str(error.value)
+    with pytest.raises(WeightsUnavailableError, match=cause) as error:
+        find_weights(name)
+    assert f"{release.server_port}/{name} and save it as {tmp_path / 'weights'}" in str(error.value)
     assert not list((tmp_path / "weights").iterdir())
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-Pixels = NDArray[np.uint8]
+from thermdata.propose.views import Pixels
 
 
 class Runtime(Protocol):
@@ -26,8 +26,8 @@ class Layout:
     image_size: int
     strides: list[int]
     """Pixels per grid cell, for each level of the head."""
-    joint_gain: float
-    joint_origin: float
+    joint_gain: float = 2
+    joint_origin: float = 0
     """A joint lies at (cell + joint_origin + joint_gain × output) × stride."""
 
 

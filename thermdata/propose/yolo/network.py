@@ -1,4 +1,4 @@
-"""A pose checkpoint rearranged for speed, with the same answers.
+"""A pose checkpoint with a sparse head, which gives the same answers sooner.
 
 Nearly a third of a nano model's time goes on a box and joints for each of its thousands of grid cells, though
 only the few cells that score as a person are used. Here those branches run on just these cells.
@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from thermdata.pose.skeleton import JOINT_COUNT
-from thermdata.propose.runtime import Layout
+from thermdata.propose.yolo.runtime import Layout
 
 _LUMA = torch.tensor([0.299, 0.587, 0.114]).view(1, 3, 1, 1)
 

@@ -8,21 +8,22 @@ from typing import Any
 import numpy as np
 import torch
 
-from thermdata.propose.network import Network
-from thermdata.propose.runtime import Candidates, Pixels
 from thermdata.propose.ultralytics_setup import load_model
+from thermdata.propose.views import Pixels
+from thermdata.propose.yolo.network import Network
+from thermdata.propose.yolo.runtime import Candidates
 
 _CPU_BATCH, _GPU_BATCH = 8, 32
 
 
 def find_gpu() -> str | None:
-    """Torch's name for it."""
+    """Torch's name for the GPU, if there is one."""
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
 
 
 class TorchRuntime:
     def __init__(self, model: Path | Any, device: str) -> None:
-        """`model` is a checkpoint, or a `PoseModel` to take over."""
+        """`model` is a checkpoint, or a loaded Ultralytics model, which is changed."""
         self._device = torch.device(device)
         self._network = Network(load_model(model) if isinstance(model, Path) else model).to(self._device)
         self.layout, self.on_gpu = self._network.layout, device != "cpu"

@@ -5,16 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from thermdata.media.changes import same_scene, thumbnail
-from thermdata.pose import CONFIDENT, Floats, Predictions
+from thermdata.pose import CONFIDENT, Floats, Mask, Predictions
 from thermdata.pose.boxes import centres, extents, iou
-from thermdata.propose.decode import best_of_each, cut_to
-from thermdata.propose.fusion import consensus
-from thermdata.propose.proposer import Proposer
-from thermdata.propose.runtime import Pixels
-from thermdata.propose.views import View, size_of
+from thermdata.propose.fusion import non_max_suppression
+from thermdata.propose.model import Predictor, predict_views
+from thermdata.propose.views import SIDE_STEP, Pixels, View, cut_to, size_of
 
 STRETCH = 8
 """One frame in this many has a full pass, whatever happens."""
@@ -29,20 +26,19 @@ _MOST_CROPS = 4
 _CHANGE = 14
 """Grey levels by which a thumbnail's cell differs, beyond the whole frame's drift, when something moves in it."""
 _NEWCOMER_CELLS = 10
-_SIDE_BY_SIDE = 4
+_THREADS = 4
 
 
-def follow_video(proposer: Proposer, images: Sequence[Pixels]) -> list[Predictions]:
-    """The people in consecutive frames, best first. Stretches advance side by side, which keeps every core at work."""
+def predict_video(model: Predictor, images: Sequence[Pixels]) -> list[Predictions]:
+    """The people in consecutive frames, best first. Several stretches run in threads, to use every core."""
     stretches = [images[first : first + STRETCH] for first in range(0, len(images), STRETCH)]
-    with ThreadPoolExecutor(_SIDE_BY_SIDE) as pool:
-        followed = pool.map(lambda stretch: list(_follow(proposer, stretch)), stretches)
-        return [found.confident() for stretch in followed for found in stretch]
+    with ThreadPoolExecutor(_THREADS if model.cheap_crops else 1) as pool:
+        predicted = pool.map(lambda stretch: list(_predict_stretch(model, stretch)), stretches)
+        return [found.confident() for stretch in predicted for found in stretch]
 
 
-def _follow(proposer: Proposer, images: Sequence[Pixels]) -> Iterator[Predictions]:
-    stride = max(proposer.layout.strides)
-    canvases = np.maximum(np.rint(_CANVASES * proposer.layout.image_size / stride), 3).astype(int) * stride
+def _predict_stretch(model: Predictor, images: Sequence[Pixels]) -> Iterator[Predictions]:
+    canvases = np.maximum(np.rint(_CANVASES * model.image_size / SIDE_STEP), 3).astype(int) * SIDE_STEP
     seen, people = None, Predictions.of()
     for image in images:
         now, found = thumbnail(image), None
@@ -53,12 +49,12 @@ def _follow(proposer: Proposer, images: Sequence[Pixels]) -> Iterator[Prediction
                 yield people
                 continue
             if len(people) <= _MOST_CROPS and not _has_newcomer(changed, people.boxes, size_of(image)):
-                found = _in_crops(proposer, image, people, [_crop(box, canvases) for box in people.boxes])
-        seen, people = now, next(proposer.predict([image], _FAINT)) if found is None else found
+                found = _in_crops(model, image, people, [_crop(box, canvases) for box in people.boxes])
+        seen, people = now, next(model.predict([image], min_score=_FAINT)) if found is None else found
         yield people
 
 
-def _has_newcomer(changed: NDArray[np.bool_], boxes: Floats, size: Floats) -> bool:
+def _has_newcomer(changed: Mask, boxes: Floats, size: Floats) -> bool:
     """Whether a thumbnail has changed away from everybody."""
     unexplained, margins = changed.copy(), 0.3 * extents(boxes).max(axis=1, keepdims=True) * (-1, -0.5, 1, 0.5)
     for left, top, right, bottom in ((boxes + margins) * np.tile(changed.shape[::-1] / size, 2)).clip(min=0):
@@ -73,19 +69,17 @@ def _crop(box: Floats, canvases: np.ndarray) -> View:
     return View(centres(box), zooms[choice], (width, height))
 
 
-def _in_crops(proposer: Proposer, image: Pixels, expected: Predictions, views: Sequence[View]) -> Predictions | None:
-    """None if somebody is lost, or has moved so far that their crop cuts them."""
-    seen, own = list(proposer.votes([(image, view) for view in views], _FAINT)), [Predictions.of()]
-    for box, score, view, votes in zip(expected.boxes, expected.scores, views, seen, strict=True):
+def _in_crops(model: Predictor, image: Pixels, expected: Predictions, views: Sequence[View]) -> Predictions | None:
+    """Predict each person in their crop. None if somebody is lost, or has moved so far that the crop cuts them."""
+    seen, own = predict_views(model, image, views, _FAINT, expected.boxes), [Predictions.of()]
+    for box, score, view, people in zip(expected.boxes, expected.scores, views, seen, strict=True):
         # Neighbours are cut off by this crop, and have their own.
-        fit = iou(votes.boxes, box)
-        person = Predictions.of()
-        if (fit > 0.2).any():
-            person = consensus(votes, votes[[int((fit * votes.scores).argmax())]])
+        fit = iou(people.boxes, box)
+        person = people[np.argsort(-fit * people.scores)[: int((fit > 0.2).any())]]
         reach = abs(person.boxes.reshape(-1, 2) - view.centre) * view.zoom
         at_the_edge = (reach > np.divide(view.canvas, 2) - _EDGE).any()
         if score >= CONFIDENT and (at_the_edge or not (person.scores >= CONFIDENT).any()):
             return None
         own.append(person)
-    found = best_of_each(Predictions.joined(own), _FAINT)
+    found = non_max_suppression(Predictions.joined(own), _FAINT)
     return cut_to(found, size_of(image)) if len(found.confident()) >= len(expected.confident()) else None

@@ -8,9 +8,9 @@ import pytest
 
 import thermdata.propose.ultralytics_setup  # noqa: F401
 from thermdata.media import Tone, load_image, read_pictures
-from thermdata.propose import Proposer
-from thermdata.propose.openvino_runtime import OpenVinoRuntime
-from thermdata.propose.torch_runtime import TorchRuntime
+from thermdata.propose import Yolo
+from thermdata.propose.yolo.openvino_runtime import OpenVinoRuntime
+from thermdata.propose.yolo.torch_runtime import TorchRuntime
 from thermdata.support.errors import ThermdataError
 from thermdata.support.home import home
 
@@ -52,7 +52,7 @@ def thermal(shared):
 def test_finds_what_ultralytics_finds_down_to_low_scores(shared, weights, thermal, runtime):
     photos = map(load_image, sorted((shared / "data/coco-people").rglob("*.jpg"))[:2])
     images = [*thermal[3:5], np.zeros_like(thermal[0]), *photos, thermal[5][::2, ::2]]
-    found = list(Proposer(RUNTIMES[runtime](weights), min_score=0.001).predict(images))
+    found = list(Yolo(RUNTIMES[runtime](weights)).predict(images, min_score=0.001))
     assert_same_people(found, yolo_predict(weights, images, 0.001))
 
 
@@ -68,7 +68,7 @@ def test_finds_what_ultralytics_finds_down_to_low_scores(shared, weights, therma
 def test_other_architectures_at_their_own_image_size(random_checkpoint, architecture, runtime):
     weights = random_checkpoint(architecture, imgsz=150)
     images = list(np.random.default_rng(0).integers(0, 256, (2, 100, 160, 3), np.uint8))
-    found = list(Proposer(RUNTIMES[runtime](weights), min_score=0.005).predict(images))
+    found = list(Yolo(RUNTIMES[runtime](weights)).predict(images, min_score=0.005))
     assert_same_people(found, yolo_predict(weights, images, 0.005))
 
 
@@ -78,13 +78,13 @@ def test_a_model_trained_on_one_channel(random_checkpoint):
     weights = random_checkpoint("yolov8n-pose.yaml", ch=1)
     image = np.random.default_rng(0).integers(0, 256, (96, 128), np.uint8)
     expected = YOLO(weights).predict(image[..., None], conf=0.005, device="cpu", verbose=False)
-    assert_same_people(list(Proposer(TorchRuntime(weights, "cpu"), min_score=0.005).predict([image])), expected)
+    assert_same_people(list(Yolo(TorchRuntime(weights, "cpu")).predict([image], min_score=0.005)), expected)
 
 
 def test_the_default_precision_keeps_joints_within_half_a_pixel(weights, thermal):
     distances = [
         np.linalg.norm(ours.joints.clip(0, (640, 480)) - joints, axis=2).mean(axis=1).min()
-        for ours, theirs in zip(Proposer(weights).predict(thermal), yolo_predict(weights, thermal), strict=True)
+        for ours, theirs in zip(Yolo(weights).predict(thermal), yolo_predict(weights, thermal), strict=True)
         for joints in theirs.keypoints.xy[theirs.boxes.conf > 0.3].numpy()
     ]
     assert len(distances) > 10
@@ -92,21 +92,21 @@ def test_the_default_precision_keeps_joints_within_half_a_pixel(weights, thermal
 
 
 def test_streams_and_can_be_left_midway(weights, thermal):
-    proposer, read = Proposer(weights), itertools.count()
+    model, read = Yolo(weights), itertools.count()
     endless = (thermal[4] for _ in read)
-    first = next(proposer.predict(endless))
+    first = next(model.predict(endless))
     assert next(read) <= 10
-    assert list(proposer.predict([])) == []
-    assert list(proposer.predict([thermal[4], np.zeros_like(thermal[4])])) == [first, first[:0]]
+    assert list(model.predict([])) == []
+    assert list(model.predict([thermal[4], np.zeros_like(thermal[4])])) == [first, first[:0]]
 
 
 def test_later_processes_need_no_torch_and_mend_the_cache_together(weights, thermal):
-    list(Proposer(weights).predict(thermal[:1]))
+    list(Yolo(weights).predict(thermal[:1]))
     for blob in home("models").rglob("*.blob"):
         blob.write_bytes(blob.read_bytes()[:1000])
     script = """
 import pathlib, sys, numpy
-from thermdata.propose.openvino_runtime import OpenVinoRuntime
+from thermdata.propose.yolo.openvino_runtime import OpenVinoRuntime
 found = list(OpenVinoRuntime(pathlib.Path(sys.argv[1])).run([numpy.zeros((480, 640, 3), "uint8")], 0))
 print(len(found), {"torch", "ultralytics"} & set(sys.modules))
 """
@@ -115,11 +115,11 @@ print(len(found), {"torch", "ultralytics"} & set(sys.modules))
     assert [process.communicate()[0] for process in processes] == ["1 set()\n"] * 2
 
 
-def test_bad_arguments_are_refused(tmp_path):
+def test_bad_arguments_are_refused(tmp_path, weights):
     with pytest.raises(ThermdataError, match="no file"):
-        Proposer(tmp_path / "gone.pt")
+        Yolo(tmp_path / "gone.pt")
     (tmp_path / "notes.pt").write_text("notes")
     with pytest.raises(ThermdataError, match="can't be loaded"):
-        Proposer(tmp_path / "notes.pt")
+        Yolo(tmp_path / "notes.pt")
     with pytest.raises(ThermdataError, match="between 0 and 1"):
-        Proposer(tmp_path / "notes.pt", min_score=25)
+        list(Yolo(weights).predict([], min_score=25))

@@ -18,11 +18,12 @@ import numpy as np
 import openvino as ov
 from filelock import FileLock
 
-from thermdata.propose.runtime import Candidates, Layout, Pixels
+from thermdata.propose.views import Pixels
+from thermdata.propose.yolo.runtime import Candidates, Layout
 from thermdata.support.files import replacing, sha256
 from thermdata.support.home import home
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 """Raise this when `Network` or `Layout` changes."""
 
 _MOST_STREAMS = 4
@@ -61,7 +62,7 @@ class OpenVinoRuntime:
         yield from starmap(_result, running)
 
     def _compile(self, shape: tuple[int, ...]) -> Any:
-        """For one canvas shape, which runs a quarter faster than a network that takes any."""
+        """Compile for one canvas shape, which runs a quarter faster than a network that takes any."""
         settings = {
             "NUM_STREAMS": self._streams,
             "INFERENCE_PRECISION_HINT": self._precision,
@@ -75,8 +76,6 @@ class OpenVinoRuntime:
             return self._core.import_model(BytesIO(path.read_bytes()), "CPU", settings)
         model = self._core.read_model(self._folder / "network.xml")
         model.reshape({0: [1, *shape]})
-        if self._precision == "bf16":
-            _round_first_filters(model)
         compiled = self._core.compile_model(model, "CPU", settings)
         with replacing(path) as partial:
             partial.write_bytes(compiled.export_model().getvalue())
@@ -90,24 +89,8 @@ def _result(request: Any, idle: list[Any]) -> Candidates:
         return Candidates(*(output.data.copy() for output in request.output_tensors[1:]))
 
 
-def _round_first_filters(model: Any) -> None:
-    """Round the first convolution to bfloat16 so that the errors of its three colours cancel on grey.
-
-    Its filters take small differences of large values, so plain rounding there moves joints more than anywhere else.
-    """
-    convolution = next(node for node in model.get_ordered_ops() if node.get_type_name() == "Convolution")
-    filters = convolution.input_value(1).get_node().data.copy()
-    owed = np.float32(0)
-    for colour in np.split(np.argsort(-np.abs(filters), axis=1), 3, axis=1):
-        wanted = np.take_along_axis(filters, colour, axis=1) + owed
-        rounded = ((wanted.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
-        np.put_along_axis(filters, colour, rounded, axis=1)
-        owed = wanted - rounded
-    convolution.input(1).replace_source_output(ov.op.Constant(filters).output(0))
-
-
 def _converted(weights: Path, folder: Path) -> Layout:
-    """See that `folder` holds the network. Its layout is written last, and so vouches for the rest."""
+    """Convert the checkpoint into `folder`, once. The layout is written last, and marks it as complete."""
     layout_file = folder / "layout.json"
     with FileLock(f"{folder}.lock"):
         if not layout_file.exists():
@@ -122,8 +105,8 @@ def _converted(weights: Path, folder: Path) -> Layout:
 def _convert(weights: Path) -> tuple[Any, Layout]:
     import torch
 
-    from thermdata.propose.network import Network
     from thermdata.propose.ultralytics_setup import load_model
+    from thermdata.propose.yolo.network import Network
 
     network = Network(load_model(weights))
     stride = max(network.layout.strides)

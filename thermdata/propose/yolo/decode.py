@@ -1,20 +1,18 @@
-"""From the network's raw output to people. It is done here, in float64, as bfloat16 would round pixels to fours."""
+"""Decoding the network's raw output. It is done in float64, as bfloat16 would round pixels to fours."""
 
-from dataclasses import replace
 from math import log
 
-import cv2
 import numpy as np
 
 from thermdata.pose import Floats, Predictions
-from thermdata.propose.runtime import Candidates, Layout
+from thermdata.pose.matching import likeness
+from thermdata.propose.yolo.runtime import Candidates, Layout
 
-SAME_PERSON_IOU = 0.7
-MOST_PEOPLE = 300
+_SAME_PERSON = 0.75
 
 
 def decode(candidates: Candidates, layout: Layout) -> Predictions:
-    """What each cell says, in the canvas's pixels. About ten cells speak of each person."""
+    """One prediction for each grid cell, in the canvas's pixels. About ten cells see each person."""
     if not len(candidates.cells):
         return Predictions.of()
     strides = np.array(layout.strides)[candidates.cells[:, :1]]
@@ -26,17 +24,12 @@ def decode(candidates: Candidates, layout: Layout) -> Predictions:
     return Predictions.of(boxes, joints, _sigmoid(raw[..., 2]), _sigmoid(candidates.logits.astype(np.float64)))
 
 
-def best_of_each(votes: Predictions, min_score: float) -> Predictions:
-    """One prediction per person, best first."""
-    extents = np.hstack([votes.boxes[:, :2], votes.boxes[:, 2:] - votes.boxes[:, :2]])
-    best = cv2.dnn.NMSBoxes(extents.tolist(), votes.scores.tolist(), min_score, SAME_PERSON_IOU)
-    return votes[np.array(best, int)[:MOST_PEOPLE]]
-
-
-def cut_to(found: Predictions, size: Floats) -> Predictions:
-    """With boxes cut to an image of this (2,) width and height; those left with no area go."""
-    inside = replace(found, boxes=found.boxes.clip(0, np.tile(size, 2)))
-    return inside[inside.areas > 0]
+def averaged(cells: Predictions) -> Predictions:
+    """Replace each cell's prediction by the mean of the cells that see the same person, with the best one's score."""
+    weights = (likeness(cells, cells) > _SAME_PERSON) * cells.scores
+    scores, shares = weights.max(axis=1, initial=0), weights / (weights.sum(axis=1, keepdims=True) + np.spacing(1))
+    joints = np.tensordot(shares, cells.joints, 1)
+    return Predictions.of(shares @ cells.boxes, joints, shares @ cells.confidence, scores)
 
 
 def lowest_logit(min_score: float) -> float:

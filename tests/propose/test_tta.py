@@ -1,0 +1,48 @@
+import cv2
+import numpy as np
+import pytest
+
+from thermdata.media.readers import reader_for
+from thermdata.pose.boxes import centres, iou
+from thermdata.propose import TTAPredictor, Yolo
+from thermdata.propose.crops import predict_video
+
+
+@pytest.fixture(scope="module")
+def tta(weights):
+    return TTAPredictor(Yolo(weights))
+
+
+@pytest.fixture(scope="module")
+def frames(shared):
+    return [one.pixels for one in reader_for(shared / "data/thermal-video/0115_1829.mp4").decode(5)][20:44]
+
+
+def test_lying_people_are_found_with_their_joints_where_they_were(tta, frames):
+    upright = tta.people(frames[0])
+    turned = tta.people(np.ascontiguousarray(np.rot90(frames[0])))
+    back = np.dstack([640 - turned.joints[..., 1], turned.joints[..., 0]])
+    assert len(upright) == len(turned) >= 2
+    for joints in upright.joints:
+        assert np.median(np.linalg.norm(back - joints, axis=2), axis=1).min() < 3
+
+
+def test_small_people_are_found_that_one_pass_misses(tta, frames):
+    shrunk = (cv2.resize(frame, None, fx=0.3, fy=0.3, interpolation=cv2.INTER_AREA) for frame in frames[4::4])
+    small = [np.pad(frame, ((168,), (224,)), "median") for frame in shrunk]
+    assert sum(len(tta.people(frame)) for frame in small) >= sum(map(len, tta.model.predict(small))) + 3
+
+
+def test_a_box_or_a_click_gives_that_person_and_an_empty_place_nobody(tta, frames):
+    for box in np.array([[293.0, 294, 338, 428], [410, 308, 507, 480]]):  # Read off the picture.
+        for found in (tta.in_box(frames[0], box + 6), tta.at_point(frames[0], centres(box))):
+            assert iou(found.boxes, box) > 0.8
+    assert not len(tta.at_point(np.full((480, 640), 30, np.uint8), (300, 200)))
+
+
+def test_crops_between_full_passes_find_as_many_and_notice_who_appears(tta, frames):
+    empty = np.minimum.reduce(frames)
+    images = [empty, empty, empty, *frames]
+    followed, plain = (list(map(len, found)) for found in (predict_video(tta.model, images), tta.model.predict(images)))
+    assert followed[:4] == plain[:4]
+    assert sum(followed) >= 0.97 * sum(plain) > 20

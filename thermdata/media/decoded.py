@@ -1,3 +1,0 @@
-from thermdata.media.reader import Decoded
-
-__all__ = ["Decoded"]

@@ -1,0 +1,67 @@
+"""A YOLO pose checkpoint, run on the fastest device at hand."""
+
+import ctypes
+import platform
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import tee
+from pathlib import Path
+
+from thermdata.pose import CONFIDENT, Floats, Predictions
+from thermdata.propose.fusion import non_max_suppression
+from thermdata.propose.views import Pixels, cut_to, letterbox, size_of
+from thermdata.propose.yolo.decode import averaged, decode, lowest_logit
+from thermdata.propose.yolo.runtime import Runtime
+from thermdata.support.errors import ThermdataError
+
+
+class Yolo:
+    """A `Predictor` that finds what `YOLO.predict` finds, except that joints beyond the frame stay there."""
+
+    name = "YOLO"
+
+    def __init__(self, weights: Path | Runtime) -> None:
+        """`weights` is a checkpoint, or a runtime that holds one."""
+        self._runtime = runtime = _fastest_runtime(weights) if isinstance(weights, Path) else weights
+        self.device, self.image_size = runtime.device, runtime.layout.image_size
+        self.cheap_crops = not runtime.on_gpu  # There, a batch of whole frames costs less than working out the crops.
+
+    def predict(
+        self,
+        images: Iterable[Pixels],
+        boxes: Iterable[Floats] | None = None,
+        *,
+        min_score: float = CONFIDENT,
+        resize: bool = True,
+    ) -> Iterator[Predictions]:
+        """Given `boxes`, it keeps its overlapping guesses, as NMS might drop the one that fits the box."""
+        if not 0 < min_score < 1:
+            raise ThermdataError(f"The lowest score to propose must lie between 0 and 1, not at {min_score}.")
+        layout, side = self._runtime.layout, self.image_size if resize else None
+        inputs, placed = tee((*letterbox(image, side, max(layout.strides)), size_of(image)) for image in images)
+        outputs = self._runtime.run((canvas for canvas, *_ in inputs), lowest_logit(min_score))
+        for output, (_, view, size) in zip(outputs, placed, strict=True):
+            cells = decode(output, layout)
+            yield cut_to(view.undo(non_max_suppression(cells, min_score) if boxes is None else averaged(cells)), size)
+
+
+def _fastest_runtime(weights: Path) -> Runtime:
+    if not weights.is_file():
+        raise ThermdataError(f"There is no file {weights}. Give the path of a pose checkpoint.")
+    if cuda_devices() or (platform.system(), platform.machine()) == ("Darwin", "arm64"):
+        from thermdata.propose.yolo.torch_runtime import TorchRuntime, find_gpu
+
+        if gpu := find_gpu():
+            return TorchRuntime(weights, gpu)
+    from thermdata.propose.yolo.openvino_runtime import OpenVinoRuntime
+
+    return OpenVinoRuntime(weights)
+
+
+def cuda_devices() -> int:
+    """The number of CUDA GPUs. It asks the driver, as importing torch to ask takes seconds."""
+    try:
+        driver, count = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"), ctypes.c_int(0)
+    except OSError:
+        return 0
+    return 0 if driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)) else count.value
