@@ -39,9 +39,7 @@ def show(result: "DataclassInstance", as_json: bool = False) -> None:
         raise typer.Exit(1)
 
 
-def run(
-    workflow: Callable[..., Result], folder: "Path | Project", as_json: bool, *given: Any, **options: Any
-) -> Result:
+def run(work: Callable[..., Result], where: "Path | Project", as_json: bool, *given: Any, **options: Any) -> Result:
     """Call a workflow on a project, with a progress bar, and show its result."""
     with progress_bar() as bar:
         project = thermdata.Project.open(where) if isinstance(where, Path) else where
