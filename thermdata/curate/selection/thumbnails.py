@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from thermdata.media import load_image
 from thermdata.pose import Floats, Mask
 from thermdata.store import Frame, Project
 
@@ -74,7 +74,9 @@ class Thumbnails:
         """(64, 80): levels above the picture's median, which a drifting sensor shifts."""
         image = self._frames[frame].image
         if image not in self._read:
-            small = cv2.resize(load_image(self._project.frames.path(image)), _GRID, interpolation=cv2.INTER_AREA)
+            with Image.open(self._project.frames.path(image)) as stored:
+                stored.draft(None, _GRID)  # A JPEG is then decoded at a fraction of its size.
+                small = cv2.resize(np.asarray(stored), _GRID, interpolation=cv2.INTER_AREA)
             grey = np.atleast_3d(small).mean(axis=2, dtype=np.float32)
             self._read[image] = grey - np.median(grey)
         return self._read[image]
