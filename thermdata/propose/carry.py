@@ -6,13 +6,12 @@ annotator's correction added. They are mixed by how well the flow went and how f
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
 from thermdata.pose import Floats, People, Predictions
 from thermdata.pose.assignment import assign
-from thermdata.pose.boxes import iou, share_inside
+from thermdata.pose.boxes import extents, iou, share_inside
 from thermdata.pose.matching import likeness
 from thermdata.pose.oks import SPREAD, keypoint_similarity
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, VISIBLE
@@ -44,24 +43,13 @@ class Carried:
     confidence: Floats
     """(n, 17)"""
 
-    def __getitem__(self, rows: np.ndarray) -> Self:
-        return type(self)(self.people[rows], self.confidence[rows])
-
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(People.joined([part.people for part in parts]), np.concatenate([part.confidence for part in parts]))
-
     @property
     def predictions(self) -> Predictions:
         return Predictions.of(self.people.boxes, self.people.joints, self.confidence, tracks=self.people.tracks)
 
 
 def carry(
-    label: People,
-    before: Predictions,
-    after: Predictions,
-    images: Sequence[Pixels],
-    rejected: Predictions | None = None,
+    label: People, before: Predictions, after: Predictions, images: Sequence[Pixels], *rejected: Predictions
 ) -> Carried:
     """The proposal for the last of `images`, given the label of the first.
 
@@ -82,19 +70,20 @@ def carry(
         seen[:, None, None], np.where(placed, _mixed(label, moved, earlier, later), later.joints), moved.joints
     )
     shift = np.where((seen & (earlier.scores > 0))[:, None], later.boxes - earlier.boxes, moved.boxes - label.boxes)
-    boxes = _valid_or((label.boxes + shift + moved.boxes) / 2, moved.boxes)
+    boxes = (label.boxes + shift + moved.boxes) / 2
+    boxes = np.where((extents(boxes) > 0).all(axis=1, keepdims=True), boxes, moved.boxes)
     confidence = np.maximum(moved.confidence * _agreement(joints, moved), later.confidence * _agreement(joints, later))
     frame = np.append([0, 0], size)
     people = People.of(boxes.clip(0, np.tile(size, 2)), joints, _visibility(label, joints, size), crowd=label.crowd)
     people = replace(people, tracks=np.where(label.tracks < 0, later.tracks, label.tracks))
     gone = label.posed & ~seen & _lost_among(after, moved, label)
-    kept = Carried(people, confidence)[(share_inside(boxes, frame) > _STILL_THERE) & (people.areas > 0) & ~gone]
+    stays = (share_inside(boxes, frame) > _STILL_THERE) & (people.areas > 0) & ~gone
 
-    deleted = Predictions.joined([deleted_from(before, label), rejected or Predictions.of()])
+    deleted = Predictions.joined([deleted_from(before, label), *rejected])
     unwanted = (iou(unclaimed.boxes[:, None], deleted.boxes) > _SAME_MISTAKE).any(axis=1)
-    covered = (share_inside(unclaimed.boxes[:, None], kept.people.boxes[~kept.people.posed]) > 0.5).any(axis=1)
+    covered = (share_inside(unclaimed.boxes[:, None], people.boxes[stays & ~people.posed]) > 0.5).any(axis=1)
     new = unclaimed[np.asarray(~unwanted & ~covered)]
-    return Carried.joined([kept, Carried(new.as_draft(*size), new.confidence)])
+    return Carried(People.joined([people[stays], new.as_draft(*size)]), np.vstack([confidence[stays], new.confidence]))
 
 
 def between(onward: Carried, backward: Carried, share: float) -> Carried:
@@ -164,10 +153,6 @@ def _sides(proposed: Predictions, people: Predictions) -> Floats:
 
 def _agreement(joints: Floats, other: People | Predictions) -> Floats:
     return keypoint_similarity(joints - other.joints, other.areas)
-
-
-def _valid_or(boxes: Floats, otherwise: Floats) -> Floats:
-    return np.where((boxes[:, 2:] > boxes[:, :2]).all(axis=1, keepdims=True), boxes, otherwise)
 
 
 def _visibility(label: People, joints: Floats, size: Floats) -> np.ndarray:

@@ -37,7 +37,7 @@ def _follow(person: Predictions, images: Sequence[Pixels]) -> Predictions:
     zoom, centre, missed = _FILL * _SIDE / max(extents(box).max(), 8), centres(box), np.zeros(len(points))
     for before, after in pairwise(images):
         corner = centre - _SIDE / 2 / zoom
-        first, second = _crops(before, after, corner, zoom)
+        first, second = _crop(before, corner, zoom), _crop(after, corner, zoom)
         here = ((points - corner) * zoom - 0.5).astype(np.float32)
         there, seen = _track(first, second, here)
         back, seen_back = _track(second, first, there)
@@ -52,14 +52,10 @@ def _follow(person: Predictions, images: Sequence[Pixels]) -> Predictions:
     return replace(person, boxes=moved[None], joints=joints[None], confidence=known[None] / (1 + missed / _LOST))
 
 
-def _crops(before: Pixels, after: Pixels, corner: Floats, zoom: float) -> tuple[Pixels, Pixels]:
+def _crop(image: Pixels, corner: Floats, zoom: float) -> np.ndarray:
     back = np.column_stack([np.eye(2) / zoom, corner + 0.5 / zoom - 0.5])
     flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-    first, second = (
-        cv2.warpAffine(image, back, (_SIDE, _SIDE), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        for image in (before, after)
-    )
-    return np.asarray(first, np.uint8), np.asarray(second, np.uint8)
+    return cv2.warpAffine(image, back, (_SIDE, _SIDE), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _track(first: Pixels, second: Pixels, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,14 +13,14 @@ from thermdata.pose.skeleton import JOINT_COUNT
 from thermdata.propose.views import Pixels, View, cut_to, rgb, size_of
 from thermdata.support.errors import ThermdataError
 
+Boxes = Iterable[Floats] | None
 _BATCH = 16
 
 
 class PoseModel(Protocol):
     """Any object with a `name` and this `predict` can be passed as `weights`."""
 
-    @property
-    def name(self) -> str: ...
+    name: str
 
     def predict(self, images: Sequence[Pixels], boxes: Sequence[Floats] | None = None) -> Iterable[Predictions]:
         """The people in each (h, w, 3) RGB image, in its own pixels.
@@ -41,12 +41,7 @@ class Predictor(PoseModel, Protocol):
     """Whether a crop around each person costs less than a full pass."""
 
     def predict(
-        self,
-        images: Iterable[Pixels],
-        boxes: Iterable[Floats] | None = None,
-        *,
-        min_score: float = CONFIDENT,
-        resize: bool = True,
+        self, images: Iterable[Pixels], boxes: Boxes = None, *, min_score: float = CONFIDENT, resize: bool = True
     ) -> Iterator[Predictions]:
         """Lazily, for grey images too; best first unless given `boxes`. Without `resize`, it keeps their scale."""
 
@@ -66,12 +61,7 @@ class CheckedModel:
         self._model, self.name = model, name
 
     def predict(
-        self,
-        images: Iterable[Pixels],
-        boxes: Iterable[Floats] | None = None,
-        *,
-        min_score: float = CONFIDENT,
-        resize: bool = True,
+        self, images: Iterable[Pixels], boxes: Boxes = None, *, min_score: float = CONFIDENT, resize: bool = True
     ) -> Iterator[Predictions]:
         images, boxes = iter(images), None if boxes is None else iter(boxes)
         while batch := list(islice(images, _BATCH)):

@@ -97,8 +97,7 @@ class TTAPredictor:
         for row in range(len(seeds)):
             matches = Predictions.joined([_best_match(one, seeds[[row]]) for one in seen[row * each :][:each]])
             if len(matches):
-                score = matches.scores.sum(keepdims=True) / each
-                found.append(replace(fuse(matches), scores=score))
+                found.append(replace(fuse(matches), scores=matches.scores.sum(keepdims=True) / each))
         return cut_to(Predictions.joined(found), size_of(image))
 
 
@@ -119,8 +118,7 @@ def _turns(people: Predictions) -> Floats:
 
 
 def _discounted(people: Predictions) -> Floats:
-    turns = abs(_turns(people))
-    return np.asarray(people.scores * _TURNED_DISCOUNT ** np.digitize(turns, [1, 135]))
+    return np.asarray(people.scores * _TURNED_DISCOUNT ** np.digitize(abs(_turns(people)), [1, 135]))
 
 
 def _distinct(people: Predictions, *, any_turn: bool = True) -> Predictions:

@@ -19,7 +19,7 @@ _INTEGRATIONS = ("sync", "clearml", "comet", "dvc", "mlflow", "raytune", "tensor
 
 
 def load_model(path: Path) -> Any:
-    """The checkpoint's `PoseModel`: float32, on the CPU, in eval mode, with its training settings in `.args`."""
+    """The checkpoint's Ultralytics model: float32, on the CPU, in eval mode, with its training settings in `.args`."""
     from ultralytics.nn.modules import Pose
     from ultralytics.nn.tasks import load_checkpoint
 
@@ -46,12 +46,8 @@ def load_model(path: Path) -> Any:
 
 
 def _set_up() -> None:
-    os.environ.update(
-        YOLO_CONFIG_DIR=str(home("ultralytics")),
-        YOLO_OFFLINE="1",
-        YOLO_AUTOINSTALL="0",
-        ULTRALYTICS_SAFE_LOAD="1",
-    )
+    os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="0", ULTRALYTICS_SAFE_LOAD="1")
+    os.environ["YOLO_CONFIG_DIR"] = str(home("ultralytics"))
     os.environ.setdefault("YOLO_VERBOSE", "0")
     os.environ.pop("ULTRALYTICS_API_KEY", None)  # With a key, every training run is uploaded.
 

@@ -96,7 +96,7 @@ def rgb(image: np.ndarray) -> Pixels:
     return np.asarray(image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB), np.uint8)
 
 
-def _moved_boxes(boxes: Floats, origin: Floats, matrix: Floats, destination: Floats) -> Floats:
+def _moved_boxes(boxes: Floats, origin: Floats, matrix: np.ndarray, destination: Floats) -> Floats:
     middles = (centres(boxes) - origin) @ matrix.T + destination
     # A body fills its box about as an ellipse does; the turned corners would give too large a box.
     reach = np.sqrt(np.square(extents(boxes) / 2) @ np.square(matrix.T))

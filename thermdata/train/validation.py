@@ -12,8 +12,7 @@ from thermdata.pose import CONFIDENT, People, Predictions
 from thermdata.pose.oks import known_mean
 from thermdata.pose.skeleton import JOINT_COUNT
 from thermdata.propose.fusion import non_max_suppression
-from thermdata.propose.yolo.decode import decode, lowest_logit
-from thermdata.propose.yolo.runtime import Candidates, Layout
+from thermdata.propose.yolo.decode import Candidates, Layout, decode, lowest_logit
 from thermdata.train.losses import CROWD
 
 

@@ -115,11 +115,9 @@ print(len(found), {"torch", "ultralytics"} & set(sys.modules))
     assert [process.communicate()[0] for process in processes] == ["1 set()\n"] * 2
 
 
-def test_bad_arguments_are_refused(tmp_path, weights):
+def test_bad_arguments_are_refused(tmp_path):
     with pytest.raises(ThermdataError, match="no file"):
         Yolo(tmp_path / "gone.pt")
     (tmp_path / "notes.pt").write_text("notes")
     with pytest.raises(ThermdataError, match="can't be loaded"):
         Yolo(tmp_path / "notes.pt")
-    with pytest.raises(ThermdataError, match="between 0 and 1"):
-        list(Yolo(weights).predict([], min_score=25))

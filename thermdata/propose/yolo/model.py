@@ -6,13 +6,23 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import tee
 from pathlib import Path
+from typing import Protocol
 
-from thermdata.pose import CONFIDENT, Floats, Predictions
+from thermdata.pose import CONFIDENT, Predictions
 from thermdata.propose.fusion import non_max_suppression
+from thermdata.propose.model import Boxes
 from thermdata.propose.views import Pixels, cut_to, letterbox, size_of
-from thermdata.propose.yolo.decode import averaged, decode, lowest_logit
-from thermdata.propose.yolo.runtime import Runtime
+from thermdata.propose.yolo.decode import Candidates, Layout, averaged, decode, lowest_logit
 from thermdata.support.errors import ThermdataError
+
+
+class Runtime(Protocol):
+    device: str
+    on_gpu: bool
+    layout: Layout
+
+    def run(self, canvases: Iterable[Pixels], lowest_logit: float) -> Iterator[Candidates]:
+        """The candidates on each (h, w, 3) RGB canvas, in order."""
 
 
 class Yolo:
@@ -27,16 +37,9 @@ class Yolo:
         self.cheap_crops = not runtime.on_gpu  # There, a batch of whole frames costs less than working out the crops.
 
     def predict(
-        self,
-        images: Iterable[Pixels],
-        boxes: Iterable[Floats] | None = None,
-        *,
-        min_score: float = CONFIDENT,
-        resize: bool = True,
+        self, images: Iterable[Pixels], boxes: Boxes = None, *, min_score: float = CONFIDENT, resize: bool = True
     ) -> Iterator[Predictions]:
         """Given `boxes`, it keeps its overlapping guesses, as NMS might drop the one that fits the box."""
-        if not 0 < min_score < 1:
-            raise ThermdataError(f"The lowest score to propose must lie between 0 and 1, not at {min_score}.")
         layout, side = self._runtime.layout, self.image_size if resize else None
         inputs, placed = tee((*letterbox(image, side, max(layout.strides)), size_of(image)) for image in images)
         outputs = self._runtime.run((canvas for canvas, *_ in inputs), lowest_logit(min_score))

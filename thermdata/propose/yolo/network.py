@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from thermdata.pose.skeleton import JOINT_COUNT
-from thermdata.propose.yolo.runtime import Layout
+from thermdata.propose.yolo.decode import Layout
 
 _LUMA = torch.tensor([0.299, 0.587, 0.114]).view(1, 3, 1, 1)
 

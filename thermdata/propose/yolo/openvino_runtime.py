@@ -19,7 +19,7 @@ import openvino as ov
 from filelock import FileLock
 
 from thermdata.propose.views import Pixels
-from thermdata.propose.yolo.runtime import Candidates, Layout
+from thermdata.propose.yolo.decode import Candidates, Layout
 from thermdata.support.files import replacing, sha256
 from thermdata.support.home import home
 
@@ -63,11 +63,8 @@ class OpenVinoRuntime:
 
     def _compile(self, shape: tuple[int, ...]) -> Any:
         """Compile for one canvas shape, which runs a quarter faster than a network that takes any."""
-        settings = {
-            "NUM_STREAMS": self._streams,
-            "INFERENCE_PRECISION_HINT": self._precision,
-            "ENABLE_CPU_PINNING": False,
-        }
+        settings = {"NUM_STREAMS": self._streams, "INFERENCE_PRECISION_HINT": self._precision}
+        settings["ENABLE_CPU_PINNING"] = False
         # Unlike machines can share a home folder, as on a cluster.
         facts = ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES", "RANGE_FOR_STREAMS")
         machine = hashlib.sha256(repr([self._core.get_property("CPU", fact) for fact in facts]).encode()).hexdigest()

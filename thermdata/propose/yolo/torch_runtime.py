@@ -10,8 +10,8 @@ import torch
 
 from thermdata.propose.ultralytics_setup import load_model
 from thermdata.propose.views import Pixels
+from thermdata.propose.yolo.decode import Candidates
 from thermdata.propose.yolo.network import Network
-from thermdata.propose.yolo.runtime import Candidates
 
 _CPU_BATCH, _GPU_BATCH = 8, 32
 
@@ -30,13 +30,10 @@ class TorchRuntime:
         name = torch.cuda.get_device_name() if device == "cuda" else "Apple GPU" if device == "mps" else "CPU"
         self.device = f"{name} (PyTorch)"
 
+    @torch.inference_mode()
     def run(self, canvases: Iterable[Pixels], lowest_logit: float) -> Iterator[Candidates]:
         for _, alike in groupby(canvases, np.shape):
             while batch := list(islice(alike, _GPU_BATCH if self.on_gpu else _CPU_BATCH)):
-                yield from self._run_batch(np.stack(batch), lowest_logit)
-
-    @torch.inference_mode()
-    def _run_batch(self, canvases: Pixels, lowest_logit: float) -> list[Candidates]:
-        inputs = (torch.as_tensor(values, device=self._device) for values in (canvases, lowest_logit))
-        owners, *fields = (output.cpu().numpy() for output in self._network(*inputs))
-        return [Candidates(*(field[owners == canvas] for field in fields)) for canvas in range(len(canvases))]
+                inputs = (torch.as_tensor(values, device=self._device) for values in (np.stack(batch), lowest_logit))
+                owners, *fields = [output.cpu().numpy() for output in self._network(*inputs)]
+                yield from (Candidates(*(field[owners == canvas] for field in fields)) for canvas in range(len(batch)))

@@ -26,15 +26,14 @@ def carry_over(project: Project, frame_id: int) -> Iterator[None]:
     A blind frame gets none, and its label gives none until it is done. It pauses after each step.
     """
     frame = project.frames[frame_id]
-    label = _label(project, frame)
     later, end = _gap(project, frame, 1)
-    if label is None:  # What was carried from it no longer holds.
+    if _label(project, frame) is None:  # What was carried from it no longer holds.
         project.proposals.drop_carried(one.id for one in later[: None if end else CARRIED_FRAMES])
         return
     earlier, start = _gap(project, frame, -1)
     # The next frame first: the annotator is about to see it.
     path = list(segments(project, frame, later[:CARRIED_FRAMES][-1])) if later else []
-    for target, carried in _chain(project, path, label):
+    for target, carried in _chain(project, path):
         _offer(project, target, carried)
         yield
     if frame.state in LABELLED:
@@ -64,46 +63,39 @@ def _fill(project: Project, first: Frame, last: Frame) -> None:
         Segment(before.frame, after.images[::-1], after.unbroken)
         for before, after in zip(path[-2::-1], path[::-1], strict=False)
     ]
-    onward, backward = (
-        {
-            frame.id: carried
-            for frame, carried in _chain(project, one[:-1], _label(project, one[0].frame) or People.of())
-        }
-        for one in (path, back)
-    )
+    onward, backward = (dict(_chain(project, one[:-1])) for one in (path, back))
     for place, segment in enumerate(path[1:-1], 1):
         ours, theirs = onward.get(segment.frame.id), backward.get(segment.frame.id)
         if carried := between(ours, theirs, place / (len(path) - 1)) if ours and theirs else ours or theirs:
-            _offer(project, segment.frame, carried)
+            _offer(project, segment.frame.id, carried)
 
 
-def _chain(project: Project, path: Sequence[Segment], label: People) -> Iterator[tuple[Frame, Carried]]:
+def _chain(project: Project, path: Sequence[Segment]) -> Iterator[tuple[int, Carried]]:
     """Carry the label of the first segment's frame along the others, up to a cut or a freeze."""
-    if not path:
+    if not path or (label := _label(project, path[0].frame)) is None:
         return
     before = _proposed(project, path[0].frame)
     rejected = [deleted_from(before, label), *_rejected_before(project, path[0].frame)]
     for segment in takewhile(lambda one: one.unbroken, path[1:]):
         after = _proposed(project, segment.frame)
-        carried = carry(label, before, after, segment.images, Predictions.joined(rejected))
-        yield segment.frame, carried
+        carried = carry(label, before, after, segment.images, *rejected)
+        yield segment.frame.id, carried
         label, before = carried.people, after
 
 
 def _rejected_before(project: Project, frame: Frame) -> Iterator[Predictions]:
     for one in project.frames.beside(frame, -_REMEMBERED):
         if one.state in LABELLED and (label := project.labels[one.accepted_id or 0]).proposal_id:
-            shown = project.proposals[label.proposal_id].predictions
-            yield deleted_from(shown, label.people)
+            yield deleted_from(project.proposals[label.proposal_id].predictions, label.people)
 
 
 def _proposed(project: Project, frame: Frame) -> Predictions:
     return project.proposals[frame.proposal_id].predictions if frame.proposal_id else Predictions.of()
 
 
-def _offer(project: Project, frame: Frame, carried: Carried) -> None:
+def _offer(project: Project, frame_id: int, carried: Carried) -> None:
     with project.transaction():
-        frame = project.frames[frame.id]
+        frame = project.frames[frame_id]
         if frame.blind or frame.state is not State.UNLABELLED:
             return
         if frame.carried_id and _same(project.proposals[frame.carried_id].draft(frame), carried.people):

@@ -16,7 +16,6 @@ from thermdata.train.export import export
 Weights = str | os.PathLike[str] | None
 """A finished run's name, a checkpoint file, or an Ultralytics model's name; None for the default."""
 
-
 PROPOSER = "proposer"
 """The setting that names the model which the project has adopted."""
 
@@ -64,9 +63,8 @@ def export_model(
     """Write a run, or any other model, into `folder` as `onnx` or `openvino`."""
     model, file = find_model(project, weights)
     progress("Converting the model", 0, 0)
-    return ExportedModel(
-        export(file, model.name.removesuffix(".pt"), format.lower(), Path(folder).expanduser().absolute())
-    )
+    target = Path(folder).expanduser().absolute()
+    return ExportedModel(export(file, model.name.removesuffix(".pt"), format.lower(), target))
 
 
 def find_any_model(project: Project, weights: Weights | PoseModel) -> tuple[Model, Path | CheckedModel]:

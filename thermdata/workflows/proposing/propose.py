@@ -73,13 +73,7 @@ def propose_people(
 
 
 def propose_stretch(
-    project: Project,
-    tta: TTAPredictor,
-    model_id: int,
-    frames: Sequence[Frame],
-    method: Method,
-    *,
-    only_plain: bool = False,
+    project: Project, tta: TTAPredictor, model_id: int, frames: list[Frame], method: Method, only_plain: bool = False
 ) -> int:
     """Propose in consecutive frames of a recording, going on with the tracks before them. Returns the people found.
 
@@ -116,11 +110,8 @@ def _context(project: Project, model_id: int, first: Frame) -> list[tuple[Frame,
     """The frames just before, as far back as this model has proposed in them."""
     context: list[tuple[Frame, Predictions]] = []
     for frame in project.frames.beside(first, -(LONGEST_GAP + 1)):
-        if (
-            not frame.proposal_id
-            or frame.frozen
-            or (proposal := project.proposals[frame.proposal_id]).model_id != model_id
-        ):
+        proposal = project.proposals[frame.proposal_id] if frame.proposal_id else None
+        if proposal is None or frame.frozen or proposal.model_id != model_id:
             break
         context.insert(0, (frame, proposal.predictions))
     return context

@@ -49,9 +49,8 @@ class Comparison:
         for number, one in enumerate(self.models):
             interval = "" if one.low is None else f", {LEVEL:.0%} interval {one.low:+.3f} to {one.high:+.3f}"
             change = f"; {one.verdict} ({one.oks_change:+.3f}{interval})" if number else ""
-            lines.append(
-                f"{one.model}: OKS {figure(one.oks)}, {count(one.false_detections, 'false detection')}{change}"
-            )
+            false = count(one.false_detections, "false detection")
+            lines.append(f"{one.model}: OKS {figure(one.oks)}, {false}{change}")
         return "\n".join(lines + self.notes)
 
 

@@ -34,9 +34,8 @@ class Measured:
 
     def __str__(self) -> str:
         have = f"Measured the uncertainty of {count(self.frames, 'unlabelled frame')}"
-        return "\n".join(
-            [f"{have}, with {count(self.flipped, 'new flipped pass', 'new flipped passes')}.", *self.notes]
-        )
+        passes = count(self.flipped, "new flipped pass", "new flipped passes")
+        return "\n".join([f"{have}, with {passes}.", *self.notes])
 
 
 def measure_uncertainty(project: Project, *, progress: Progress = silent) -> Measured:

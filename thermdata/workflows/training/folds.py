@@ -1,4 +1,4 @@
-"""A fair OKS for the frames that a run trained on."""
+"""Out-of-fold scoring: a fair OKS for the frames that a run trained on."""
 
 import hashlib
 from collections import Counter

@@ -1,5 +1,6 @@
 """Finding the study that a recipe means, or fixing the data and the starting weights of a new one."""
 
+import json
 import shutil
 import time
 from collections.abc import Sequence
@@ -40,7 +41,8 @@ def plan_study(project: Project, recipe: Recipe, progress: Progress) -> Plan:
     progress("Finding the weights", 0, 0)
     found = {model: find_start(project, model) for model in recipe.models}
     starts = {name: (start.name, start.model_id) for name, start in found.items()}
-    if last and list(map(tuple, last.labels)) == labels_of(frames) and starts == _tuples(last.starts):
+    now = [labels_of(frames), starts]  # Compared as JSON, which is how a plan is stored.
+    if last and json.dumps([last.labels, last.starts], sort_keys=True) == json.dumps(now, sort_keys=True):
         return last
     progress("Checking the splits", 0, 0)
     _check_splits(project, frames)
@@ -62,10 +64,6 @@ def plan_study(project: Project, recipe: Recipe, progress: Progress) -> Plan:
             shutil.copyfile(start.file, plan.start_file(start.model_id))
     plan.save()
     return plan
-
-
-def _tuples(starts: dict[str, tuple[str, int | None]]) -> dict[str, tuple[object, ...]]:
-    return {name: tuple(start) for name, start in starts.items()}
 
 
 def _check_splits(project: Project, frames: Sequence[Frame]) -> None:

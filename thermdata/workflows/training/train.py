@@ -1,4 +1,4 @@
-"""A run: a model retrained on the done frames, then scored."""
+"""Training a model on the done frames, as a run, and scoring it."""
 
 import hashlib
 import re
@@ -94,10 +94,8 @@ def resume(project: Project, name: str, *, progress: Progress = silent) -> Retra
         if not run.finished and "study" in run.record:
             raise ThermdataError(f"{name} is part of the study {run.record['study']}. Run that study again to go on.")
         if not run.finished:
-            trained = fit(
-                run.folder, start=start_of(run), settings=Settings(**run.record["settings"]), progress=progress
-            )
-            run = finish(project, run, trained)
+            settings = Settings(**run.record["settings"])
+            run = finish(project, run, fit(run.folder, start=start_of(run), settings=settings, progress=progress))
         before = score(project, weights=start_of(run), progress=progress).oks if run.record["start_model_id"] else None
         scores = score(project, weights=run.name, progress=progress)
         metrics = {key: getattr(scores, key) for key in ("split", "frames", "oks", "body_oks", "map50_95", "notes")}
