@@ -17,8 +17,6 @@ from thermdata.support.progress import Progress, silent
 if TYPE_CHECKING:
     from thermdata.formats.search import Search
 
-__all__ = ["FORMATS", "TITLES", "LabelSet", "LabelledImage", "Split", "read_labels", "write_labels"]
-
 _WRITERS = {
     "coco": coco.files,
     "yolo": yolo.files,

@@ -2,5 +2,3 @@
 
 from thermdata.jobs.processes import is_alive, output_of, spawn, stop
 from thermdata.jobs.worker import Ending, Worker, WorkerLostError
-
-__all__ = ["Ending", "Worker", "WorkerLostError", "is_alive", "output_of", "spawn", "stop"]

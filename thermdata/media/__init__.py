@@ -3,15 +3,3 @@
 from thermdata.media.footage import Footage, find_footage
 from thermdata.media.pictures import Picture, choose_tone, count_pictures, image_size, load_image, read_pictures
 from thermdata.media.tone import Tone
-
-__all__ = [
-    "Footage",
-    "Picture",
-    "Tone",
-    "choose_tone",
-    "count_pictures",
-    "find_footage",
-    "image_size",
-    "load_image",
-    "read_pictures",
-]

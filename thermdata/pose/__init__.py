@@ -2,5 +2,3 @@
 
 from thermdata.pose.batch import Batch
 from thermdata.pose.people import CONFIDENT, NO_TRACK, Floats, Mask, People, Predictions, Rows
-
-__all__ = ["CONFIDENT", "NO_TRACK", "Batch", "Floats", "Mask", "People", "Predictions", "Rows"]

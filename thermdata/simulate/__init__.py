@@ -3,5 +3,3 @@
 from thermdata.simulate.camera import FPS, HEIGHT, WIDTH
 from thermdata.simulate.clip import Clip, SimulatedFrame
 from thermdata.simulate.motion import ACTIVITIES
-
-__all__ = ["ACTIVITIES", "FPS", "HEIGHT", "WIDTH", "Clip", "SimulatedFrame"]

@@ -11,29 +11,3 @@ from thermdata.store.provenance import Origin, Provenance
 from thermdata.store.queues import Purpose, Queue
 from thermdata.store.recordings import Recording
 from thermdata.store.runs import Run
-
-__all__ = [
-    "LABELLED",
-    "Action",
-    "Edit",
-    "Effort",
-    "Frame",
-    "Job",
-    "JobState",
-    "Member",
-    "Method",
-    "Mode",
-    "Model",
-    "Origin",
-    "Outcome",
-    "Project",
-    "Proposal",
-    "Provenance",
-    "Purpose",
-    "Queue",
-    "Recording",
-    "Repeat",
-    "Revision",
-    "Run",
-    "State",
-]

@@ -6,8 +6,6 @@ from thermdata.support.progress import Progress, silent
 from thermdata.train.settings import AUGMENTATIONS, LOSSES, DivergedError, Loss, Settings, Trained
 from thermdata.train.snapshot import write_snapshot
 
-__all__ = ["AUGMENTATIONS", "LOSSES", "DivergedError", "Loss", "Settings", "Trained", "fit", "write_snapshot"]
-
 
 def fit(
     folder: Path, *, start: Path | str, settings: Settings, data: Path | None = None, progress: Progress = silent
@@ -17,7 +15,7 @@ def fit(
     `start` is a checkpoint, or an architecture such as "yolov8n-pose.yaml" to train from scratch. `data` is the
     folder with the snapshot, if not the run's own.
     """
-    import thermdata.propose.ultralytics_setup  # noqa: F401
+    import thermdata.propose.ultralytics_setup
     from thermdata.train.run import train
 
     return train(folder, data or folder, start, settings, progress)

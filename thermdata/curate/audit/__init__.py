@@ -3,5 +3,3 @@
 from thermdata.curate.audit.evidence import REACH
 from thermdata.curate.audit.findings import Finding, Kind
 from thermdata.curate.audit.frames import audit_frames
-
-__all__ = ["REACH", "Finding", "Kind", "audit_frames"]

@@ -12,8 +12,6 @@ from thermdata.pose import Floats
 from thermdata.store import LABELLED, Frame, Project
 from thermdata.store.series import FrameSeries
 
-__all__ = ["NOTABLE", "REACH", "Signs", "Uncertainty", "combined", "reasons", "uncertainties"]
-
 NOTABLE = 0.15
 
 _REASONS = ("differs when mirrored", "jumps between frames", "implausible limbs", "a person vanishes")
