@@ -74,9 +74,9 @@ class Reader(ABC):
         height, width = next(self.decode(1)).pixels.shape[:2]
         return width, height
 
-    def starts_with(self, *signatures: bytes) -> bool:
+    def head(self, size: int) -> bytes:
         with self.path.open("rb") as file:
-            return file.read(max(map(len, signatures))).startswith(signatures)
+            return file.read(size)
 
 
 def unreadable(

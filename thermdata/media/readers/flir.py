@@ -21,7 +21,7 @@ _ZOOMS = np.geomspace(0.6, 1.7, 43)
 
 class FlirReader(StillReader):
     def accepts(self) -> bool:
-        if not self.starts_with(b"\xff\xd8"):
+        if self.head(2) != b"\xff\xd8" or b"FLIR" not in self.head(2**20):  # Quicker than parsing every JPEG.
             return False
         with opened(self.path) as image:
             return any(data.startswith(b"FLIR\0") for _, data in getattr(image, "applist", ()))

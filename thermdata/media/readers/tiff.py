@@ -18,7 +18,7 @@ class RawTiffReader(Reader):
     suffixes = StillReader.suffixes  # It goes by content, since files get misnamed.
 
     def accepts(self) -> bool:
-        if not self.starts_with(b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
+        if self.head(4) not in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
             return False
         with self._tiff() as tiff:
             return bool(tiff.pages.first.ndim == 2 and tiff.pages.first.bitspersample > 8)
@@ -37,6 +37,9 @@ class RawTiffReader(Reader):
     def count_frames(self) -> int:
         with self._tiff() as tiff:
             return len(tiff.pages) if any(islice(_full_pages(tiff), 1, None)) else 1
+
+    def is_deep(self) -> bool:
+        return True
 
     @contextmanager
     def _tiff(self) -> Iterator[Any]:
