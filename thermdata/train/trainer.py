@@ -55,7 +55,8 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         self.saved = Checkpoint(folder, {"settings": asdict(settings), "from_scratch": models.is_architecture(start)})
         self._state = self.saved.state
         settings.check_same_as(self._state["settings"])
-        rate = settings.learning_rate or peak_rate(self._state["from_scratch"], len(self.examples["train"]))
+        fine_tuning_rate = np.clip(FINE_TUNING_RATES[0] * len(self.examples["train"]) / FEW_FRAMES, *FINE_TUNING_RATES)
+        rate = settings.learning_rate or (FROM_SCRATCH_RATE if self._state["from_scratch"] else float(fine_tuning_rate))
         device, self.precision = hardware()
         arguments = {
             **{name: getattr(settings, name) for name in ("epochs", "imgsz", "batch", "seed")},
@@ -203,11 +204,6 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
     def final_eval(self) -> None:
         """Write the best epoch; it has been validated already."""
         models.save(self._folder / WEIGHTS, self._state["architecture"], self._state["best"], self._settings)
-
-
-def peak_rate(from_scratch: bool, frames: int) -> float:
-    least, most = FINE_TUNING_RATES
-    return FROM_SCRATCH_RATE if from_scratch else min(least * max(frames / FEW_FRAMES, 1), most)
 
 
 def hardware() -> tuple[str, torch.dtype]:
