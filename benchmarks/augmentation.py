@@ -2,8 +2,8 @@
 
     THERMDATA_TEST_DATA=DIR python benchmarks/augmentation.py simulated|real [--keep DIR]
 
-`simulated` has the simulator's exact labels. `real` has the real clips, model-labelled by the reference pass of
-benchmarks/reference.py, so its scores say how well a run agrees with that pass. Clips are never shared between splits.
+`simulated` has the simulator's exact labels. `real` has the thermal reference, which is model-labelled, and tests on
+its held-out clips. Clips are never shared between splits.
 Error is 1 − OKS. The target: a quarter less of it on occluded or rotated people, and no loss on the others.
 """
 
@@ -18,18 +18,14 @@ import pandas as pd
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import thermdata
-from benchmarks.reference import WEIGHTS, reference, stretch
+from harness.judging import HELD_OUT, TUNING, WEIGHTS, frames_of, reference, video
 from harness.projects import add_simulated
 from thermdata.store import Action, Edit, Mode
 from thermdata.train.study.results import EASY, HARD
 
 SIMULATED = {"train": (40, 6), "val": (8, 5), "test": (40, 6)}
 """Clips, and frames of each."""
-REAL = {
-    "train": ["0111_1803", "0115_1829", "1230_1202", "0118_1904", "1208_1654", "0111_1716"],
-    "val": ["0118_1913"],
-    "test": ["0112_1732", "0117_1620", "1208_1717", "0114_1551", "0112_1707"],
-}
+REAL = {"train": TUNING[:-2], "val": TUNING[-2:], "test": HELD_OUT}
 
 
 def main():
@@ -67,13 +63,12 @@ def simulate(project):
 
 
 def model_label(project):
-    for split, clips in REAL.items():
-        for clip in clips:
-            frames = stretch(project, clip)
-            project.frames.set_splits([frame.id for frame in frames], split)
-            for frame, people in zip(frames, reference(clip), strict=True):
-                by_a_model = {"author": "reference pass", "mode": Mode.IMPORT, "base": None}
-                project.labels.save(Edit(frame_id=frame.id, people=people, action=Action.ACCEPT, **by_a_model))
+    splits = {video(clip): split for split, clips in REAL.items() for clip in clips}
+    thermdata.ingest(project, splits)
+    for key, frame in frames_of(project).items():
+        project.frames.set_splits([frame.id], splits[video(frame.recording)])
+        by_a_model = {"author": "reference", "mode": Mode.IMPORT, "base": None}
+        project.labels.save(Edit(frame_id=frame.id, people=reference()[key], action=Action.ACCEPT, **by_a_model))
 
 
 if __name__ == "__main__":

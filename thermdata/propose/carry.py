@@ -1,8 +1,4 @@
-"""Carrying a label over to the next frame, so that a fix is made once.
-
-Each joint has three candidates: where optical flow takes the label, where the model puts it, and the latter with the
-annotator's correction added. They are mixed by how well the flow went and how far the model was off the last time.
-"""
+"""Carrying a label over to the next frame, so that a fix is made once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +9,7 @@ from thermdata.pose import Floats, People, Predictions
 from thermdata.pose.assignment import assign
 from thermdata.pose.boxes import extents, iou, share_inside
 from thermdata.pose.matching import likeness
-from thermdata.pose.oks import SPREAD, keypoint_similarity
+from thermdata.pose.oks import keypoint_similarity
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, VISIBLE
 from thermdata.propose.flow import follow
 from thermdata.propose.fusion import same_sides, swapped
@@ -26,15 +22,6 @@ _WELL_FOLLOWED = 0.7
 _AMONG_OTHERS = 0.6
 _STILL_THERE = 0.5
 """The share of a person's box that must stay in the frame."""
-
-_MIXING = np.array(
-    [
-        [0, 0, 0, 0, 0, 0, 0, 0],
-        [-0.7, -1.4, -1.2, 0.4, -0.4, 1.6, 4.5, -1.7],
-        [0.3, 0.5, -0.9, 0.5, 0.1, -0.8, 2.8, -1.2],
-    ]
-)
-"""The log odds of each candidate, from the features in `_mixed`. Fitted to the tuning clips of benchmarks/drags.py."""
 
 
 @dataclass(frozen=True)
@@ -115,26 +102,10 @@ def _lost_among(others: Predictions, moved: Predictions, label: People) -> np.nd
 
 
 def _mixed(label: People, moved: Predictions, earlier: Predictions, later: Predictions) -> Floats:
-    scale = np.sqrt(label.areas[:, None] * SPREAD) + 1e-9
-    had = (earlier.scores > 0)[:, None]
-    correction = np.where(had[..., None], label.joints - earlier.joints, 0)
-
-    def distance(offsets: Floats) -> Floats:
-        return np.asarray(np.log1p(4 * np.linalg.norm(offsets, axis=2) / scale))
-
-    features = np.broadcast_arrays(
-        1.0,
-        moved.confidence,
-        np.where(had, distance(correction), 1),
-        distance(moved.joints - label.joints),
-        distance(later.joints - moved.joints),
-        distance(later.joints + correction - moved.joints),
-        later.confidence,
-        label.visibility == VISIBLE,
-    )
-    odds = np.exp(np.stack(features, axis=2) @ _MIXING.T)
-    candidates = np.stack([moved.joints, later.joints, later.joints + correction], axis=2)
-    return np.asarray((odds[..., None] * candidates).sum(axis=2) / odds.sum(axis=2)[..., None])
+    """The model's joints with the last correction added, drawn towards the flow where that agrees."""
+    correction = np.where((earlier.scores > 0)[:, None, None], label.joints - earlier.joints, 0)
+    share = (moved.confidence * _agreement(later.joints + correction, moved))[..., None] / 2
+    return np.asarray(share * moved.joints + (1 - share) * (later.joints + correction))
 
 
 def _counterparts(people: Predictions, proposal: Predictions) -> tuple[Predictions, Predictions]:

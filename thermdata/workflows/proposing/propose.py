@@ -12,12 +12,11 @@ from thermdata.pose import Predictions
 from thermdata.propose import TTAPredictor
 from thermdata.propose.crops import STRETCH, predict_video
 from thermdata.propose.model import PoseModel
-from thermdata.propose.tracks import LONGEST_GAP, Step, link, step_after
+from thermdata.propose.tracks import LONGEST_GAP, link
 from thermdata.store import LABELLED, Frame, Method, Project, State
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
-from thermdata.workflows.footage.sources import segments
 from thermdata.workflows.proposing.models import Weights, find_any_model, load
 
 EFFORTS = (Method.FAST, Method.THOROUGH)
@@ -80,9 +79,18 @@ def propose_stretch(
     With `only_plain`, a frame that has got a label or another proposal meanwhile is left alone.
     """
     context = _context(project, model_id, frames[0])
-    find = _thorough if method is Method.THOROUGH else _fast
-    steps = [Step(people, True) for _, people in context] + list(find(project, tta, context[-1:], frames))
-    linked = link(steps, _NEW_TRACKS)[len(context) :]
+    shown = [*(frame for frame, _ in context), *frames]
+    with ThreadPoolExecutor() as pool:
+        images = list(pool.map(load_image, [project.frames.path(frame.image) for frame in shown]))
+    joined = [False] + [
+        not (a.frozen or b.frozen or is_cut(*pair))
+        for (a, b), pair in zip(pairwise(shown), pairwise(images), strict=True)
+    ]
+    own, model = images[len(context) :], tta.model
+    is_video = project.recordings[frames[0].recording_id].kind == "video"
+    found = predict_video(model, own) if is_video and model.cheap_crops and method is Method.FAST else None
+    found = found or list(map(tta.people, own) if method is Method.THOROUGH else model.predict(own))
+    linked = list(link([*(people for _, people in context), *found], joined, _NEW_TRACKS))[len(context) :]
     everyone = Predictions.joined(linked)
     new = int(everyone.tracks.max(initial=_NEW_TRACKS - 1)) + 1 - _NEW_TRACKS
     with project.transaction():
@@ -115,30 +123,3 @@ def _context(project: Project, model_id: int, first: Frame) -> list[tuple[Frame,
             break
         context.insert(0, (frame, proposal.predictions))
     return context
-
-
-def _fast(
-    project: Project, tta: TTAPredictor, before: Sequence[tuple[Frame, Predictions]], frames: Sequence[Frame]
-) -> Iterator[Step]:
-    shown = [*(frame for frame, _ in before), *frames]
-    with ThreadPoolExecutor() as pool:
-        images = list(pool.map(load_image, [project.frames.path(frame.image) for frame in shown]))
-    joined = [False] + [
-        not (a.frozen or b.frozen or is_cut(*pair))
-        for (a, b), pair in zip(pairwise(shown), pairwise(images), strict=True)
-    ]
-    own, model = images[len(before) :], tta.model
-    is_video = project.recordings[frames[0].recording_id].kind == "video"
-    found = predict_video(model, own) if is_video and model.cheap_crops else model.predict(own)
-    return map(Step, found, joined[len(before) :])
-
-
-def _thorough(
-    project: Project, tta: TTAPredictor, before: Sequence[tuple[Frame, Predictions]], frames: Sequence[Frame]
-) -> Iterator[Step]:
-    first, earlier = before[0] if before else (frames[0], Predictions.of())
-    for segment in segments(project, first, frames[-1]):
-        if segment.frame.position >= frames[0].position:
-            people = tta.people(segment.images[-1])
-            yield step_after(earlier, people, segment.images) if segment.unbroken else Step(people, False)
-            earlier = people
