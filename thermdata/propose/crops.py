@@ -9,7 +9,7 @@ import numpy as np
 from thermdata.media.changes import same_scene, thumbnail
 from thermdata.pose import CONFIDENT, Floats, Mask, Predictions
 from thermdata.pose.boxes import centres, extents, iou
-from thermdata.propose.fusion import non_max_suppression
+from thermdata.propose.fusion import consensus, non_max_suppression
 from thermdata.propose.model import Predictor, predict_views
 from thermdata.propose.views import SIDE_STEP, Pixels, View, cut_to, size_of
 
@@ -75,7 +75,7 @@ def _in_crops(model: Predictor, image: Pixels, expected: Predictions, views: Seq
     for box, score, view, people in zip(expected.boxes, expected.scores, views, seen, strict=True):
         # Neighbours are cut off by this crop, and have their own.
         fit = iou(people.boxes, box)
-        person = people[np.argsort(-fit * people.scores)[: int((fit > 0.2).any())]]
+        person = consensus(people, (fit * people.scores).argmax()) if (fit > 0.2).any() else Predictions.of()
         reach = abs(person.boxes.reshape(-1, 2) - view.centre) * view.zoom
         at_the_edge = (reach > np.divide(view.canvas, 2) - _EDGE).any()
         if score >= CONFIDENT and (at_the_edge or not (person.scores >= CONFIDENT).any()):

@@ -7,6 +7,7 @@ import numpy as np
 
 from thermdata.pose import Floats, Mask, Predictions
 from thermdata.pose.boxes import extents
+from thermdata.pose.matching import likeness
 from thermdata.pose.oks import keypoint_similarity
 from thermdata.pose.skeleton import JOINT_COUNT, MIRROR, PARTS
 
@@ -25,6 +26,13 @@ def non_max_suppression(found: Predictions, min_score: float) -> Predictions:
     boxes = np.hstack([found.boxes[:, :2], extents(found.boxes)])
     best = cv2.dnn.NMSBoxes(boxes.tolist(), found.scores.tolist(), min_score, _SAME_PERSON_IOU)
     return found[np.array(best, int)[:_MOST_PEOPLE]]
+
+
+def consensus(guesses: Predictions, one: int | np.intp) -> Predictions:
+    """The mean of the guesses that show the same pose as this one, with the best score among them."""
+    alike = guesses[likeness(guesses[[int(one)]], guesses)[0] > 0.75]
+    shares, joints = alike.scores / alike.scores.sum(), alike.joints.swapaxes(0, 1)
+    return Predictions.of(shares @ alike.boxes, shares @ joints, shares @ alike.confidence, alike.scores.max())
 
 
 def swapped(people: Predictions, parts: Mask) -> Predictions:

@@ -26,7 +26,7 @@ class PoseModel(Protocol):
         """The people in each (h, w, 3) RGB image, in its own pixels.
 
         `boxes` has an (n, 4) array for each image, of where people are expected. A model may ignore it, or
-        give several guesses for a box; the caller picks the best fit.
+        give several guesses for a box; the best fit is averaged with those like it.
         """
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from thermdata.pose import Floats, Predictions
 from thermdata.pose.boxes import centres, extents, iou, share_inside
 from thermdata.pose.matching import likeness
-from thermdata.propose.fusion import fuse
+from thermdata.propose.fusion import consensus, fuse
 from thermdata.propose.model import Predictor, predict_views
 from thermdata.propose.views import SIDE_STEP, Pixels, View, cut_to, size_of
 
@@ -104,7 +104,8 @@ class TTAPredictor:
 def _best_match(found: Predictions, seed: Predictions) -> Predictions:
     """The seed's person among those of one view, rather than a neighbour; or nobody."""
     fit = likeness(seed, found)[0]
-    return found[np.argsort(-(fit**2) * np.sqrt(found.scores) * (fit > 0.3))[: int((fit > 0.3).any())]]
+    fit[fit <= 0.3] = 0
+    return consensus(found, (fit**2 * np.sqrt(found.scores)).argmax()) if fit.any() else Predictions.of()
 
 
 def _turns(people: Predictions) -> Floats:

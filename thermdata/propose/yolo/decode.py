@@ -8,9 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thermdata.pose import Floats, Predictions
-from thermdata.pose.matching import likeness
-
-_SAME_PERSON = 0.75
 
 
 @dataclass(frozen=True)
@@ -47,14 +44,6 @@ def decode(candidates: Candidates, layout: Layout) -> Predictions:
     raw = candidates.joints.astype(np.float64)
     joints = (cells[:, None] + layout.joint_origin + layout.joint_gain * raw[..., :2]) * strides[:, None]
     return Predictions.of(boxes, joints, _sigmoid(raw[..., 2]), _sigmoid(candidates.logits.astype(np.float64)))
-
-
-def averaged(cells: Predictions) -> Predictions:
-    """Replace each cell's prediction by the mean of the cells that see the same person, with the best one's score."""
-    weights = (likeness(cells, cells) > _SAME_PERSON) * cells.scores
-    scores, shares = weights.max(axis=1, initial=0), weights / (weights.sum(axis=1, keepdims=True) + np.spacing(1))
-    joints = np.tensordot(shares, cells.joints, 1)
-    return Predictions.of(shares @ cells.boxes, joints, shares @ cells.confidence, scores)
 
 
 def lowest_logit(min_score: float) -> float:

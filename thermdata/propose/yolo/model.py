@@ -12,7 +12,7 @@ from thermdata.pose import CONFIDENT, Predictions
 from thermdata.propose.fusion import non_max_suppression
 from thermdata.propose.model import Boxes
 from thermdata.propose.views import Pixels, cut_to, letterbox, size_of
-from thermdata.propose.yolo.decode import Candidates, Layout, averaged, decode, lowest_logit
+from thermdata.propose.yolo.decode import Candidates, Layout, decode, lowest_logit
 from thermdata.support.errors import ThermdataError
 
 
@@ -39,13 +39,13 @@ class Yolo:
     def predict(
         self, images: Iterable[Pixels], boxes: Boxes = None, *, min_score: float = CONFIDENT, resize: bool = True
     ) -> Iterator[Predictions]:
-        """Given `boxes`, it keeps its overlapping guesses, as NMS might drop the one that fits the box."""
+        """Given `boxes`, it keeps its overlapping guesses, as NMS might drop the one that fits best."""
         layout, side = self._runtime.layout, self.image_size if resize else None
         inputs, placed = tee((*letterbox(image, side, max(layout.strides)), size_of(image)) for image in images)
         outputs = self._runtime.run((canvas for canvas, *_ in inputs), lowest_logit(min_score))
         for output, (_, view, size) in zip(outputs, placed, strict=True):
             cells = decode(output, layout)
-            yield cut_to(view.undo(non_max_suppression(cells, min_score) if boxes is None else averaged(cells)), size)
+            yield cut_to(view.undo(non_max_suppression(cells, min_score) if boxes is None else cells), size)
 
 
 def _fastest_runtime(weights: Path) -> Runtime:
