@@ -94,7 +94,7 @@ def built(folder, frames, done_every):
                     edit = Edit(
                         frame_id=frame_id, people=truth, action=Action.ACCEPT, author=f"simulated {n % 5}", **began
                     )
-                    project.labels.save(edit, Effort(truth.labelled, 2, False))
+                    project.labels.save(edit, Effort(2, False))
                     project.scores.add_predictions(model.id, [(frame_id, guess)])
     assign_splits(project)
     report(project, model, list(project.frames.find(states=["done"], limit=500)), "all")
