@@ -1,4 +1,4 @@
-"""Hashing files, and writing them so that a kill leaves none half written."""
+"""Hashing files, and writing them so that neither a kill nor a power cut leaves one half written."""
 
 import hashlib
 import secrets
@@ -7,20 +7,36 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from thermdata.support import syncing
+
+PARTIAL = f".{'[0-9a-f]' * 8}.*"
+"""A glob for the files that are being written, or that a kill left behind."""
+
 
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def partial_for(path: Path) -> Path:
+    return path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which becomes `path` when the block succeeds."""
+def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a path to write to, which becomes `path` when the block succeeds.
+
+    If `durable`, it is on disk before it replaces another file, and before the next transaction ends.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    partial = partial_for(path)
     try:
         yield partial
+        if durable and path.exists():
+            syncing.sync(partial, flush_drive=True)
         partial.replace(path)
+        if durable:
+            syncing.start(path)
     except OSError as error:
         if error.errno and not error.filename:  # A failed write doesn't say where.
             error.filename = str(path)
@@ -29,9 +45,24 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def link_or_copy(source: Path, target: Path) -> None:
+def keep(content: bytes | Path, path: Path) -> bool:
+    """Make `path` a durable copy of these bytes or this file. Returns whether it was missing or different."""
+    if path.is_file() and (
+        path.read_bytes() == content if isinstance(content, bytes) else sha256(path) == sha256(content)
+    ):
+        syncing.start(path)  # Whoever wrote it may have been killed before it was synced.
+        return False
+    with replacing(path) as partial:
+        if isinstance(content, bytes):
+            partial.write_bytes(content)
+        else:
+            shutil.copyfile(content, partial)
+    return True
+
+
+def link_or_copy(source: Path, target: Path, *, durable: bool = True) -> None:
     """Hard-link a file, or else copy it. The source must never be changed in place."""
-    with replacing(target) as partial:
+    with replacing(target, durable=durable) as partial:
         try:
             partial.hardlink_to(source.resolve())
         except OSError:  # Another disk, or one without hard links.
