@@ -1,7 +1,9 @@
 PYTHON ?= python3
+# The oldest and the newest that pyproject.toml allows.
+PYTHONS ?= python3.11 python3.14
 BIN := .venv/bin
 
-.PHONY: run demo test lint lock
+.PHONY: run demo test test-install lint lock
 
 run: .venv/installed
 	$(BIN)/thermdata app
@@ -11,6 +13,10 @@ demo: .venv/installed
 
 test: .venv/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Slow, and needs the network and 10 GB of disk, so it is no part of `make test`.
+test-install:
+	$(PYTHON) -P harness/installing.py $(PYTHONS)
 
 lint: .venv/installed node_modules/.package-lock.json
 	$(BIN)/ruff check
@@ -24,7 +30,7 @@ lock:
 	{ echo '# The tested versions, written by `make lock`.'; $(BIN)/pip freeze --exclude-editable; } > constraints.txt
 
 .venv/installed: pyproject.toml requirements.txt constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "thermdata needs Python 3.11 or newer: try make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "thermdata needs Python 3.11 to 3.14: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -r requirements.txt
 	touch $@
