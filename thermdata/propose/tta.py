@@ -1,104 +1,127 @@
 """Test-time augmentation (TTA): many views of each person, and a search for those whom one pass misses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from thermdata.pose import Floats, Predictions
+from thermdata.pose import CONFIDENT, Floats, Predictions
 from thermdata.pose.boxes import centres, extents, iou, share_inside
 from thermdata.pose.matching import likeness
 from thermdata.propose.fusion import consensus, fuse
 from thermdata.propose.model import Predictor, predict_views
-from thermdata.propose.views import SIDE_STEP, Pixels, View, cut_to, size_of
+from thermdata.propose.views import SIDE_STEP, Pixels, View, canvas_of, cut_to, size_of
 
 _FAINT = 0.03
 _LEAST_SEED_SCORE = 0.1
 _MOST_SEEDS = 60
 _SAME_BODY = 0.55
-_SEARCH_STEP = 128
-"""A runtime may compile each shape of canvas apart, so the sides of a search's are rounded up to this."""
 _UPRIGHT_WITHIN = 40
-_TURNED_DISCOUNT = 0.8
-"""Most people are upright, so a turned view has to be surer to overrule an upright one."""
+_TURNED_DISCOUNT = 0.7
+"""Most people are upright, so a turned view has to be surer."""
+_ENLARGED, _TURNED = 1.5, 0.75
+"""The zoom of the search for small people, and of those for people who aren't upright."""
+
+_GREYS = np.linspace(0, 1, 256)
+_WHITE_HOT, _BLACK_HOT = (np.rint(255 * greys**0.6).astype(np.uint8) for greys in (_GREYS, 1 - _GREYS))
+"""Lookup tables that bring out dark detail. A model that learnt from photographs errs differently on each."""
 
 
-@dataclass(frozen=True)
-class Augmentations:
-    """Each view is a zoom and degrees of turn. A crop's zoom is the share of it that the person fills."""
+class _Crop(NamedTuple):
+    canvas: tuple[float, float]
+    """Width and height, as shares of the model's image size."""
+    inverted: bool
+    mirrored: bool
 
-    searches: Sequence[tuple[float, float]] = ((1, 0), (1, 90), (1, -90), (0.75, 180), (1.8, 0))
-    verify: Sequence[tuple[float, float]] = ((0.55, 0),)
-    """Decides whether somebody is there. Each crop is seen mirrored too."""
-    refine: Sequence[tuple[float, float]] = ((0.45, 0), (0.65, -8), (0.85, 8))
-    """Places their joints."""
-    crop: float = 0.7
-    """A crop's side, as a share of the model's image size."""
-    min_score: float = 0.25
+
+_SMALL, _LARGE = (0.25, 0.35), (0.4, 0.55)
+_VERIFY = [_Crop(_SMALL, False, False), _Crop(_SMALL, True, True)]
+_REFINE = [_Crop(_SMALL, False, True), _Crop(_SMALL, True, False)]
+_REFINE += [_Crop(_LARGE, inverted, mirrored) for inverted in (False, True) for mirrored in (False, True)]
 
 
 class TTAPredictor:
-    """Predicts on mirrored, zoomed and turned views of a grey or RGB image, and merges the results."""
+    """Predicts on mirrored, zoomed, turned and inverted views of a grey or RGB image, and merges the results."""
 
-    def __init__(self, model: Predictor, views: Augmentations | None = None) -> None:
-        self.model, self._views = model, views or Augmentations()
-        self._side = max(round(self._views.crop * model.image_size / SIDE_STEP), 4) * SIDE_STEP
+    def __init__(self, model: Predictor, *, adapted: bool = False) -> None:
+        """A model that is `adapted` to this footage is shown its tones as they are."""
+        self.model, self._adapted = model, adapted
 
     def warm_up(self) -> None:
         """Prepare the model for crops, which takes seconds the first time, so that no click has to wait."""
-        self.in_box(np.zeros((64, 64), np.uint8), (0, 0, 64, 64))
+        self._look(np.zeros((64, 64), np.uint8), Predictions.of((0, 0, 64, 64)), np.zeros(1), _REFINE)
 
-    def people(self, image: Pixels) -> Predictions:
-        """Everybody in the image, best first."""
-        size = size_of(image)
-        zoom = self.model.image_size / size.max()
-        views = [View.whole(size, zoom * more, _SEARCH_STEP, turn) for more, turn in self._views.searches]
-        seen = Predictions.joined(predict_views(self.model, image, views, _LEAST_SEED_SCORE))
-        seeds = _distinct(cut_to(seen, size), any_turn=False)[:_MOST_SEEDS]
-        verified = _distinct(self._in_crops(image, seeds, _turns(seeds), self._views.verify))
-        refined = self._refine(image, verified[verified.scores > self._views.min_score / 2])
-        return _distinct(refined[_discounted(refined) >= self._views.min_score])
+    def people(self, image: Pixels, *, min_score: float = CONFIDENT, size: int | None = None) -> Predictions:
+        """Everybody in the image, best first. `size` is the long side at which the image is searched."""
+        frame = size_of(image)
+        zoom = (size or self.model.image_size) / frame.max()
+        views = [View.whole(frame, zoom * (_TURNED if turn else 1), SIDE_STEP, turn) for turn in (0, 90, -90, 180)]
+        seen = predict_views(self.model, image, [self._toned(view, False) for view in views], _LEAST_SEED_SCORE)
+        way_up = views[np.argmax([_discounted(one).sum() for one in seen])].turn
+        enlarged = View.whole(frame, zoom * _ENLARGED, SIDE_STEP, way_up, mirrored=True)
+        seen += predict_views(self.model, image, [self._toned(enlarged, True)], _LEAST_SEED_SCORE)
+        seeds = _distinct(cut_to(Predictions.joined(seen), frame), any_turn=False)[:_MOST_SEEDS]
+        found = self._examine(image, seeds, _turns(seeds))
+        return _distinct(found[_discounted(found) >= min_score])
 
     def in_box(self, image: Pixels, box: ArrayLike) -> Predictions:
         """The one person who best fills a box, however faint; nobody if the model sees nobody there."""
         turns = np.array([0.0, 90, -90, 180])
         seeds = Predictions.of(np.tile(box, (len(turns), 1)), confidence=0)
-        found = self._in_crops(image, seeds, turns, self._views.verify)
-        return self._refine(image, found[np.argsort(-_discounted(found) * iou(found.boxes, seeds.boxes[0]))[:1]])
+        found = _merged(seeds, self._look(image, seeds, turns, _VERIFY), len(_VERIFY))
+        found = found[found.scores > 0]
+        best = found[np.argsort(-_discounted(found) * iou(found.boxes, seeds.boxes[0]))[:1]]
+        return self._examine(image, best, _turns(best), 0)
 
     def at_point(self, image: Pixels, point: ArrayLike) -> Predictions:
         """The one person at a clicked x, y, or nobody."""
-        point = np.asarray(point, np.float64)
-        zooms = self._side / (size_of(image).max() * np.array([0.2, 0.5, 1.1]))
-        views = [View(point, zoom, (self._side, self._side), turn) for zoom in zooms for turn in (0, 90, -90)]
+        point, canvas = np.asarray(point, np.float64), canvas_of(_LARGE, self.model.image_size)
+        zooms = canvas[1] / (size_of(image).max() * np.array([0.2, 0.5, 1.1]))
+        views = [
+            self._toned(View(point, zoom, canvas, turn), inverted)
+            for zoom in zooms
+            for turn, inverted in ((0, False), (0, True), (90, False), (-90, False))
+        ]
         found = Predictions.joined(predict_views(self.model, image, views, _FAINT))
         found = found[(abs(centres(found.boxes) - point) < 0.55 * extents(found.boxes)).all(axis=1)]
         # Of two who overlap, the one with a joint nearest to the click.
         nearest = np.square(found.joints - point).sum(axis=2).min(axis=1) / found.areas
-        return self._refine(image, found[np.argsort(-_discounted(found) * np.exp(-10 * nearest))[:1]])
+        best = found[np.argsort(-_discounted(found) * np.exp(-10 * nearest))[:1]]
+        return self._examine(image, best, _turns(best), 0)
 
-    def _refine(self, image: Pixels, expected: Predictions) -> Predictions:
-        return self._in_crops(image, expected, _turns(expected), self._views.refine)
+    def _examine(self, image: Pixels, seeds: Predictions, turns: Floats, least: float = CONFIDENT) -> Predictions:
+        """Each seed's person, merged from two crops, and from six more if those two score `least`.
 
-    def _in_crops(
-        self, image: Pixels, seeds: Predictions, turns: Floats, crops: Sequence[tuple[float, float]]
-    ) -> Predictions:
-        """Predict each seed's person in several crops, and merge them. A crop that shows nobody scores 0."""
-        canvas, each = (self._side, self._side), 2 * len(crops)
+        The score is the mean over the crops, and one that shows nobody scores 0.
+        """
+        seen = self._look(image, seeds, turns, _VERIFY)
+        found = _merged(seeds, seen, len(_VERIFY))
+        rows = [row for row in _distinct_rows(found) if found.scores[row] >= least]
+        more = self._look(image, found[rows], _turns(found[rows]), _REFINE)
+        seen = [Predictions.joined([seen[row], one]) for row, one in zip(rows, more, strict=True)]
+        refined = _merged(found[rows], seen, len(_VERIFY + _REFINE))
+        return cut_to(Predictions.joined([refined, found[found.scores < least]]), size_of(image))
+
+    def _look(self, image: Pixels, seeds: Predictions, turns: Floats, crops: Sequence[_Crop]) -> list[Predictions]:
+        """For each seed, its person as each crop that shows them has them."""
         views = [
-            View(centres(box), fill * self._side / max(extents(box).max(), 1), canvas, turn + sway, mirrored)
+            self._toned(View.around(box, canvas_of(canvas, self.model.image_size), turn, mirrored), inverted)
             for box, turn in zip(seeds.boxes, turns, strict=True)
-            for fill, sway in crops
-            for mirrored in (False, True)
+            for canvas, inverted, mirrored in crops
         ]
-        seen = predict_views(self.model, image, views, _FAINT, seeds.boxes.repeat(each, axis=0))
-        found = [Predictions.of()]
-        for row in range(len(seeds)):
-            matches = Predictions.joined([_best_match(one, seeds[[row]]) for one in seen[row * each :][:each]])
-            if len(matches):
-                found.append(replace(fuse(matches), scores=matches.scores.sum(keepdims=True) / each))
-        return cut_to(Predictions.joined(found), size_of(image))
+        seen = iter(predict_views(self.model, image, views, _FAINT, seeds.boxes.repeat(len(crops), axis=0)))
+        return [Predictions.joined([_best_match(next(seen), seeds[[row]]) for _ in crops]) for row in range(len(seeds))]
+
+    def _toned(self, view: View, inverted: bool) -> View:
+        return view if self._adapted else replace(view, tones=_BLACK_HOT if inverted else _WHITE_HOT)
+
+
+def _merged(seeds: Predictions, seen: Sequence[Predictions], crops: int) -> Predictions:
+    """One prediction for each seed, from what its crops show. It is the seed itself where none shows anybody."""
+    people = Predictions.joined([seeds[:0], *(fuse(one) if len(one) else seeds[[row]] for row, one in enumerate(seen))])
+    return replace(people, scores=np.array([one.scores.sum() / crops for one in seen]))
 
 
 def _best_match(found: Predictions, seed: Predictions) -> Predictions:
@@ -123,14 +146,17 @@ def _discounted(people: Predictions) -> Floats:
 
 
 def _distinct(people: Predictions, *, any_turn: bool = True) -> Predictions:
-    """Drop duplicates of a body, best first. Without `any_turn`, it stays once for each way up that it was seen."""
-    people = people[np.argsort(-_discounted(people))]
+    return people[_distinct_rows(people, any_turn=any_turn)]
+
+
+def _distinct_rows(people: Predictions, *, any_turn: bool = True) -> list[int]:
+    """One row for each body, best first. Without `any_turn`, one for each way up that it was seen."""
     turns, boxes = _turns(people), people.boxes
     same_way = abs((turns[:, None] - turns + 180) % 360 - 180) < 60
     overlapping = share_inside(boxes[:, None], boxes) > 0.7
     same = np.where(same_way, likeness(people, people) > _SAME_BODY, any_turn & (overlapping | overlapping.T))
     kept: list[int] = []
-    for row in range(len(people)):
+    for row in np.argsort(-_discounted(people)).tolist():
         if not same[row, kept].any():
             kept.append(row)
-    return people[kept]
+    return kept

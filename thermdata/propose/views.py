@@ -17,6 +17,7 @@ Pixels = NDArray[np.uint8]
 SIDE_STEP = 32
 """A canvas's sides are multiples of this, which most networks take without padding."""
 _PADDING = (114, 114, 114)
+_FILL = 0.85, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,8 @@ class View:
     turn: float = 0
     """A body that leans clockwise by these degrees is upright on the canvas."""
     mirrored: bool = False
+    tones: Pixels | None = None
+    """A lookup table for the grey levels."""
 
     @classmethod
     def whole(cls, size: Floats, zoom: float = 1, step: int = 1, turn: float = 0, mirrored: bool = False) -> Self:
@@ -37,12 +40,19 @@ class View:
         width, height = (ceil(side / step - 1e-6) * step for side in abs(rotation(turn)) @ size * zoom)
         return cls(size / 2, zoom, (width, height), turn, mirrored)
 
+    @classmethod
+    def around(cls, box: Floats, canvas: tuple[int, int], turn: float = 0, mirrored: bool = False) -> Self:
+        """A crop that this box nearly fills."""
+        view = cls(centres(box), 1, canvas, turn, mirrored)
+        return replace(view, zoom=np.min(np.multiply(canvas, _FILL) / extents(view.place(box)).clip(min=1)))
+
     def draw(self, image: Pixels) -> Pixels:
         """The (h, w, 3) RGB canvas."""
         back = self._back()
         # OpenCV counts from the first pixel's centre.
         shift = self.centre - 0.5 + back @ (0.5 - np.divide(self.canvas, 2))
         flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+        image = image if self.tones is None else np.asarray(cv2.LUT(image, self.tones), np.uint8)
         return rgb(
             cv2.warpAffine(image, np.column_stack([back, shift]), self.canvas, flags=flags, borderValue=_PADDING)
         )
@@ -62,6 +72,12 @@ class View:
     def _back(self) -> Floats:
         """(2, 2): from steps on the canvas to steps in the image."""
         return np.asarray(rotation(self.turn) * (-1 if self.mirrored else 1, 1) / self.zoom)
+
+
+def canvas_of(shares: tuple[float, float], image_size: int) -> tuple[int, int]:
+    """The width and height that are about these shares of a model's image size."""
+    width, height = (max(round(share * image_size / SIDE_STEP), 3) * SIDE_STEP for share in shares)
+    return width, height
 
 
 def letterbox(image: Pixels, long_side: int | None, step: int) -> tuple[Pixels, View]:

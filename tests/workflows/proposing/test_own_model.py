@@ -76,7 +76,7 @@ def test_crops_a_box_and_a_click_work_with_it():
     for found, people in zip(predict_video(model, images), TRUTH, strict=True):
         assert found.joints == pytest.approx(people.joints, abs=1.5)
     assert len(dots.given_boxes) == 3
-    tta, box = TTAPredictor(model), TRUTH[0].boxes[0]
+    tta, box = TTAPredictor(model, adapted=True), TRUTH[0].boxes[0]
     for found in (tta.in_box(images[0], box), tta.at_point(images[0], centres(box))):
         assert found.joints == pytest.approx(TRUTH[0].joints, abs=1.5)
     for boxes, found in dots.given_boxes:

@@ -61,7 +61,7 @@ def propose_people(
     if not wanted:
         return Proposed(model.name, 0, 0)
     progress("Preparing the model", 0, 0)
-    tta, done, people = TTAPredictor(load(source)), 0, 0
+    tta, done, people = TTAPredictor(load(source), adapted=not isinstance(source, Path)), 0, 0
     chunks = _chunks(frames, wanted, _AT_A_TIME[method])
     for chunk in sorted(chunks, key=lambda chunk: all(frame.state in LABELLED for frame in chunk)):
         progress(f"Finding people on {tta.model.device}", done, len(wanted))
