@@ -105,7 +105,7 @@ def test_a_blind_frame_carries_nothing_of_the_model_or_of_others(client, project
     look = {"annotator": "Ada", "blind": True}
     frame = client.get(f"/api/frames/{ids[0]}", params=look).json()
     assert not any(frame[name] for name in ("people", "proposal", "accepted", "author", "sent_back", "base"))
-    assert frame["state"] == "unlabelled"
+    assert (frame["state"], frame["locked"]) == ("sent_back", True)
     assert client.get(f"/api/frames/{ids[0]}/history", params=look).json() == []
     assert client.get(f"/api/frames/{ids[0]}").json()["sent_back"] == {"author": "Cy", "note": "The wrist is too low."}
 

@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
@@ -26,12 +27,17 @@ def sample_id(frame_id: int) -> ObjectId:
 
 
 def documents(project: Project, by_model: Sequence[Scorer], frames: Sequence[Frame]) -> list[Document]:
-    """Make each frame's document, without its tags and the fields that have no value."""
+    """Make each frame's document, without its tags and the fields that have no value.
+
+    Anybody may be looking, so a frame that somebody has yet to label blind has only its picture and its state.
+    """
+    hidden = project.blindness.waiting()
+    frames = [replace(f, accepted_id=None, proposal_id=None, blind=True) if f.id in hidden else f for f in frames]
     scorers = dict(zip(prefixes([scorer.model for scorer in by_model]), by_model, strict=True))
     labels = [project.labels[f.accepted_id] if f.accepted_id and f.state in LABELLED else None for f in frames]
     shown = [label.people if label else _proposed(project, f) for f, label in zip(frames, labels, strict=True)]
     slices = slice_people(shown, [(frame.width, frame.height) for frame in frames])
-    doubts = _doubts(project, frames)
+    doubts = _doubts(project, frames, hidden)
     return [
         _document(project, scorers, frame, label, bodies, sliced) | doubts.get(frame.id, {})
         for frame, label, bodies, sliced in zip(frames, labels, shown, slices, strict=True)
@@ -45,10 +51,10 @@ def with_neighbours(project: Project, frames: Sequence[Frame]) -> list[Frame]:
     return [known.get(frame_id) or project.frames[frame_id] for frame_id in sorted(near)]
 
 
-def _doubts(project: Project, frames: Sequence[Frame]) -> dict[int, Document]:
+def _doubts(project: Project, frames: Sequence[Frame], hidden: set[int]) -> dict[int, Document]:
     """The audit's findings on labelled frames, and the uncertainty of the others, by frame."""
     doubts: dict[int, Document] = {}
-    for finding in audit.audit_frames(project, frames):
+    for finding in audit.audit_frames(project, frames, hidden=hidden):
         worst = {"suspicion": finding.suspicion, "suspected_because": finding.reason, "suspected": []}
         doubts.setdefault(finding.frame_id, worst)["suspected"].append(finding.kind.replace("_", " "))
     shown = [frame for frame in frames if not frame.blind and frame.state is not State.EXCLUDED]

@@ -13,6 +13,7 @@ from thermdata.store import Project, Purpose
 from thermdata.support.errors import ThermdataError
 from thermdata.support.words import count
 from thermdata.workflows.browsing.index import set_excluded
+from thermdata.workflows.labelling.annotate import note_overlays
 from thermdata.workflows.labelling.queues import queue_frames
 
 _PURPOSES = {
@@ -70,6 +71,7 @@ class OpenInEditor(_OnFrames):
     key, title, icon, asks = "open_in_editor", "Open in the editor", "edit", False
 
     def act(self, ctx: ExecutionContext, project: Project, frames: list[int]) -> None:
+        _note_seen(project, frames[:1])
         _open_editor(ctx, frame=frames[0])
 
 
@@ -86,9 +88,11 @@ class SendToQueue(_OnFrames):
         inputs.bool("start", label="Start on it in the editor", default=False, view=types.CheckboxView())
 
     def act(self, ctx: ExecutionContext, project: Project, frames: list[int]) -> None:
+        _note_seen(project, frames)
         queue = queue_frames(project, ctx.params["name"], frames, purpose=ctx.params["purpose"])
         waiting = project.queues.left(queue, getpass.getuser())
-        rest = "" if waiting == len(frames) else f" The other {len(frames) - waiting:,} don't suit this kind of queue."
+        why = "wait only for those who haven't seen them" if queue.blind else "don't suit this kind of queue"
+        rest = "" if waiting == len(frames) else f" The other {len(frames) - waiting:,} {why}."
         ctx.ops.notify(f"The editor's queue {queue.name} has {count(waiting, 'frame')} waiting.{rest}", "success")
         if ctx.params.get("start"):
             _open_editor(ctx, queue=queue.id)
@@ -113,6 +117,11 @@ class Include(_OnFrames):
 def register(plugin: Any) -> None:
     for operator in (OpenInEditor, SendToQueue, Exclude, Include):
         plugin.register(operator)
+
+
+def _note_seen(project: Project, frames: list[int]) -> None:
+    """Whoever chose these frames here had their labels and the models' people in view."""
+    note_overlays(project, project.frames.each(frames), getpass.getuser(), project.scores.reports())
 
 
 def _open_editor(ctx: ExecutionContext, **where: int | str) -> None:

@@ -7,7 +7,7 @@ from thermdata.store.members import Member
 from thermdata.store.models import Model
 from thermdata.store.project import Project
 from thermdata.store.proposals import Method, Proposal
-from thermdata.store.provenance import Origin, Provenance
+from thermdata.store.provenance import Aid, Origin, Provenance
 from thermdata.store.queues import Purpose, Queue
 from thermdata.store.recordings import Recording
 from thermdata.store.runs import Run

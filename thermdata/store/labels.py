@@ -7,14 +7,17 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
 from thermdata.pose import People
+from thermdata.pose.validity import fault
 from thermdata.store import codec, provenance
+from thermdata.store.blindness import UNAIDED, Blindness
 from thermdata.store.database import Database
 from thermdata.store.frames import Frame, State, enter_tracks
-from thermdata.store.provenance import Origin, Provenance
+from thermdata.store.provenance import Aid, Origin, Provenance, aids_from_json, aids_in, aids_to_json
 from thermdata.support.errors import ThermdataError
 
 
@@ -67,6 +70,8 @@ class Edit:
     """The proposal that the label began from."""
     provenance: Sequence[Provenance] = ()
     """One for each person. A blind save or an import needs none; otherwise the origins are then unknown."""
+    aids: frozenset[Aid] = frozenset()
+    """All that may have shaped the label. The store adds those that it knows of; see `Labels._aids_of_edit`."""
 
 
 @dataclass(frozen=True)
@@ -93,11 +98,13 @@ _STATE_AFTER = {
     Action.SEND_BACK: State.SENT_BACK,
     Action.EXCLUDE: State.EXCLUDED,
 }
+_ABOUT_THE_FRAME = (Action.EXCLUDE, Action.INCLUDE)
+"""These hold whoever's label the frame has."""
 
 
 class Labels:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._blindness = database, Blindness(database)
 
     def __getitem__(self, revision_id: int) -> Revision:
         return self._where("id = ?", revision_id)[0]
@@ -106,36 +113,46 @@ class Labels:
         """Of each of these done frames."""
         return [codec.unpack_people(people) for (people,) in self._of_each("people", [f.accepted_id for f in frames])]
 
-    def beginnings(self, revision_ids: Sequence[int | None]) -> list[tuple[set[int], set[Origin]]]:
-        """The models that each label began from, and the origins of its people and of whatever it replaced."""
-        # Approving or correcting an imported label doesn't make it blind, even if it has nobody.
+    def aids(self, revision_ids: Sequence[int | None]) -> list[frozenset[Aid]]:
+        """All that may have shaped each label. Format 1 kept only where its people and the frame's label began."""
         columns = """
-            provenance, (SELECT model_id FROM proposals WHERE id = r.proposal_id),
-            mode != 'blind' AND EXISTS (
+            aids, provenance, (SELECT model_id FROM proposals WHERE id = r.proposal_id),
+            aids IS NULL AND mode != 'blind' AND EXISTS (
                 SELECT 1 FROM revisions WHERE frame_id = r.frame_id AND mode = 'import' AND outcome = 'applied'
             )
         """
         found = []
-        for text, proposer, imported in self._of_each(columns, revision_ids):
-            people = provenance.from_json(text)
-            models = {model for model in (proposer, *(person.model_id for person in people)) if model}
-            found.append((models, {person.origin for person in people} | ({Origin.IMPORTED} if imported else set())))
+        for stored, people, proposer, imported in self._of_each(columns, revision_ids):
+            began = [Aid(Origin.MODEL, proposer)] * bool(proposer) + [Aid(Origin.IMPORTED)] * bool(imported)
+            found.append(aids_from_json(stored) if stored else aids_in(provenance.from_json(people)).union(began))
         return found
+
+    def beginnings(self, revision_ids: Sequence[int | None]) -> list[tuple[set[int], set[Origin]]]:
+        """The models and the origins of each label's aids. A blind label has no model, and no origin but manual."""
+        return [
+            ({aid.model_id for aid in aids if aid.model_id}, {aid.origin for aid in aids})
+            for aids in self.aids(revision_ids)
+        ]
 
     def history(self, frame_id: int) -> list[Revision]:
         """Every revision of a frame, oldest first."""
         return self._where("frame_id = ?", frame_id)
 
     def latest_blind(self, frame_id: int, author: str) -> Revision | None:
-        condition = "mode = 'blind' AND frame_id = ? AND author = ? AND outcome != 'conflict'"
+        condition = "mode = 'blind' AND frame_id = ? AND author = ? AND outcome != 'conflict' AND action != 'amend'"
         revisions = self._where(condition, frame_id, author)
         return revisions[-1] if revisions else None
 
+    def has_counted_blind(self, frame_id: int, author: str) -> bool:
+        """Whether a blind label of theirs has been the frame's accepted one."""
+        condition = "mode = 'blind' AND frame_id = ? AND author = ? AND outcome = 'applied' AND action = 'accept'"
+        return bool(self._database.value(f"SELECT 1 FROM revisions WHERE {condition}", [frame_id, author]))
+
     def accepted_blind(self) -> list[Revision]:
-        """Each annotator's last accepted blind label of each frame."""
+        """Each annotator's last accepted blind label of each frame, made before they saw any other or a proposal."""
         return self._where(
             "id IN (SELECT max(id) FROM revisions WHERE mode = 'blind' AND action = 'accept' "
-            "AND outcome != 'conflict' GROUP BY frame_id, author)"
+            f"AND outcome != 'conflict' AND {UNAIDED} GROUP BY frame_id, author)"
         )
 
     def conflicts(self) -> list[Revision]:
@@ -153,10 +170,14 @@ class Labels:
             frame = self._database.execute("SELECT * FROM frames WHERE id = ?", [edit.frame_id]).fetchone()
             if frame is None:
                 raise ThermdataError(f"This project has no frame {edit.frame_id}.")
-            outcome = self._outcome(edit, frame)
+            if wrong := fault(edit.people, frame["width"], frame["height"]):
+                raise ThermdataError(f"In frame {edit.frame_id}, {wrong}. Correct or delete them.")
+            head = self[frame["head_id"]] if frame["head_id"] else None
+            outcome = self._outcome(edit, frame, head)
             state = self._state_after(edit, State(frame["state"])) if outcome is Outcome.APPLIED else frame["state"]
-            stamps = {"id": 0, "created": 0, "outcome": outcome, "state": State(state), "effort": effort}
-            revision = self._append(Revision(**vars(edit) | {"provenance": _provenance(edit)}, **stamps))
+            given = vars(edit) | {"provenance": _provenance(edit), "aids": self._aids_of_edit(edit)}
+            stamps: dict[str, Any] = {"id": 0, "created": 0, "outcome": outcome, "state": State(state)}
+            revision = self._append(Revision(**given, **stamps, effort=effort))
             if outcome is Outcome.APPLIED:
                 counts = edit.action in (Action.ACCEPT, Action.APPROVE)
                 accepted = (revision.id, len(edit.people)) if counts else (frame["accepted_id"], frame["people"])
@@ -164,13 +185,24 @@ class Labels:
                     "UPDATE frames SET state = ?, head_id = ?, accepted_id = ?, people = ? WHERE id = ?",
                     [state, None if state is State.UNLABELLED else revision.id, *accepted, edit.frame_id],
                 )
+            elif outcome is Outcome.SECOND_OPINION:
+                # Its author's view of the frame has changed, though the frame hasn't.
+                self._database.write("UPDATE frames SET changed = changed WHERE id = ?", [edit.frame_id])
+                if head and edit.action in _ABOUT_THE_FRAME:
+                    self.save_unchanged(head, edit.action, edit.author)
             return revision
+
+    def save_unchanged(self, head: Revision, action: Action, author: str) -> Revision:
+        """Exclude or include a frame, and leave its label as it is, without the author's having seen it."""
+        kept = {name: getattr(head, name) for name in ("frame_id", "people", "proposal_id", "provenance")}
+        return self.save(Edit(**kept, action=action, author=author, base=head.key))
 
     def amend(self, changed: Revision) -> None:
         """Append a changed copy of a frame's head or accepted revision, which takes its place. The state stays."""
         with self._database.transaction():
             state = State(self._database.value("SELECT state FROM frames WHERE id = ?", [changed.frame_id]))
             copy = replace(changed, key=uuid.uuid4().hex, base=changed.key, action=Action.AMEND, seconds=0, state=state)
+            copy = replace(copy, aids=self.aids([changed.id])[0] | changed.aids)
             ids = {"old": changed.id, "new": self._append(copy).id, "frame": copy.frame_id, "people": len(copy.people)}
             for query in (
                 "UPDATE frames SET head_id = :new WHERE id = :frame AND head_id = :old",
@@ -185,6 +217,7 @@ class Labels:
             "created": time.time(),
             "people": codec.pack(revision.people),
             "provenance": provenance.to_json(revision.provenance),
+            "aids": aids_to_json(revision.aids),
             "poses": int(revision.people.posed.sum()),
         }
         effort = row.pop("effort")
@@ -192,21 +225,41 @@ class Labels:
         enter_tracks(self._database, revision.frame_id, revision.people)
         return replace(revision, id=revision_id, created=row["created"])
 
-    def _outcome(self, edit: Edit, frame: sqlite3.Row) -> Outcome:
-        head = self[frame["head_id"]] if frame["head_id"] else None
+    def _aids_of_edit(self, edit: Edit) -> frozenset[Aid]:
+        """A label keeps the aids of the one that it builds on. A change adds all that its author has seen of the frame.
+
+        So help counts even if the person whom it gave was deleted, and approving a label as it is adds none.
+        """
+        own = edit.aids | aids_in(_provenance(edit))
+        own |= {Aid(one.origin, one.model_id) for one in edit.provenance if one.model_id}
+        if proposer := self._database.value("SELECT model_id FROM proposals WHERE id = ?", [edit.proposal_id]):
+            own |= {Aid(Origin.MODEL, proposer)}
+        base = next(iter(self._where("key = ? AND frame_id = ?", edit.base, edit.frame_id)), None)
+        inherited = self.aids([base.id])[0] if base else frozenset()
+        if edit.mode is Mode.IMPORT:
+            return inherited | own | (set() if edit.provenance or edit.aids else {Aid(Origin.IMPORTED)})
+        if base and base.people == edit.people:
+            return inherited | own
+        self._blindness.note(edit.frame_id, edit.author, own)
+        shown = self._blindness.shown(edit.frame_id, edit.author)
+        # To review a label is no help. To label a frame anew after seeing its label is.
+        relabelled = edit.mode is Mode.BLIND and not base and Aid(Origin.MANUAL) in shown
+        return inherited | shown | ({Aid(Origin.UNKNOWN)} if relabelled else set())
+
+    def _outcome(self, edit: Edit, frame: sqlite3.Row, head: Revision | None) -> Outcome:
         if head is None or head.key == edit.base:
             return Outcome.APPLIED
         if edit.mode is not Mode.BLIND:
             return Outcome.CONFLICT
-        if head.mode is Mode.BLIND and head.author == edit.author:
+        if edit.action in _ABOUT_THE_FRAME:
+            return Outcome.SECOND_OPINION
+        # Only a label that its author made beside another can be a second opinion, never a fix to their own.
+        own_head = head.mode is Mode.BLIND and head.author == edit.author and head.action is not Action.AMEND
+        if own_head or self.has_counted_blind(edit.frame_id, edit.author):
             return Outcome.CONFLICT
         # A blind label counts if it is the first to be finished, or if a blind list asked for one in this one's place.
-        wanted = frame["state"] == State.DRAFT or (head.mode is not Mode.BLIND and self._in_blind_list(frame))
+        wanted = frame["state"] == State.DRAFT or self._blindness.wants_label(edit.frame_id, edit.author)
         return Outcome.APPLIED if edit.action is Action.ACCEPT and wanted else Outcome.SECOND_OPINION
-
-    def _in_blind_list(self, frame: sqlite3.Row) -> bool:
-        query = "SELECT 1 FROM queues JOIN queue_frames ON queue_id = id WHERE purpose = 'blind' AND frame_id = ?"
-        return frame["state"] != State.EXCLUDED and bool(self._database.value(query, [frame["id"]]))
 
     def state_if_included(self, frame_id: int) -> State:
         """A frame's state, were it not excluded."""
@@ -254,5 +307,6 @@ def _revision(row: sqlite3.Row) -> Revision:
         state=State(row["state"]),
         people=codec.unpack_people(row["people"]),
         provenance=provenance.from_json(row["provenance"]),
+        aids=aids_from_json(row["aids"] or "[]"),
         effort=None if row["drags"] is None else Effort(row["drags"], bool(row["untouched"])),
     )

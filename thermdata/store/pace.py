@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from thermdata.store.database import Database
 
+_ACCEPTED = "action = 'accept' AND outcome != 'conflict'"
+
 
 @dataclass(frozen=True)
 class Work:
@@ -27,10 +29,10 @@ class Pace:
         self._database = database
 
     def by_author(self) -> list[Work]:
-        query = """
+        query = f"""
             WITH visits AS (
-                SELECT author, total(seconds) AS seconds, max(iif(action = 'accept', id, NULL)) AS accepted_id,
-                       max(action IN ('approve', 'send_back')) AS reviewed
+                SELECT author, total(seconds) AS seconds, max(iif({_ACCEPTED}, id, NULL)) AS accepted_id,
+                       max(action IN ('approve', 'send_back') AND outcome = 'applied') AS reviewed
                 FROM revisions WHERE mode != 'import' GROUP BY frame_id, author
             )
             SELECT v.author, count(r.id), count(iif(r.mode = 'blind', 1, NULL)), total(iif(r.id, v.seconds, 0)),
@@ -42,8 +44,8 @@ class Pace:
 
     def by_day(self) -> list[tuple[str, str, int]]:
         """The day, the annotator, and how many frames they accepted on it."""
-        query = """
+        query = f"""
             SELECT date(created, 'unixepoch', 'localtime'), author, count(DISTINCT frame_id) FROM revisions
-            WHERE action = 'accept' AND mode != 'import' GROUP BY 1, 2 ORDER BY 1, 2
+            WHERE {_ACCEPTED} AND mode != 'import' GROUP BY 1, 2 ORDER BY 1, 2
         """
         return [(day, author, frames) for day, author, frames in self._database.execute(query)]

@@ -10,6 +10,7 @@ from typing import Self
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from thermdata.store.blindness import Blindness
 from thermdata.store.database import Database
 from thermdata.store.frames import Frames
 from thermdata.store.integrity import Integrity
@@ -43,6 +44,7 @@ class Project:
         self.frames = Frames(database, folder / "frames")
         self.models = Models(database)
         self.proposals = Proposals(database)
+        self.blindness = Blindness(database)
         self.labels = Labels(database)
         self.series = SeriesReader(database)
         self.tracks = Tracks(database, self.frames, self.labels, self.proposals)

@@ -26,6 +26,26 @@ class Provenance(NamedTuple):
     """The joints that somebody has placed, moved or flagged since."""
 
 
+class Aid(NamedTuple):
+    """Something that a label's author had besides the picture. `Aid(Origin.MANUAL)` is somebody else's label."""
+
+    origin: Origin
+    model_id: int | None = None
+
+
+def aids_in(provenance: Iterable[Provenance]) -> frozenset[Aid]:
+    return frozenset(Aid(one.origin, one.model_id) for one in provenance) - {Aid(Origin.MANUAL)}
+
+
+def aids_to_json(aids: Iterable[Aid]) -> str:
+    return json.dumps(sorted(aids, key=str), separators=(",", ":"))
+
+
+@lru_cache(1000)
+def aids_from_json(text: str) -> frozenset[Aid]:
+    return frozenset(Aid(Origin(origin), model_id) for origin, model_id in json.loads(text))
+
+
 def to_json(provenance: Iterable[Provenance]) -> str:
     return json.dumps(list(provenance), separators=(",", ":"))
 

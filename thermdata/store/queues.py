@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from thermdata.store.blindness import ASKED, ASKED_IN_BLIND_LIST, ASKED_IN_CALIBRATION, LISTED
 from thermdata.store.database import Database
 from thermdata.support.errors import ThermdataError
 
@@ -38,7 +39,6 @@ class Queue:
 
 _TO_DO = "f.state IN ('unlabelled', 'draft')"
 _NEW = "(coalesce(f.repeat, 0) = 0 OR f.state = 'draft')"
-_SEEN_BLIND = "SELECT 1 FROM revisions WHERE mode = 'blind' AND frame_id = f.id AND action = 'accept'"
 _NOT_ACCEPTED_SINCE = "f.state != 'excluded' AND coalesce(f.accepted_id, 0) = q.queued_at_id"
 
 _STANDING = (
@@ -50,8 +50,8 @@ _STANDING = (
 _WAITING_IN_LIST = {
     Purpose.LABEL: f"{_NOT_ACCEPTED_SINCE} AND NOT (f.blind AND {_TO_DO})",
     Purpose.REVIEW: "f.state = 'done'",
-    Purpose.BLIND: f"f.state != 'excluded' AND NOT EXISTS ({_SEEN_BLIND})",
-    Purpose.CALIBRATE: f"f.state != 'excluded' AND NOT EXISTS ({_SEEN_BLIND} AND author = :annotator)",
+    Purpose.BLIND: f"f.state != 'excluded' AND {ASKED_IN_BLIND_LIST}",
+    Purpose.CALIBRATE: f"f.state != 'excluded' AND {ASKED_IN_CALIBRATION}",
 }
 
 
@@ -86,12 +86,14 @@ class Queues:
                 [row, json.dumps(list(frame_ids))],
             )
             self._hold_for_blind_lists()
+            self._mark_changed(row)
         return self[f"list-{row}"]
 
     def remove(self, queue: Queue) -> None:
         if queue.stored_id is None:
             raise ThermdataError(f"{queue.name} follows from the frames' states, so it can't be removed.")
         with self._database.transaction():
+            self._mark_changed(queue.stored_id)
             self._database.write("DELETE FROM queues WHERE id = ?", [queue.stored_id])
             self._hold_for_blind_lists()
 
@@ -100,8 +102,12 @@ class Queues:
         return {frame_id for (frame_id,) in self._database.execute("SELECT frame_id FROM queue_frames")}
 
     def left(self, queue: Queue, annotator: str) -> int:
-        counted = "total(frames) FROM tallies f" if queue.stored_id is None else f"count(*) FROM {_frames_of(queue)}"
-        query = f"SELECT {counted} WHERE {_waiting(queue)}"
+        query = f"SELECT count(*) FROM {_frames_of(queue)} WHERE {_waiting(queue)}"
+        if queue.stored_id is None:
+            # The tallies know nothing of who asks, so the few frames that are hidden from them are taken off.
+            listed = f"({LISTED} GROUP BY frame_id) CROSS JOIN frames f ON f.id = frame_id"
+            hidden = "0" if queue.blind else f"SELECT count(*) FROM {listed} WHERE {queue.waiting} AND {ASKED}"
+            query = f"SELECT total(frames) - ({hidden}) FROM tallies f WHERE {queue.waiting}"
         return int(self._database.value(query, {"annotator": annotator}))
 
     def waiting_among(self, queue: Queue, annotator: str, frame_ids: Sequence[int]) -> list[int]:
@@ -154,12 +160,19 @@ class Queues:
 
     def _hold_for_blind_lists(self) -> None:
         """Keep unlabelled frames that wait in a blind list out of the queues that would show their proposals."""
-        listed = (
-            "SELECT frame_id FROM queue_frames JOIN queues ON id = queue_id WHERE purpose IN ('blind', 'calibrate')"
-        )
-        self._database.write(f"UPDATE frames SET blind = 0 WHERE blind = 2 AND id NOT IN ({listed})")
+        self._database.write(f"UPDATE frames SET blind = 0 WHERE blind = 2 AND id NOT IN ({LISTED})")
         self._database.write(
-            f"UPDATE frames SET blind = 2 WHERE blind = 0 AND state = 'unlabelled' AND id IN ({listed})"
+            f"UPDATE frames SET blind = 2 WHERE blind = 0 AND state = 'unlabelled' AND id IN ({LISTED})"
+        )
+
+    def _mark_changed(self, stored_id: int) -> None:
+        """Make open editors and FiftyOne fetch a blind list's frames again, and those that repeat their labels."""
+        listed = f"{LISTED} AND queue_id = :list"
+        recordings = f"SELECT recording_id FROM frames WHERE id IN ({listed})"
+        self._database.write(
+            f"UPDATE frames SET changed = changed WHERE recording_id IN ({recordings}) "
+            f"AND (carried_id OR id IN ({listed}))",
+            {"list": stored_id},
         )
 
     def release(self, holder: str) -> None:
@@ -171,4 +184,6 @@ def _frames_of(queue: Queue) -> str:
 
 
 def _waiting(queue: Queue) -> str:
-    return queue.waiting if queue.stored_id is None else f"q.queue_id = {queue.stored_id} AND {queue.waiting}"
+    """A frame that somebody is asked to label blind comes to them in no other kind of queue."""
+    waiting = queue.waiting if queue.blind else f"{queue.waiting} AND NOT {ASKED}"
+    return waiting if queue.stored_id is None else f"q.queue_id = {queue.stored_id} AND {waiting}"

@@ -1,7 +1,7 @@
 """Reads many frames at once into arrays, in order of time, with their labels and proposals."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +29,7 @@ _QUERY = f"""
             CROSS JOIN frames near ON near.recording_id = own.recording_id
             AND near.position BETWEEN own.position - :reach AND own.position + :reach
     ) AND (NOT :labelled_only OR f.state IN ('done', 'approved'))
+    AND f.id NOT IN (SELECT value FROM json_each(:without))
 """
 
 
@@ -68,12 +69,15 @@ class SeriesReader:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def read(self, frames: Sequence[Frame], reach: int = 0, *, labelled_only: bool = False) -> FrameSeries:
-        """These frames, and up to `reach` frames of their recording on each side."""
+    def read(
+        self, frames: Sequence[Frame], reach: int = 0, *, labelled_only: bool = False, without: Collection[int] = ()
+    ) -> FrameSeries:
+        """These frames, and up to `reach` frames of their recording on each side, but for those in `without`."""
         given = np.array([frame.id for frame in frames], np.intp)
         # Only the frames at the ends of a run of consecutive ones bring in others.
         breaks = np.diff([(frame.recording_id << 32) + frame.position for frame in frames], prepend=-1, append=-1) != 1
         asked = {"ids": json.dumps(given.tolist()), "ends": json.dumps(given[breaks[1:] | breaks[:-1]].tolist())}
+        asked["without"] = json.dumps(list(without))
         rows = self._database.execute(_QUERY, {**asked, "reach": reach, "labelled_only": labelled_only})
         table = [*zip(*sorted(map(tuple, rows)), strict=True)] or [()] * 14
         recordings, positions, ids = np.array(table[:3], np.intp)

@@ -1,6 +1,8 @@
 """The routes that the editor calls. They answer from the store, with no Streamlit rerun."""
 
 import asyncio
+import logging
+import re
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -15,9 +17,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from thermdata.curate.audit import audit_frames
 from thermdata.media import Tone
-from thermdata.store import LABELLED, Action, Edit, JobState, Mode, Origin, Outcome, Project, Provenance, Purpose, State
+from thermdata.store import Aid, Edit, JobState, Member, Mode, Origin, Outcome, Project, Provenance, Purpose, State
 from thermdata.support.errors import ThermdataError
 from thermdata.web import access, messages, served
 from thermdata.workflows.background import jobs
@@ -40,6 +41,7 @@ def session(project: Project, who: messages.Who) -> dict[str, Any]:
         "annotator": who.annotator,
         "signed_in": access.needs_sign_in(),
         "skeleton": messages.SKELETON,
+        "limits": messages.LIMITS,
         "frames": len(project.frames),
         "activities": list(dict.fromkeys([*ACTIVITIES, *project.frames.activities()])),
         "queues": [messages.queue_json(q, project.queues.left(q, who.annotator)) for q in project.queues.all()],
@@ -56,7 +58,15 @@ def history(project: Project, look: messages.Look) -> list[dict[str, Any]]:
 
 
 def timeline(project: Project, asked: messages.Since) -> dict[str, Any]:
-    return {"changed": project.frames.last_change(), "frames": project.frames.timeline(asked.id, asked.changed)}
+    changed = project.frames.last_change()
+    rows: list[Any] = project.frames.timeline(asked.id, asked.changed)
+    own = annotate.hidden_states(
+        project, [row[0] for row in rows if row[1] != State.EXCLUDED], annotator=asked.annotator
+    )
+    return {
+        "changed": changed,
+        "frames": [(row[0], own[row[0]], True, *row[3:]) if row[0] in own else row for row in rows],
+    }
 
 
 def claim(project: Project, asked: messages.Claim) -> dict[str, Any]:
@@ -97,8 +107,8 @@ def save(project: Project, sent: messages.Save) -> dict[str, Any]:
         model_worker(project).carry_from(sent.frame)
     if revision.outcome is not Outcome.CONFLICT:
         return {"outcome": revision.outcome}
-    head = annotate.open_frame(project, sent.frame, annotator=sent.annotator, blind=sent.blind).revision
-    return {"outcome": revision.outcome, "rival": head and head.author}
+    view = annotate.open_frame(project, sent.frame, annotator=sent.annotator, blind=sent.blind)
+    return {"outcome": revision.outcome, "rival": annotate.standing(project, view, annotator=sent.annotator).author}
 
 
 def person(project: Project, asked: messages.Search) -> dict[str, Any] | None:
@@ -108,6 +118,7 @@ def person(project: Project, asked: messages.Search) -> dict[str, Any] | None:
     frame = view.frame
     place = np.clip(asked.place, 0, (frame.width, frame.height) * (len(asked.place) // 2))
     found, model_id = model_worker(project).find_person(frame.id, place.tolist())
+    project.blindness.note(frame.id, asked.annotator, [Aid(Origin.MODEL, model_id)])
     draft = found.as_draft(frame.width, frame.height)
     return next(iter(messages.people_json(draft, [Provenance(Origin.MODEL, model_id)] * len(draft))), None)
 
@@ -138,7 +149,7 @@ def raw(request: Request) -> Response:
         frame = project.frames[min(request.path_params["id"], sys.maxsize)]
         pixels, tone = source_pixels(project, frame), Tone.from_json(project.recordings[frame.recording_id].tone)
     except ThermdataError as error:
-        return _error(404, str(error))
+        return _error(404, _reason(error, access.visitor(request.cookies)))
     if pixels.dtype == np.uint8 or pixels.ndim != 2:
         return _error(404, "This frame has no raw values.")
     return Response(np.append(tone.window(pixels), tone.shares(pixels)).astype("<f4").tobytes())
@@ -161,25 +172,12 @@ class _EditorFiles(StaticFiles):
 
 def _frame(project: Project, frame_id: int, annotator: str, *, blind: bool) -> dict[str, Any]:
     view = annotate.open_frame(project, frame_id, annotator=annotator, blind=blind)
-    revisions = [r for r in annotate.history(project, view, annotator=annotator) if r.outcome is not Outcome.CONFLICT]
-    if view.blind:
-        # How far others have got with the frame is not this annotator's state.
-        accepted = [r for r in revisions if r.action is Action.ACCEPT]
-        included = State.DONE if accepted else State.DRAFT if revisions else State.UNLABELLED
-    else:
-        accepted = [r for r in revisions if r.id == view.frame.accepted_id]
-        included = project.labels.state_if_included(frame_id)
-    state = State.EXCLUDED if view.frame.state is State.EXCLUDED else included
-    findings = audit_frames(project, [view.frame]) if state in LABELLED and not view.blind else []
-    proposer = project.proposals[view.frame.proposal_id].model_id if findings and view.frame.proposal_id else None
-    returned = [r for r in revisions if r.action is Action.SEND_BACK and included is State.SENT_BACK]
+    standing = annotate.standing(project, view, annotator=annotator)
+    accepted, (findings, proposer) = standing.accepted, annotate.findings(project, view, annotator=annotator)
     return {
         **messages.view_json(view),
-        "state": state,
-        "state_if_included": included,
-        "accepted": messages.people_json(accepted[-1].people, accepted[-1].provenance) if accepted else None,
-        "findings": [messages.finding_json(finding, accepted[-1], proposer) for finding in findings],
-        "sent_back": {"author": returned[-1].author, "note": returned[-1].note} if returned else None,
+        **messages.standing_json(standing),
+        "findings": [messages.finding_json(finding, accepted, proposer) for finding in findings] if accepted else [],
         "deep": Tone.from_json(project.recordings[view.frame.recording_id].tone).deep,
         "repeat": view.frame.repeat,
         "neighbours": project.frames.around(view.frame, NEIGHBOURS),
@@ -207,15 +205,18 @@ def _endpoint(
             if getattr(message, "project", None) not in (None, project.id):
                 return _error(409, "The server now shows another project.")
             if access.needs_sign_in():
+                # A tab, or a change that waited in the browser, may date from before somebody else signed in.
+                if handler is not session and getattr(message, "annotator", None) != visitor.name:
+                    return _error(403, f"This browser is now signed in as {visitor.name}. Reload the page.")
                 message = message.model_copy(update={"annotator": visitor.name})
             result = await run_in_threadpool(handler, project, message)
         except ValidationError as error:
             first = error.errors()[0]
             return _error(400, f"{'.'.join(map(str, first['loc'])) or 'The request'}: {first['msg']}.")
-        except ThermdataError as error:
-            return _error(400, str(error))
         except OSError as error:  # Such as a full disk. The editor keeps the save, and tries again.
-            return _error(500, str(error))
+            return _error(500, _reason(error, visitor))
+        except ThermdataError as error:
+            return _error(400, _reason(error, visitor))
         return JSONResponse(result, headers={"Cache-Control": "no-store"})
 
     return endpoint
@@ -227,6 +228,14 @@ async def _body(request: Request) -> bytes:
         if len(body := body + part) > MAX_BODY:
             raise ThermdataError(f"The request is larger than {MAX_BODY // 10**6} MB.")
     return body
+
+
+def _reason(error: Exception, visitor: Member | None) -> str:
+    """Only owners are told of the server's files."""
+    if (visitor and visitor.owner) or not (isinstance(error, OSError) or re.search(r"[/\\]", str(error))):
+        return str(error)
+    logging.getLogger(__name__).error("%s", error)
+    return "Something is wrong on the server. Tell the project's owner, who finds the cause in the app's output."
 
 
 def _error(status: int, reason: str) -> Response:

@@ -9,14 +9,16 @@ from thermdata.curate.audit import Finding
 from thermdata.pose import NO_TRACK, People
 from thermdata.pose.people import MAX_PEOPLE
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, JOINTS, LIMBS, MIRROR, PARTS, VISIBLE
-from thermdata.store import Action, Origin, Provenance, Queue, Revision
-from thermdata.workflows.labelling.annotate import FrameView
+from thermdata.pose.validity import FARTHEST, SMALLEST_SIDE
+from thermdata.store import Action, Origin, Outcome, Provenance, Queue, Revision
+from thermdata.workflows.labelling.annotate import FrameView, Standing
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 Joint = tuple[FiniteFloat, FiniteFloat, Annotated[int, Field(ge=ABSENT, le=VISIBLE)]]
 
 SKELETON = {"joints": JOINTS, "limbs": LIMBS, "mirror": MIRROR, "parts": PARTS}
+LIMITS = {"smallest_side": SMALLEST_SIDE, "farthest": FARTHEST, "people": MAX_PEOPLE}
 
 
 class Person(BaseModel):
@@ -69,7 +71,7 @@ class Save(Change):
     people: Annotated[list[Person], Field(max_length=MAX_PEOPLE)]
     proposal: Id | None = None
     blind: bool = False
-    seconds: Annotated[FiniteFloat, Field(ge=0)] = 0
+    seconds: Annotated[FiniteFloat, Field(ge=0, le=1e6)] = 0
     note: Annotated[str, Field(max_length=10_000)] = ""
 
 
@@ -129,10 +131,11 @@ def queue_json(queue: Queue, left: int) -> dict[str, Any]:
 def finding_json(finding: Finding, label: Revision, proposer: int | None) -> dict[str, Any]:
     """A fix as the change to one person, so that the editor can make it after other edits.
 
-    A person whom the fix adds is the proposer's.
+    A person whom the fix adds is the proposer's, or else from the neighbouring frames.
     """
     before, fix = people_json(label.people, label.provenance), finding.fix or People.of()
-    kept = Provenance(Origin.MODEL, proposer) if finding.person is None else label.provenance[finding.person]
+    added = Provenance(Origin.MODEL if proposer else Origin.PROPAGATED, proposer)
+    kept = added if finding.person is None else label.provenance[finding.person]
     unchanged = people_json(label.people, [kept] * len(before))
     changed = [person for person in people_json(fix, [kept] * len(fix)) if person not in unchanged]
     return {
@@ -152,13 +155,23 @@ def revision_json(revision: Revision) -> dict[str, Any]:
     }
 
 
+def standing_json(standing: Standing) -> dict[str, Any]:
+    accepted, returned = standing.accepted, standing.sent_back
+    return {
+        **{name: getattr(standing, name) for name in ("state", "state_if_included", "author", "accepted_by")},
+        "accepted": accepted and people_json(accepted.people, accepted.provenance),
+        "second_opinion": accepted is not None and accepted.outcome is Outcome.SECOND_OPINION,
+        "sent_back": returned and {"author": returned.author, "note": returned.note},
+    }
+
+
 def view_json(view: FrameView) -> dict[str, Any]:
     plain = ("id", "recording_id", "recording", "source", "index", "timestamp", "width", "height", "image", "changed")
     return {
         **{name: getattr(view.frame, name) for name in plain},
         "blind": view.blind,
         "base": view.revision and view.revision.key,
-        "author": view.revision and view.revision.author,
+        "locked": view.locked,
         "people": people_json(view.people, view.provenance),
         "proposal": view.proposal
         and {

@@ -1,6 +1,6 @@
 """Runs every check over a list of frames."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -18,14 +18,20 @@ _BATCH = 500
 """Frames at a time: enough to hide NumPy's overhead, few enough for the arrays to stay in the cache."""
 
 
-def audit_frames(project: Project, frames: Sequence[Frame], progress: Progress = silent) -> list[Finding]:
-    """The likely errors in those of the frames that are done or approved, the most suspect first."""
+def audit_frames(
+    project: Project, frames: Sequence[Frame], progress: Progress = silent, *, hidden: Collection[int] = ()
+) -> list[Finding]:
+    """The likely errors in those of the frames that are done or approved, the most suspect first.
+
+    The `hidden` frames are neither checked nor used as evidence, since a fix would repeat their labels.
+    """
     frames = sorted(frames, key=lambda frame: (frame.recording_id, frame.position))
     findings: list[Finding] = []
     for start in range(0, len(frames), _BATCH):
         progress("Auditing the labels", start, len(frames))
         batch = frames[start : start + _BATCH]
-        series, asked = project.series.read(batch, REACH, labelled_only=True), {frame.id for frame in batch}
+        series = project.series.read(batch, REACH, labelled_only=True, without=hidden)
+        asked = {frame.id for frame in batch}
         if len(series.ids):
             findings += (finding for finding in _check(Evidence(series)) if finding.frame_id in asked)
     return sorted(findings, key=lambda finding: (-finding.suspicion, finding.frame_id))

@@ -17,11 +17,21 @@ CREATE TABLE revisions (
     drags INTEGER,
     untouched INTEGER,
     provenance TEXT NOT NULL, -- JSON: each person's origin, model and touched joints
+    aids TEXT, -- JSON: each origin and model that may have shaped the label; NULL from format 1
     people BLOB NOT NULL
 );
 CREATE INDEX revisions_by_frame ON revisions (frame_id);
 CREATE INDEX conflicting_revisions ON revisions (frame_id) WHERE outcome = 'conflict';
 CREATE INDEX blind_revisions ON revisions (frame_id, author) WHERE mode = 'blind';
+
+-- What each person has been shown of a frame, besides its picture.
+CREATE TABLE sightings (
+    frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    viewer TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    model_id INTEGER NOT NULL, -- or 0
+    PRIMARY KEY (frame_id, viewer, origin, model_id)
+) WITHOUT ROWID;
 
 -- People in labels and proposals carry their track's number.
 CREATE TABLE tracks (

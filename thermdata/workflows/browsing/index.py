@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from thermdata.browse.views import VIEWS, View, view_url
+from thermdata.pose.validity import mended
 from thermdata.store import Action, Edit, Mode, Project, State
 from thermdata.support.ports import LOOPBACK, free_port, is_listening
 from thermdata.support.progress import Progress, silent
@@ -83,25 +85,21 @@ def set_excluded(project: Project, frame_ids: Sequence[int], excluded: bool, *, 
         frames = [frame for frame in frames if (frame.state is State.EXCLUDED) != excluded]
         for frame in frames:
             if frame.head_id:
-                head = project.labels[frame.head_id]
-                people, base, mode, proposal_id = head.people, head.key, head.mode, head.proposal_id
-                provenance = head.provenance
-            else:
-                view = open_frame(project, frame.id, annotator=author)
-                people, base, proposal_id = view.people, None, view.proposal.id if view.proposal else None
-                mode, provenance = Mode.BLIND if view.blind else Mode.EDITOR, view.provenance
-            project.labels.save(
-                Edit(
-                    frame_id=frame.id,
-                    people=people,
-                    action=action,
-                    author=author,
-                    base=base,
-                    mode=mode,
-                    proposal_id=proposal_id,
-                    provenance=provenance,
-                )
+                project.labels.save_unchanged(project.labels[frame.head_id], action, author)
+                continue
+            view = open_frame(project, frame.id, annotator=author, blind=project.blindness.hides(frame.id))
+            people, kept = mended(view.people, frame.width, frame.height)
+            edit = Edit(
+                frame_id=frame.id,
+                people=people,
+                action=action,
+                author=author,
+                base=None,
+                mode=Mode.BLIND if view.blind else Mode.EDITOR,
+                proposal_id=view.proposal.id if view.proposal else None,
+                provenance=list(compress(view.provenance, kept)),
             )
+            project.labels.save(edit)
     return len(frames)
 
 

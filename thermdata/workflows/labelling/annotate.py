@@ -1,12 +1,33 @@
-"""What an annotator is shown of a frame, and what becomes of their edits."""
+"""What an annotator is shown of a frame, and what becomes of their edits.
 
-from collections.abc import Sequence
+Whatever is handed out here is noted as seen by them, whether or not it reaches their screen.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from thermdata.curate.audit import Finding, Kind, audit_frames
 from thermdata.curate.effort import count_drags, is_untouched
 from thermdata.pose import People
-from thermdata.store import Edit, Effort, Frame, Mode, Project, Proposal, Provenance, Revision, State
+from thermdata.store import (
+    LABELLED,
+    Action,
+    Aid,
+    Edit,
+    Effort,
+    Frame,
+    Mode,
+    Origin,
+    Outcome,
+    Project,
+    Proposal,
+    Provenance,
+    Revision,
+    State,
+)
 from thermdata.support.errors import ThermdataError
+
+_FROM_GEOMETRY = (Kind.BOX_MISSES_JOINTS, Kind.DUPLICATE_PERSON)
 
 
 @dataclass(frozen=True)
@@ -19,6 +40,8 @@ class FrameView:
     """The revision that their next edit builds on."""
     proposal: Proposal | None
     """The proposal that the label began, or will begin, from."""
+    locked: bool = False
+    """It has a label that a blind queue neither shows nor asks to replace, so an edit would count for nothing."""
 
     @property
     def proposed(self) -> People | None:
@@ -34,20 +57,105 @@ class FrameView:
         return source.provenance if source else ()
 
 
+@dataclass(frozen=True)
+class Standing:
+    """How far a frame has got, as one annotator may know it."""
+
+    state: State
+    state_if_included: State
+    author: str | None
+    """Who last changed the label or its state."""
+    accepted: Revision | None
+    accepted_by: str | None
+    sent_back: Revision | None
+
+
 def open_frame(project: Project, frame_id: int, *, annotator: str, blind: bool = False) -> FrameView:
-    """A frame of the blind test sample stays blind until it is done, however it is reached."""
+    """A frame that is hidden from the annotator is blind, however it is reached.
+
+    So is every frame in a `blind` queue, but for their own label once it has been reviewed, which they may have to fix.
+    """
     frame = project.frames[frame_id]
-    if blind or (frame.blind and frame.state in (State.UNLABELLED, State.DRAFT)):
-        return FrameView(frame, True, project.labels.latest_blind(frame.id, annotator), None)
     head = project.labels[frame.head_id] if frame.head_id else None
-    proposal_id = head.proposal_id if head else frame.carried_id or frame.proposal_id
-    return FrameView(frame, False, head, project.proposals[proposal_id] if proposal_id else None)
+    hidden = project.blindness.hides(frame.id, annotator)
+    if hidden or blind:
+        own = project.labels.latest_blind(frame.id, annotator)
+        moved_on = head is not None and (own is None or own.id != head.id)
+        if hidden or not (moved_on and project.labels.has_counted_blind(frame.id, annotator)):
+            locked = moved_on and not hidden and _own_state(_own(project, frame.id, annotator)) is State.UNLABELLED
+            return FrameView(frame, True, own, None, locked)
+    proposal_id = head.proposal_id if head else _carried(project, frame, annotator) or frame.proposal_id
+    proposal = project.proposals[proposal_id] if proposal_id else None
+    _note_labels(project, frame.id, annotator, [head] if head else [])
+    project.blindness.note(frame.id, annotator, [Aid(Origin.MODEL, proposal.model_id)] if proposal else [])
+    return FrameView(frame, False, head, proposal)
 
 
 def history(project: Project, view: FrameView, *, annotator: str) -> list[Revision]:
     """The frame's revisions, oldest first; on a blind view, only the annotator's own blind ones."""
+    if view.blind:
+        return _own(project, view.frame.id, annotator)
     revisions = project.labels.history(view.frame.id)
-    return [r for r in revisions if not view.blind or (r.mode is Mode.BLIND and r.author == annotator)]
+    _note_labels(project, view.frame.id, annotator, revisions)
+    return revisions
+
+
+def standing(project: Project, view: FrameView, *, annotator: str) -> Standing:
+    """On a frame that they label blind, how far others have got with it is not their state."""
+    frame = view.frame
+    if view.blind and not view.locked:
+        revisions = [r for r in _own(project, frame.id, annotator) if r.outcome is not Outcome.CONFLICT]
+        included, accepted = _own_state(revisions), _last(revisions, Action.ACCEPT)
+    else:
+        revisions = [] if view.locked else [r for r in project.labels.history(frame.id) if r.outcome is Outcome.APPLIED]
+        included = project.labels.state_if_included(frame.id)
+        accepted = next((r for r in revisions if r.id == frame.accepted_id), None)
+    # To settle a conflict in favour of somebody's version leaves it theirs.
+    changes = [
+        now
+        for before, now in zip([None, *revisions], revisions, strict=False)
+        if not before or now.action is not Action.EDIT or now.people != before.people
+    ]
+    accepting = _last(revisions, Action.ACCEPT, Action.APPROVE)
+    return Standing(
+        state=State.EXCLUDED if frame.state is State.EXCLUDED else included,
+        state_if_included=included,
+        author=changes[-1].author if changes and view.revision else None,
+        accepted=accepted,
+        accepted_by=accepting.author if accepting else None,
+        sent_back=_last(revisions, Action.SEND_BACK) if included is State.SENT_BACK else None,
+    )
+
+
+def hidden_states(project: Project, frame_ids: Collection[int], *, annotator: str) -> dict[int, State]:
+    """For those of the frames that are hidden from the annotator, how far they have got with each themselves."""
+    hidden = project.blindness.waiting(annotator).intersection(frame_ids)
+    return {frame_id: _own_state(_own(project, frame_id, annotator)) for frame_id in hidden}
+
+
+def findings(project: Project, view: FrameView, *, annotator: str) -> tuple[list[Finding], int | None]:
+    """The audit's findings on the frame, and the model whose proposal it compared the label with."""
+    frame = view.frame
+    if view.blind or frame.state not in LABELLED:
+        return [], None
+    found = audit_frames(project, [frame], hidden=project.blindness.waiting(annotator))
+    proposer = project.proposals[frame.proposal_id].model_id if found and frame.proposal_id else None
+    if any(finding.kind not in _FROM_GEOMETRY for finding in found):
+        project.blindness.note(frame.id, annotator, [Aid(Origin.MODEL if proposer else Origin.PROPAGATED, proposer)])
+    return found, proposer
+
+
+def note_overlays(project: Project, frames: Iterable[Frame], viewer: str, model_ids: Collection[int] = ()) -> None:
+    """Note that somebody sees frames outside the editor, with their labels and these models' people, or proposals."""
+    hidden = project.blindness.waiting()
+    with project.transaction():
+        for frame in (frame for frame in frames if frame.id not in hidden):
+            if frame.accepted_id and frame.state in LABELLED:
+                _note_labels(project, frame.id, viewer, [project.labels[frame.accepted_id]])
+                models = [one for one in model_ids if project.scores.predictions(one, frame.id) is not None]
+            else:
+                models = [project.proposals[frame.proposal_id].model_id] if frame.proposal_id else []
+            project.blindness.note(frame.id, viewer, [Aid(Origin.MODEL, model_id) for model_id in models])
 
 
 def save(project: Project, edit: Edit) -> Revision:
@@ -61,3 +169,32 @@ def save(project: Project, edit: Edit) -> Revision:
         raise ThermdataError(f"Proposal {proposal.id} isn't one of frame {frame.id}.")
     pair = edit.people, proposal.draft(frame)
     return project.labels.save(edit, Effort(count_drags(*pair), is_untouched(*pair)))
+
+
+def _carried(project: Project, frame: Frame, annotator: str) -> int | None:
+    """The frame's carried proposal, unless it repeats a label that is hidden from the annotator."""
+    sources = project.blindness.carried_from(frame) if frame.carried_id else {}
+    if any(project.blindness.hides(source, annotator) for source in sources):
+        return None
+    for source, author in sources.items():
+        project.blindness.note(source, annotator, [Aid(Origin.MANUAL)] * (author != annotator))
+    return frame.carried_id
+
+
+def _note_labels(project: Project, frame_id: int, viewer: str, labels: Sequence[Revision]) -> None:
+    others = [Aid(Origin.MANUAL) for label in labels if label.author != viewer]
+    project.blindness.note(frame_id, viewer, set(others).union(*project.labels.aids([label.id for label in labels])))
+
+
+def _own(project: Project, frame_id: int, annotator: str) -> list[Revision]:
+    revisions = project.labels.history(frame_id)
+    return [r for r in revisions if r.mode is Mode.BLIND and r.author == annotator and r.action is not Action.AMEND]
+
+
+def _own_state(own: Sequence[Revision]) -> State:
+    actions = {revision.action for revision in own if revision.outcome is not Outcome.CONFLICT}
+    return State.DONE if Action.ACCEPT in actions else State.DRAFT if Action.EDIT in actions else State.UNLABELLED
+
+
+def _last(revisions: Sequence[Revision], *actions: Action) -> Revision | None:
+    return next((revision for revision in reversed(revisions) if revision.action in actions), None)

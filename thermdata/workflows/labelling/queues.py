@@ -20,8 +20,9 @@ def calibration_batch(project: Project, size: int) -> Queue:
     """Random frames that every annotator labels blind, to measure how well they agree."""
     frames = [frame for frame in project.frames.find() if frame.state is not State.EXCLUDED]
     random.shuffle(frames)
-    # A frame that somebody has labelled or that shows nobody would say little about agreement.
-    frames.sort(key=lambda frame: frame.state is not State.UNLABELLED)
+    # Whoever has seen a frame's people isn't asked for it, and a frame that shows nobody says little about agreement.
+    seen = project.blindness.seen()
+    frames.sort(key=lambda frame: (frame.id in seen, frame.state is not State.UNLABELLED))
     peopled = (f for f in frames if f.proposal_id is None or len(project.proposals[f.proposal_id].predictions))
     chosen = [frame.id for frame, _ in zip(peopled, range(size), strict=False)]
     chosen = chosen or [frame.id for frame in frames[:size]]

@@ -67,6 +67,6 @@ def _slice(project: Project, model: Model, chosen: SliceFigures) -> None:
         predictions = (project.scores.predictions(model.id, frame_id) or Predictions.of()).confident()
         title = f"OKS {figure(oks)}" if oks else "OKS 0: a person is missed"
         tiles.append(Tile(frame, title, project.labels[frame.accepted_id or 0].people, predictions))
-    gallery(project, tiles)
+    gallery(project, tiles, model.id)
     st.subheader("By joint")
     joint_chart(chosen.joints, chosen.joint_counts)
