@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import combinations, groupby, pairwise
+from itertools import combinations
 
 import numpy as np
 from PIL import Image
@@ -13,6 +13,7 @@ from PIL import Image
 from thermdata.curate.splits import SPLITS
 from thermdata.pose import Floats, People
 from thermdata.store import LABELLED, Frame, Project
+from thermdata.support.words import count
 
 _NEIGHBOUR_SECONDS = 5
 _SAME_PLACE = 0.02
@@ -40,37 +41,48 @@ class Leak:
         return f"{second} is {self.relation} {first}"
 
 
+@dataclass(frozen=True)
+class Leaks:
+    frame_ids: frozenset[int] = frozenset()
+    """The done frames of val and test whose footage is also in an earlier split."""
+    example: Leak | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.frame_ids)
+
+    def __str__(self) -> str:
+        return bool(self) * (
+            f"The splits leak in {count(len(self.frame_ids), 'frame')}, where scores measure memory: {self.example}. "
+            "Draw the splits anew with `thermdata split --redraw`, or exclude the copies."
+        )
+
+
+def known_leaks(project: Project) -> Leaks:
+    """The leaks that the database shows. It reads no pixels, so it is cheap enough for every score."""
+    found = _known(project)
+    return Leaks(frozenset(found), next(_leaks(project, found), None))
+
+
 def find_leaks(project: Project) -> list[Leak]:
-    """At most one for each frame on the later side, in the order train, val, test."""
-    frames = list(project.frames.find())
-    done = [frame for frame in frames if frame.state in LABELLED and frame.split in SPLITS]
-    plain = {leak.second.id: leak for leak in (*_neighbours(frames), *_copies(done))}
-    return list(({leak.second.id: leak for leak in _look_alikes(project, done, plain)} | plain).values())
+    """The known leaks and those that only pixels show: one for each frame on the later side of train, val, test."""
+    known = _known(project)
+    done = [frame for frame in project.frames.find(states=LABELLED) if frame.split in SPLITS]
+    alike = {leak.second.id: leak for leak in _look_alikes(project, done, known)}
+    return [*alike.values(), *_leaks(project, known)]
 
 
-def _split_order(frame: Frame) -> int:
-    return SPLITS.index(frame.split or "")
+def _known(project: Project) -> dict[int, tuple[int, str]]:
+    """For each leaking frame, the frame of an earlier split that gives it away, and how they are related."""
+    pairs = {
+        "a neighbour of": project.overlaps.neighbours_across_splits(_NEIGHBOUR_SECONDS),
+        "the same footage as": project.overlaps.twins_across_splits(done=True),
+        "a copy of": project.overlaps.copies_across_splits(),
+    }
+    return {later: (earlier, relation) for relation, found in pairs.items() for earlier, later in found}
 
 
-def _leak(one: Frame, other: Frame, relation: str) -> Leak:
-    first, second = sorted((one, other), key=_split_order)
-    return Leak(first, second, relation)
-
-
-def _copies(done: Sequence[Frame]) -> Iterator[Leak]:
-    seen: dict[str, Frame] = {}
-    for frame in sorted(done, key=_split_order):
-        if (original := seen.setdefault(frame.image, frame)).split != frame.split:
-            yield _leak(original, frame, "a copy of")
-
-
-def _neighbours(frames: Sequence[Frame]) -> Iterator[Leak]:
-    """Of frames in order of time, those seconds apart in two splits with no gap of time blocks between."""
-    timed = (frame for frame in frames if frame.timestamp is not None)
-    for (_, in_a_split), stretch in groupby(timed, lambda frame: (frame.recording_id, frame.split in SPLITS)):
-        for one, other in pairwise(frame for frame in stretch if in_a_split and frame.state in LABELLED):
-            if one.split != other.split and abs((other.timestamp or 0) - (one.timestamp or 0)) < _NEIGHBOUR_SECONDS:
-                yield _leak(one, other, "a neighbour of")
+def _leaks(project: Project, known: dict[int, tuple[int, str]]) -> Iterator[Leak]:
+    return (Leak(project.frames[first], project.frames[second], how) for second, (first, how) in known.items())
 
 
 def _look_alikes(project: Project, done: Sequence[Frame], known: Container[int]) -> Iterator[Leak]:
@@ -100,7 +112,7 @@ def _look_alikes(project: Project, done: Sequence[Frame], known: Container[int])
 def _look_alike(thumbnails: Callable[[str, _Box], Floats], frame: Frame, originals: dict[Frame, _Box]) -> Leak | None:
     for original, box in originals.items():
         if ((thumbnails(original.image, box) * thumbnails(frame.image, box)).sum(axis=1) > _SAME_PICTURE).all():
-            return _leak(original, frame, "all but the same picture as")
+            return Leak(original, frame, "all but the same picture as")
     return None
 
 

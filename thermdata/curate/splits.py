@@ -32,7 +32,7 @@ _FEWEST_FOR_BLOCKS = 12
 _LONGEST_GAP = 25
 
 
-def assign_splits(project: Project, *, redraw: bool = False, seed: int = 0) -> None:
+def assign_splits(project: Project, *, redraw: bool = False, seed: int = 0) -> list[str]:
     """Give a split to each frame that has none, or to every frame."""
     with project.transaction():
         groups = {recording.id: recording.group for recording in project.recordings.all()}
@@ -45,6 +45,7 @@ def assign_splits(project: Project, *, redraw: bool = False, seed: int = 0) -> N
         for split, block in by_split.items():
             blind = _blind_sample(block, placed, rng) if split == "test" else []
             project.frames.set_splits([frame.id for frame in block], split, blind=blind)
+    return []
 
 
 def divided_groups(project: Project) -> list[str]:

@@ -18,6 +18,7 @@ from thermdata.store.jobs import Jobs
 from thermdata.store.labels import Labels
 from thermdata.store.members import Members
 from thermdata.store.models import Models
+from thermdata.store.overlaps import Overlaps
 from thermdata.store.pace import Pace
 from thermdata.store.proposals import Proposals
 from thermdata.store.queues import Queues
@@ -42,6 +43,7 @@ class Project:
         self.id: str = database.value("SELECT value FROM settings WHERE name = 'id'")
         self.recordings = Recordings(database, folder / "sources")
         self.frames = Frames(database, folder / "frames")
+        self.overlaps = Overlaps(database)
         self.models = Models(database)
         self.proposals = Proposals(database)
         self.blindness = Blindness(database)

@@ -106,3 +106,11 @@ CREATE TABLE former_images (
     image TEXT NOT NULL,
     PRIMARY KEY (frame_id, image)
 ) WITHOUT ROWID;
+
+-- Two frames of different recordings that show the same moment of the same footage. Each pair is entered both ways.
+CREATE TABLE twins (
+    frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    twin_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    PRIMARY KEY (frame_id, twin_id)
+) WITHOUT ROWID;
+CREATE INDEX twins_by_twin ON twins (twin_id);

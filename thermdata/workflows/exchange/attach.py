@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from thermdata.curate.splits import GAP
+from thermdata.curate.splits import GAP, assign_splits
 from thermdata.formats import LabelledImage
 from thermdata.formats.labels import UNSPLIT
 from thermdata.formats.search import KnownFrame, Search
@@ -16,6 +16,7 @@ from thermdata.store import Frame, Project
 from thermdata.store.frames import image_name
 from thermdata.support.files import sha256
 from thermdata.support.progress import Progress
+from thermdata.support.words import count
 from thermdata.workflows.footage.ingest import Source, add_source, keep_source, put_in_time_order
 
 
@@ -91,6 +92,16 @@ class Attacher:
         for recording_id in recordings.values():
             put_in_time_order(self._project, recording_id)
         return frame_ids
+
+    def place(self, entries: Sequence[LabelledImage], frame_ids: dict[int, int]) -> list[str]:
+        """Give the new frames their splits, and return notes on the frames that aren't where the files put them."""
+        notes = assign_splits(self._project)
+        frames = self._project.frames.each([frame_ids[row] for row in range(len(entries))])
+        if kept := sum(entry.split not in (None, frame.split) for entry, frame in zip(entries, frames, strict=True)):
+            notes.append(
+                f"The project's footage keeps its split, though the files give another for {count(kept, 'frame')}."
+            )
+        return notes
 
     @property
     def palette(self) -> str:
