@@ -68,7 +68,7 @@ def test_regrouping_moves_a_recording_to_its_groups_split_and_nothing_else(proje
     moved, held_out = (next(name for name in before if before[name] == split) for split in ("train", "test"))
     regroup(project, {moved: held_out})
     assert {r.name: r.split for r in status(project).recordings} == before | {moved: "test"}
-    with pytest.raises(ThermdataError, match="no recording called 'z'"):
+    with pytest.raises(ThermdataError, match="no recording called z"):
         regroup(project, {"z": "a"})
 
 

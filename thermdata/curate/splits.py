@@ -1,15 +1,22 @@
 """Which frames go to train, val and test, and which test frames are labelled blind.
 
-Neighbouring frames on both sides of a split measure memory, so a group stays together. Frames that have a split
-keep it when more are added.
+The same footage on both sides of a split measures memory. Whatever adds or moves frames ends in `assign_splits`, after
+which these rules hold:
+
+1. Recordings that share footage, so that some of their frames are twins, are in one group.
+2. A group is in one split, unless it is cut into time blocks. Even then, twins are never in two of train, val and test.
+3. Every frame has a split, and keeps it when frames are added. Only where rules 1 and 2 demand it does a frame move,
+   and then towards train or into a gap: what a model may have learnt from is never held out afterwards.
 """
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
-from thermdata.store import Frame, Project, State
+from thermdata.store import Frame, Project, Recording, State
 from thermdata.store.frames import Tally
+from thermdata.support.words import count
 
 Placed = Sequence[tuple[str, Tally]]
 """The frames that have a split, counted, with their groups."""
@@ -33,19 +40,72 @@ _LONGEST_GAP = 25
 
 
 def assign_splits(project: Project, *, redraw: bool = False, seed: int = 0) -> list[str]:
-    """Give a split to each frame that has none, or to every frame."""
+    """Give a split to each frame that has none, or to every frame. Returns notes on what shared footage changed."""
     with project.transaction():
+        notes = join_groups(project)
         groups = {recording.id: recording.group for recording in project.recordings.all()}
         placed = [] if redraw else [(groups[row.recording_id], row) for row in project.frames.tally() if row.split]
         new = list(project.frames.find()) if redraw else project.frames.without_split()
         rng = random.Random(seed)
         by_split: dict[str, list[Frame]] = defaultdict(list)
-        for split, block in _draw(new, placed, rng):
+        for split, block in _draw(project, new, placed, rng):
             by_split[split] += block
         for split, block in by_split.items():
             blind = _blind_sample(block, placed, rng) if split == "test" else []
             project.frames.set_splits([frame.id for frame in block], split, blind=blind)
-    return []
+        if torn := sorted({later for _, later in project.overlaps.twins_across_splits()}):
+            project.frames.set_splits(torn, GAP)
+            notes.append(
+                f"Taken out of val and test, as their footage is in another split too: {count(len(torn), 'frame')}."
+            )
+    return notes
+
+
+def sharing_footage(project: Project) -> list[list[Recording]]:
+    """The sets of recordings that twins connect, each from the oldest to the newest."""
+    connected: dict[int, set[int]] = {}
+    for first, second in project.overlaps.recordings():
+        if second not in connected.setdefault(first, {first}):
+            both = connected[first] | connected.get(second, {second})
+            connected |= dict.fromkeys(both, both)
+    return [
+        [project.recordings[one] for one in sorted(ids)]
+        for first, ids in sorted(connected.items())
+        if first == min(ids)
+    ]
+
+
+def join_groups(project: Project) -> list[str]:
+    """Enforce rule 1, and return a note on each change.
+
+    A recording without a split joins alone, whatever group it was given. One that has a split brings its group along.
+    """
+    notes = []
+    with project.transaction():
+        for shared in sharing_footage(project):
+            if len({recording.group for recording in shared}) > 1:
+                notes += _join(project, [project.recordings[recording.id] for recording in shared])
+    return notes
+
+
+def _join(project: Project, shared: Sequence[Recording]) -> Iterator[str]:
+    splits: dict[int, set[str]] = defaultdict(set)
+    for row in project.frames.tally():
+        splits[row.recording_id] |= {row.split} if row.split else set()
+    placed = [recording for recording in shared if splits[recording.id]]
+    original, groups = (placed or shared)[0], {recording.group for recording in placed}
+    members = [one for one in project.recordings.all() if one in shared or one.group in groups]
+    in_blocks = divided((one.group, split) for one in members for split in splits[one.id])
+    earliest = next((split for split in SPLITS if any(split in splits[one.id] for one in members)), None)
+    for recording in members:
+        if recording.group != original.group:
+            project.recordings.set_group(recording.id, original.group)
+            reason = "shares footage with" if recording in shared else "is in a group that shares footage with"
+            yield f"{recording.name} {reason} {original.name}, so it joined the group {original.group} and its split."
+        if not in_blocks and (left := splits[recording.id] & set(SPLITS) - {earliest}):
+            frames = project.frames.find(recording_id=recording.id)
+            project.frames.set_splits([frame.id for frame in frames if frame.split in left], earliest)
+            yield f"{recording.name} moved from {min(left)} to {earliest}, where footage of its group already is."
 
 
 def divided_groups(project: Project) -> list[str]:
@@ -59,7 +119,9 @@ def divided(group_splits: Iterable[tuple[str, str | None]]) -> list[str]:
     return sorted(group for group, count in counts.items() if count > 1)
 
 
-def _draw(new: Sequence[Frame], placed: Placed, rng: random.Random) -> Iterator[tuple[str, Sequence[Frame]]]:
+def _draw(
+    project: Project, new: Sequence[Frame], placed: Placed, rng: random.Random
+) -> Iterator[tuple[str, Sequence[Frame]]]:
     groups: dict[str, list[Frame]] = defaultdict(list)
     for frame in new:
         groups[frame.group].append(frame)
@@ -72,7 +134,7 @@ def _draw(new: Sequence[Frame], placed: Placed, rng: random.Random) -> Iterator[
     order = sorted(groups, key=lambda group: -len(groups[group]) * rng.uniform(0.5, 1))
     for place, group in enumerate(order):
         if group in in_blocks or (too_few and group not in split_of):
-            blocks = list(_time_blocks(groups[group]))
+            blocks = list(_time_blocks(project, groups[group]))
         else:
             empty = [split for split in SPLITS if not sizes[split]]
             choices = empty if len(order) - place <= len(empty) else SPLITS
@@ -83,15 +145,49 @@ def _draw(new: Sequence[Frame], placed: Placed, rng: random.Random) -> Iterator[
             yield split, block
 
 
-def _time_blocks(frames: Sequence[Frame]) -> Iterator[tuple[str, Sequence[Frame]]]:
-    for recording_id in sorted({frame.recording_id for frame in frames}):
-        own = [frame for frame in frames if frame.recording_id == recording_id]
-        gap = min(len(own) // _FEWEST_FOR_BLOCKS, _LONGEST_GAP)
-        val, test = (round((len(own) - 2 * gap) * SHARES[split]) if gap else 0 for split in ("val", "test"))
-        train = len(own) - val - test - 2 * gap
-        for split, size in (("train", train), (GAP, gap), ("val", val), (GAP, gap), ("test", test)):
-            yield split, own[:size]
-            own = own[size:]
+def _time_blocks(project: Project, frames: Sequence[Frame]) -> Iterator[tuple[str, Sequence[Frame]]]:
+    """Cut each recording by time, the longest first. One that shares footage follows the blocks of its twins."""
+    waiting: dict[int, list[Frame]] = defaultdict(list)
+    for frame in frames:
+        waiting[frame.recording_id].append(frame)
+    twins = {recording_id: project.overlaps.twins_of(recording_id) for recording_id in waiting}
+    others = {twin for pairs in twins.values() for _, twin in pairs} - {frame.id for frame in frames}
+    split_of = {frame.id: frame.split for frame in project.frames.each(list(others)) if frame.split}
+    while waiting:
+        chosen = max(waiting, key=lambda one: (any(twin in split_of for _, twin in twins[one]), len(waiting[one])))
+        own, given = waiting.pop(chosen), defaultdict[int, set[str]](set)
+        for frame_id, twin in twins[chosen]:
+            if twin in split_of:
+                given[frame_id].add(split_of[twin])
+        splits = _following(own, given) if any(frame.id in given for frame in own) else _cut(len(own))
+        for frame, split in zip(own, splits, strict=True):
+            split_of[frame.id] = split
+            yield split, (frame,)
+
+
+def _gap(frames: int) -> int:
+    return min(frames // _FEWEST_FOR_BLOCKS, _LONGEST_GAP)
+
+
+def _cut(frames: int) -> list[str]:
+    gap = _gap(frames)
+    val, test = (round((frames - 2 * gap) * SHARES[split]) if gap else 0 for split in ("val", "test"))
+    return ["train"] * (frames - val - test - 2 * gap) + [GAP] * gap + ["val"] * val + [GAP] * gap + ["test"] * test
+
+
+def _following(frames: Sequence[Frame], given: Mapping[int, set[str]]) -> list[str]:
+    """Each frame takes its twins' split. Between two such frames of one split is that split too. The rest is train,
+    a gap away from val and test."""
+    fixed = {row: min(given[f.id]) if len(given[f.id]) == 1 else GAP for row, f in enumerate(frames) if f.id in given}
+    splits, gap = [fixed.get(row, "train") for row in range(len(frames))], max(_gap(len(frames)), 1)
+    for before, after in pairwise([-1, *fixed, len(frames)]):
+        first, last = fixed.get(before, "train"), fixed.get(after, "train")
+        for row in range(before + 1, after):
+            if first == last:
+                splits[row] = first
+            elif (first != "train" and row - before <= gap) or (last != "train" and after - row <= gap):
+                splits[row] = GAP
+    return splits
 
 
 def _blind_sample(test: Sequence[Frame], placed: Placed, rng: random.Random) -> list[int]:
@@ -99,5 +195,5 @@ def _blind_sample(test: Sequence[Frame], placed: Placed, rng: random.Random) -> 
     kept = [frame.id for frame in test if frame.blind]
     unseen = [frame.id for frame in test if frame.state is State.UNLABELLED and not (frame.blind or frame.repeat)]
     room = MOST_BLIND - sum(row.blind for _, row in placed)
-    count = min(round(len(test) * BLIND_SHARE), room) - len(kept)
-    return kept + rng.sample(unseen, max(0, min(count, len(unseen))))
+    wanted = min(round(len(test) * BLIND_SHARE), room) - len(kept)
+    return kept + rng.sample(unseen, max(0, min(wanted, len(unseen))))

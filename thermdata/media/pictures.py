@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thermdata.media.prefetch import prefetch
+from thermdata.media.reader import Watcher
 from thermdata.media.readers import reader_for
 from thermdata.media.readers.stills import read_with_opencv
 from thermdata.media.repeats import Repeats
@@ -58,14 +59,17 @@ def choose_tone(files: Sequence[Path], *, palette: str | None = None, masks: Seq
     return Tone.fitting(pictures, palette=palette, stills=len(files) > 1, masks=masks)
 
 
-def read_pictures(path: Path, *, tone: Tone, every: int = 5, repeats: Repeats | None = None) -> Iterator[Picture]:
+def read_pictures(
+    path: Path, *, tone: Tone, every: int = 5, repeats: Repeats | None = None, watch: Watcher | None = None
+) -> Iterator[Picture]:
     """Yield frames 0, `every`, 2 × `every`, ... of a file, tone-mapped and encoded, and pass each to `repeats`.
 
-    A damaged file raises ThermdataError after yielding what could be read.
+    `watch` sees every frame. A damaged file raises ThermdataError after yielding what could be read.
     """
     _check_every(every)
     reader = reader_for(path)
-    for decoded in prefetch(reader.decode(every)) if reader.is_video else reader.decode(every):
+    frames = reader.scan(every, watch) if watch else reader.decode(every)
+    for decoded in prefetch(frames) if reader.is_video else frames:
         shown, (height, width) = tone.apply(decoded.pixels), decoded.pixels.shape[:2]
         if repeats:
             repeats.see(shown)

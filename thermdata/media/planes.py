@@ -8,7 +8,14 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
+from thermdata.media.fingerprints import Floats, cells_of
+
+Turn = tuple[bool, int, int]
+"""Whether to swap the axes, and then the direction of the rows and of the columns."""
+
 _PLANAR_YUV = {f"yuv{full}{sampling}p" for full in ("", "j") for sampling in (411, 420, 422, 440, 444)}
+
+_UPRIGHT = False, 1, 1
 
 _CHROMA_NOISE = 4
 """How far from neutral the colour of grey footage strays through compression."""
@@ -19,14 +26,32 @@ def upright_pixels(frame: av.VideoFrame, reformatter: VideoReformatter) -> NDArr
     pixels = _pixels(frame, reformatter)
     if frame.interlaced_frame and len(pixels) > 2:
         pixels = _deinterlaced(pixels)
+    return _turned(pixels, turn_of(frame))
+
+
+def upright_cells(frame: av.VideoFrame, reformatter: VideoReformatter, turn: Turn) -> Floats:
+    """The cells of a frame's fingerprint, from its brightness alone where that is at hand."""
+    pixels = _plane(frame, 0) if frame.format.name in _PLANAR_YUV else _pixels(frame, reformatter)
+    return cells_of(_turned(pixels, turn))
+
+
+def turn_of(frame: av.VideoFrame) -> Turn:
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
-        return pixels
+        return _UPRIGHT
     # It takes a pixel's (x, y) to (a x + c y, b x + d y).
     a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
-    if abs(b) > abs(a):
-        pixels, a, d = pixels.swapaxes(0, 1), c, b
-    return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
+    if swapped := abs(b) > abs(a):
+        a, d = c, b
+    return swapped, -1 if d < 0 else 1, -1 if a < 0 else 1
+
+
+def _turned(pixels: NDArray[Any], turn: Turn) -> NDArray[Any]:
+    if turn == _UPRIGHT:
+        return pixels
+    swapped, down, across = turn
+    turned: Any = cv2.transpose(pixels) if swapped else pixels
+    return np.asarray(turned if down == across == 1 else cv2.flip(turned, 1 if down > 0 else min(across, 0)))
 
 
 def _pixels(frame: av.VideoFrame, reformatter: VideoReformatter) -> NDArray[Any]:

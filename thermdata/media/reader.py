@@ -1,7 +1,7 @@
 """The base class of the readers of camera files, what they return, and how they refuse a file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from thermdata.media.fingerprints import Floats, cells_of
 from thermdata.support.errors import ThermdataError
 
 MAX_PIXELS = 80_000_000
@@ -17,6 +18,9 @@ READERS: list[type["Reader"]] = []
 """In the order in which they are asked for a file: the newest first, so a subclass before its base."""
 
 Kind = Literal["video", "stack", "stills"]
+
+Watcher = Callable[[int, float | None, Floats], None]
+"""Takes a frame's number, its time and the cells of its fingerprint."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,13 @@ class Reader(ABC):
     @abstractmethod
     def decode(self, every: int) -> Iterator[Decoded]:
         """Yield frames 0, `every`, 2 × `every`, ... For a damaged file, yield what can be read, then raise."""
+
+    def scan(self, every: int, watch: Watcher) -> Iterator[Decoded]:
+        """As `decode`, and pass every frame to `watch`, kept or not."""
+        for frame in self.decode(1):
+            watch(frame.index, frame.timestamp, cells_of(frame.pixels))
+            if frame.index % every == 0:
+                yield frame
 
     def decode_from(self, index: int, timestamp: float | None, every: int = 1) -> Iterator[Decoded]:
         """As `decode`, starting at the frame with this number and time."""

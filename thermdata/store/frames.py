@@ -307,4 +307,5 @@ def _frame(row: sqlite3.Row) -> Frame:
         () if tags == "[]" else tuple(json.loads(tags)),
         _STATES[state],
     )
-    return Frame(frame_id, recording_id, *names, *picture, *marks, *row[15:19], row[19] and Repeat(row[19]), *row[20:])
+    rest: list[Any] = [*names, *picture, *marks, *row[15:19], row[19] and Repeat(row[19]), *row[20:]]
+    return Frame(frame_id, recording_id, *rest)

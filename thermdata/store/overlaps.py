@@ -1,6 +1,8 @@
-"""Frames that show the same footage. A pair of ids across splits is in the order train, val, test."""
+"""Fingerprints, and the frames that show the same footage. A pair across splits is in the order train, val, test."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from thermdata.store.database import Database
 
@@ -9,14 +11,92 @@ _ACROSS = "(a.split, b.split) IN (VALUES ('train', 'val'), ('train', 'test'), ('
 _TWINS = "twins CROSS JOIN frames a ON a.id = frame_id CROSS JOIN frames b ON b.id = twin_id"
 
 
+_PARTS = """
+    SELECT p.id, recording_id, kind = 'stills', first_index, last_index
+    FROM fingerprints p JOIN recordings r ON r.id = recording_id
+"""
+_AT_A_TIME = 64
+
+
+class Summary(NamedTuple):
+    """A stored part of a recording's fingerprints."""
+
+    id: int
+    recording_id: int
+    stills: bool
+    first: int
+    last: int
+    """The numbers of its first and last source frame."""
+
+
 class Overlaps:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    def add_part(self, recording_id: int, span: tuple[int, int], balls: bytes, records: bytes) -> None:
+        self._database.insert(
+            "fingerprints",
+            recording_id=recording_id,
+            first_index=span[0],
+            last_index=span[1],
+            balls=balls,
+            records=records,
+        )
+
+    def parts(self, recording_id: int, *, matched: bool) -> list[Summary]:
+        query = f"{_PARTS} WHERE recording_id = ? AND matched = ? ORDER BY p.id"
+        return [Summary(*row) for row in self._database.execute(query, [recording_id, matched])]
+
+    def records(self, part_id: int) -> bytes:
+        return bytes(self._database.value("SELECT records FROM fingerprints WHERE id = ?", [part_id]))
+
+    def balls(self, *, besides: int, stills: bool) -> Iterator[tuple[Summary, bytes]]:
+        """Of the matched parts of the other recordings: those of stills, or the rest."""
+        query = f"""
+            {_PARTS.replace("last_index", "last_index, balls")}
+            WHERE p.id > ? AND matched AND +recording_id != ? AND (kind = 'stills') = ? ORDER BY p.id LIMIT {_AT_A_TIME}
+        """
+        last = 0
+        while rows := self._database.execute(query, [last, besides, stills]).fetchall():
+            yield from ((Summary(*row[:5]), row[5]) for row in rows)
+            last = rows[-1][0]
+
+    def unmatched(self) -> list[int]:
+        """The recordings with parts that haven't been compared with the others."""
+        return self._ids("SELECT DISTINCT recording_id FROM fingerprints WHERE NOT matched ORDER BY 1")
+
+    def set_matched(self, recording_id: int) -> None:
+        self._database.write(
+            "UPDATE fingerprints SET matched = 1 WHERE recording_id = ? AND matched = 0", [recording_id]
+        )
+
+    def without_fingerprints(self) -> list[int]:
+        """The recordings that have frames from a file without fingerprints."""
+        return self._ids("""
+            SELECT DISTINCT recording_id FROM sources s
+            WHERE NOT fingerprinted AND EXISTS (SELECT 1 FROM frames WHERE source_id = s.id) ORDER BY 1
+        """)
+
+    def unfingerprinted(self, recording_id: int) -> list[int]:
+        """Those frames of one recording, in order."""
+        query = """
+            SELECT f.id FROM frames f JOIN sources s ON s.id = source_id
+            WHERE f.recording_id = ? AND NOT fingerprinted ORDER BY position
+        """
+        return self._ids(query, recording_id)
+
+    def set_fingerprinted(self, frame_ids: Sequence[int]) -> None:
+        """Mark the files that these frames came from."""
+        query = """
+            UPDATE sources SET fingerprinted = 1
+            WHERE id IN (SELECT source_id FROM frames WHERE id IN (SELECT value FROM json_each(?)))
+        """
+        self._database.write(query, [json.dumps(frame_ids)])
+
     def add_twins(self, pairs: Iterable[tuple[int, int]]) -> None:
         query = """
             INSERT OR IGNORE INTO twins SELECT a.id, b.id FROM frames a, frames b
-            WHERE a.id IN (?1, ?2) AND b.id IN (?1, ?2) AND a.recording_id != b.recording_id
+            WHERE a.id IN (?1, ?2) AND b.id IN (?1, ?2) AND a.id != b.id
         """
         with self._database.transaction():
             for pair in pairs:
@@ -24,7 +104,7 @@ class Overlaps:
 
     def recordings(self) -> list[tuple[int, int]]:
         """The pairs of recordings that share footage, both ways round."""
-        return self._pairs(f"SELECT DISTINCT a.recording_id, b.recording_id FROM {_TWINS}")
+        return self._pairs(f"SELECT DISTINCT a.recording_id, b.recording_id FROM {_TWINS} ORDER BY 1, 2")
 
     def twins_of(self, recording_id: int) -> list[tuple[int, int]]:
         """Each frame of a recording that has a twin, with that twin."""
@@ -63,6 +143,9 @@ class Overlaps:
             )
         """
         return self._pairs(query, seconds)
+
+    def _ids(self, query: str, *parameters: object) -> list[int]:
+        return [value for (value,) in self._database.execute(query, parameters)]
 
     def _pairs(self, query: str, *parameters: object) -> list[tuple[int, int]]:
         return [(first, second) for first, second in self._database.execute(query, parameters)]

@@ -3,15 +3,16 @@
 import json
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from thermdata.store.database import Database
 from thermdata.support.errors import ThermdataError
-from thermdata.support.files import replacing
+from thermdata.support.files import replacing, sha256
 
-_COLUMNS = "r.id, r.name, kind, group_name, tone, every"
+_COLUMNS = "r.id, r.name, kind, group_name, tone, every, provisional"
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Recording:
     tone: str
     """The tone mapping from raw values to the frames' images, as JSON."""
     every: int
+    provisional: int | None = None
+    """The first frame of an ingest or import that hasn't finished. From it on, splits may yet be drawn again."""
 
     def is_named(self, name: str) -> bool:
         return re.fullmatch(re.escape(name) + r"( \(\d+\))?", self.name) is not None
@@ -60,10 +63,10 @@ class Recordings:
             return found
         raise ThermdataError(f"There is no recording called {name}. `thermdata split` lists them.")
 
-    def holding(self, sha256: str) -> Recording | None:
+    def holding(self, digest: str) -> Recording | None:
         """The recording that has a source file with this hash."""
         row = self._database.execute(
-            f"SELECT {_COLUMNS} FROM sources s JOIN recordings r ON r.id = s.recording_id WHERE s.sha256 = ?", [sha256]
+            f"SELECT {_COLUMNS} FROM sources s JOIN recordings r ON r.id = s.recording_id WHERE s.sha256 = ?", [digest]
         ).fetchone()
         return row and Recording(*row)
 
@@ -87,11 +90,51 @@ class Recordings:
             row = self._database.insert("recordings", name=unique, kind=kind, group_name=group, tone=tone, every=every)
         return Recording(row, unique, kind, group, tone, every)
 
-    def regroup(self, recording_id: int, group: str) -> None:
-        """Its frames are left without a split, to be given their new group's."""
+    def set_group(self, recording_id: int, group: str) -> None:
         with self._database.transaction():
             self._database.write("UPDATE recordings SET group_name = ? WHERE id = ?", [group, recording_id])
-            self._database.write("UPDATE frames SET split = NULL WHERE recording_id = ?", [recording_id])
+            # What is derived from the frames must see that they have changed.
+            self._database.write("UPDATE frames SET changed = changed WHERE recording_id = ?", [recording_id])
+
+    def divide(self, recording: Recording, frame_ids: Sequence[int]) -> None:
+        """Move new stills, without their splits, to a recording of their own."""
+        with self._database.transaction():
+            part = self.add(recording.name, kind=recording.kind, group=None, tone=recording.tone)
+            self.set_provisional(part.id, min(frame_ids))
+            for frame_id in frame_ids:
+                query = "UPDATE sources SET recording_id = ? WHERE id = (SELECT source_id FROM frames WHERE id = ?)"
+                self._database.write(query, [part.id, frame_id])
+                self._database.write(
+                    "UPDATE frames SET recording_id = ?, split = NULL WHERE id = ?", [part.id, frame_id]
+                )
+            query = """
+                UPDATE frames SET position = place FROM (
+                    SELECT id, row_number() OVER (PARTITION BY recording_id ORDER BY position) - 1 AS place
+                    FROM frames WHERE recording_id IN (?, ?)
+                ) ranked WHERE ranked.id = frames.id
+            """
+            self._database.write(query, [recording.id, part.id])
+
+    def set_provisional(self, recording_id: int, first_frame: int) -> None:
+        query = "UPDATE recordings SET provisional = coalesce(provisional, ?) WHERE id = ?"
+        self._database.write(query, [first_frame, recording_id])
+
+    def settle(self, recording_ids: Iterable[int]) -> None:
+        """Their splits are no longer provisional."""
+        query = "UPDATE recordings SET provisional = NULL WHERE provisional AND id IN (SELECT value FROM json_each(?))"
+        self._database.write(query, [json.dumps(list(recording_ids))])
+
+    def unplace_provisional(self, recording_id: int) -> None:
+        """Take the provisional splits from a recording's frames, unless a run rests on them."""
+        query = """
+            WITH new AS (
+                SELECT f.id FROM recordings r JOIN frames f ON f.recording_id = r.id
+                WHERE r.id = ? AND f.id >= provisional
+            )
+            UPDATE frames SET split = NULL, blind = iif(blind = 2, 2, 0)
+            WHERE id IN new AND split IS NOT NULL AND NOT EXISTS (SELECT 1 FROM run_frames WHERE frame_id IN new)
+        """
+        self._database.write(query, [recording_id])
 
     def set_tone(self, recording_id: int, tone: str) -> None:
         self._database.write("UPDATE recordings SET tone = ? WHERE id = ?", [tone, recording_id])
@@ -111,13 +154,23 @@ class Recordings:
                 "colour_streams", source_id=row, offset=stream.offset, mapping=json.dumps(stream.mapping)
             )
 
-    def keep_file(self, path: Path, sha256: str) -> str:
+    def keep_file(self, path: Path, digest: str) -> str:
         """Copy a source file into the project; return its name there."""
-        copy = self._folder / (sha256 + path.suffix.lower())
-        if not copy.exists():
-            with replacing(copy) as partial:
-                shutil.copyfile(path, partial)
-        return copy.name
+        self._copy(path, digest, name := digest + path.suffix.lower())
+        return name
+
+    def restore_file(self, path: Path, digest: str) -> bool:
+        """Copy a file that the project knows again if its copy is lost or damaged; return whether it was."""
+        names = self._database.execute("SELECT DISTINCT file FROM sources WHERE sha256 = ?", [digest]).fetchall()
+        return bool(sum(self._copy(path, digest, name) for (name,) in names))
+
+    def _copy(self, path: Path, digest: str, name: str) -> bool:
+        with suppress(OSError):
+            if sha256(self._folder / name) == digest:
+                return False
+        with replacing(self._folder / name) as partial:
+            shutil.copyfile(path, partial)
+        return True
 
     def discard_unused(self, files: Iterable[str]) -> None:
         for file in files:

@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from thermdata.media import planes
-from thermdata.media.reader import MAX_PIXELS, Decoded, Reader, too_large, unreadable
+from thermdata.media.reader import MAX_PIXELS, Decoded, Reader, Watcher, too_large, unreadable
 
 # FFmpeg goes by content, and would follow a playlist named clip.mp4 to other files.
 _CONTAINERS = "mov,avi,matroska,asf,flv,mpeg,mpegts,mpegvideo,m4v,h264,hevc,mjpeg,jpeg_pipe,ogg,mxf,dv,nut,yuv4mpegpipe"
@@ -36,14 +36,21 @@ class VideoReader(Reader):
     is_video = True
 
     def decode(self, every: int) -> Iterator[Decoded]:
+        return self.scan(every, None)
+
+    def scan(self, every: int, watch: Watcher | None) -> Iterator[Decoded]:
         with _opened(self.path) as (container, stream):
             lossy = stream.codec_context.codec.lossy and stream.profile != _LOSSLESS_H264
             reformatter = VideoReformatter()
-            lost, index = [], -1
+            lost, index, turn = [], -1, None
             for index, frame in enumerate(_frames(container, stream)):
                 if frame is None:
                     lost.append(index)
-                elif index % every == 0:
+                    continue
+                if watch:
+                    turn = turn or planes.turn_of(frame)
+                    watch(index, _time(frame, stream), planes.upright_cells(frame, reformatter, turn))
+                if index % every == 0:
                     yield Decoded(planes.upright_pixels(frame, reformatter), index, _time(frame, stream), lossy)
         if index < 0:
             raise unreadable(self.path, "it has no frames")

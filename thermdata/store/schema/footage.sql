@@ -5,7 +5,8 @@ CREATE TABLE recordings (
     kind TEXT NOT NULL,
     group_name TEXT NOT NULL,
     tone TEXT NOT NULL,
-    every INTEGER NOT NULL
+    every INTEGER NOT NULL,
+    provisional INTEGER -- the first of its frames that came with an ingest or import which hasn't finished
 );
 
 CREATE TABLE sources (
@@ -13,8 +14,10 @@ CREATE TABLE sources (
     recording_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
     name TEXT NOT NULL,
     sha256 TEXT NOT NULL,
-    file TEXT NOT NULL
+    file TEXT NOT NULL,
+    fingerprinted INTEGER NOT NULL DEFAULT 0
 );
+CREATE INDEX sources_to_fingerprint ON sources (recording_id) WHERE NOT fingerprinted;
 CREATE INDEX sources_by_hash ON sources (sha256);
 
 -- The file is a source that has no frames.
@@ -89,7 +92,7 @@ CREATE TRIGGER frame_tallied AFTER INSERT ON frames BEGIN
     ) ON CONFLICT DO UPDATE SET
         frames = frames + excluded.frames, proposed = proposed + excluded.proposed, people = people + excluded.people;
 END;
-CREATE TRIGGER frame_retallied AFTER UPDATE OF split, state, blind, repeat, proposal_id, people ON frames BEGIN
+CREATE TRIGGER frame_retallied AFTER UPDATE OF recording_id, split, state, blind, repeat, proposal_id, people ON frames BEGIN
     INSERT INTO tallies VALUES (
         old.recording_id, coalesce(old.split, ''), old.state, old.blind, old.repeat IS NOT NULL,
         -1, -(old.proposal_id IS NOT NULL), -old.people
@@ -106,6 +109,18 @@ CREATE TABLE former_images (
     image TEXT NOT NULL,
     PRIMARY KEY (frame_id, image)
 ) WITHOUT ROWID;
+
+-- The fingerprints of a part of a recording; media/fingerprints.py has their layout.
+CREATE TABLE fingerprints (
+    id INTEGER PRIMARY KEY,
+    recording_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    matched INTEGER NOT NULL DEFAULT 0, -- whether it has been compared with the others
+    first_index INTEGER NOT NULL,
+    last_index INTEGER NOT NULL,
+    balls BLOB NOT NULL,
+    records BLOB NOT NULL
+);
+CREATE INDEX fingerprints_by_recording ON fingerprints (recording_id, matched);
 
 -- Two frames of different recordings that show the same moment of the same footage. Each pair is entered both ways.
 CREATE TABLE twins (

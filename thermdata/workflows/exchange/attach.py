@@ -5,18 +5,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from thermdata.curate.splits import GAP, assign_splits
+from thermdata.curate.splits import GAP, assign_splits, sharing_footage
 from thermdata.formats import LabelledImage
 from thermdata.formats.labels import UNSPLIT
 from thermdata.formats.search import KnownFrame, Search
 from thermdata.media import Tone, choose_tone, read_pictures
 from thermdata.media.changes import is_same_picture
+from thermdata.media.fingerprints import Floats
 from thermdata.media.pictures import load_image, read_source
+from thermdata.media.spool import Spool
 from thermdata.store import Frame, Project
 from thermdata.store.frames import image_name
 from thermdata.support.files import sha256
 from thermdata.support.progress import Progress
 from thermdata.support.words import count
+from thermdata.workflows.footage.copies import find_twins, fingerprint_older, store_fingerprints
 from thermdata.workflows.footage.ingest import Source, add_source, keep_source, put_in_time_order
 
 
@@ -32,6 +35,9 @@ class Attacher:
         self._taken: set[int] = set()
         self._new: dict[int, Source] = {}
         self._kept: list[Source] = []
+        self._cells: dict[str, Floats] = {}
+        """The fingerprint of each kept file."""
+        self._added: list[int] = []
         self._tone = Tone()
 
     def search(self, scratch: Path) -> Search:
@@ -74,12 +80,14 @@ class Attacher:
             source = self._keep(entries[row], digests.get(row) or sha256(entries[row].path))
             if not self._claim(row, source.pictures[0][1]):
                 self._new[row] = source
+        if self._new:
+            fingerprint_older(self._project, progress)
 
     def enter(self, entries: Sequence[LabelledImage], data_set: str) -> dict[int, int]:
         """Each row's frame. New ones get a recording for each video, and one for the rest of each group or split."""
         frames_from = Counter(entries[row].source for row in self._new)
         recordings: dict[tuple[str, str | None], int] = {}
-        frame_ids = dict(self._known)
+        frame_ids, rows_of = dict(self._known), defaultdict[int, list[int]](list)
         for row, source in self._new.items():
             entry = entries[row]
             video = entry.source and frames_from[entry.source] > 1 and PurePath(entry.source).stem
@@ -89,13 +97,31 @@ class Attacher:
                 recordings[name, entry.group] = added.id
             split = entry.split or (GAP if entry.path.parent.name == UNSPLIT else None)
             [frame_ids[row]] = add_source(self._project, recordings[name, entry.group], source, split)
-        for recording_id in recordings.values():
+            rows_of[recordings[name, entry.group]].append(row)
+        for recording_id, rows in rows_of.items():
             put_in_time_order(self._project, recording_id)
+            self._project.recordings.set_provisional(recording_id, frame_ids[rows[0]])
+            with Spool() as spool:
+                for row in rows:
+                    spool.add(0, None, self._cells[self._new[row].file])
+                store_fingerprints(self._project, recording_id, spool, [(frame_ids[row], 0) for row in rows])
+        self._added = list(rows_of)
         return frame_ids
 
     def place(self, entries: Sequence[LabelledImage], frame_ids: dict[int, int]) -> list[str]:
         """Give the new frames their splits, and return notes on the frames that aren't where the files put them."""
-        notes = assign_splits(self._project)
+        project = self._project
+        if self._added:
+            find_twins(project)
+            recordings = project.recordings.all()
+            new = {one.id: one for one in recordings if one.id >= self._added[0]}
+            groups = {one.group for one in recordings if one.id not in new}
+            followers = {one.id for together in sharing_footage(project) for one in together[1:]}
+            for recording in new.values():
+                if recording.id in followers or recording.group in groups:
+                    project.recordings.unplace_provisional(recording.id)
+            project.recordings.settle(new)
+        notes = assign_splits(project)
         frames = self._project.frames.each([frame_ids[row] for row in range(len(entries))])
         if kept := sum(entry.split not in (None, frame.split) for entry, frame in zip(entries, frames, strict=True)):
             notes.append(
@@ -138,8 +164,11 @@ class Attacher:
     def _keep(self, entry: LabelledImage, digest: str) -> Source:
         holder = self._project.recordings.holding(digest)
         tone = Tone.from_json(holder.tone) if holder else self._tone  # In another tone, it wouldn't be recognised.
-        picture = replace(next(read_pictures(entry.path, tone=tone)), index=entry.frame_index or 0)
+        seen: list[Floats] = []
+        pictures = read_pictures(entry.path, tone=tone, watch=lambda index, time, cells: seen.append(cells))
+        picture = replace(next(pictures), index=entry.frame_index or 0)
         source = keep_source(self._project, entry.path, digest, [picture])
         assert source
         self._kept.append(source)
+        self._cells[source.file] = seen[0]
         return replace(source, name=entry.source or source.name)

@@ -5,19 +5,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from thermdata.curate.splits import assign_splits
+from thermdata.curate.splits import assign_splits, join_groups
 from thermdata.formats.labels import some
 from thermdata.media import Footage, Picture, Tone, choose_tone, count_pictures, find_footage, read_pictures
 from thermdata.media.footage import WHAT_IS_READ, natural_order
 from thermdata.media.palettes import COLOUR, WHITE_HOT
 from thermdata.media.repeats import Repeats
-from thermdata.store import Project, Repeat
+from thermdata.media.spool import Spool
+from thermdata.store import Project, Recording, Repeat
 from thermdata.store.frames import image_name
 from thermdata.support.archives import unpacked
 from thermdata.support.errors import ThermdataError
 from thermdata.support.files import sha256
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
+from thermdata.workflows.footage.copies import find_twins, fingerprint_older, store_fingerprints
 
 VIDEO_EVERY = 5
 
@@ -28,6 +30,8 @@ class Ingested:
     frames: int = 0
     known: int = 0
     """Files that the project had already."""
+    restored: int = 0
+    """Those of them whose copy in the project was lost or damaged."""
     repeats: int = 0
     """The frames that are calibration freezes or near-duplicates."""
     problems: list[str] = field(default_factory=list)
@@ -37,6 +41,7 @@ class Ingested:
     def __str__(self) -> str:
         added = f"Added {count(self.frames, 'frame')} from {count(self.files, 'file')}."
         known = f" The project already had {count(self.known, 'file')}." if self.known else ""
+        known += f" Restored {count(self.restored, 'lost or damaged source file')}." if self.restored else ""
         repeats = f" Kept out of the queues as freezes or near-duplicates: {self.repeats:,}." if self.repeats else ""
         return "\n".join([(added if self.files else "Added nothing.") + known + repeats, *self.problems, *self.notes])
 
@@ -57,6 +62,8 @@ class _Asked:
     group: str | None
     palette: str | None
     progress: Progress
+    met: set[int] = field(default_factory=set)
+    """The recordings that already held some of the files."""
 
 
 def ingest(
@@ -71,9 +78,9 @@ def ingest(
     """Add videos, stills, and folders and zip archives of them.
 
     Frames 0, `every`, 2 × `every`, … are kept: by default every fifth of a video, and every page of a stack.
-    Recordings with the same `group` stay in one split. `palette` overrules the one that is recognised. A file that the
-    project has adds nothing, so calling this again after an interruption goes on where it stopped. A damaged file
-    doesn't hold up the others.
+    Recordings with the same `group` stay in one split, and a copy of footage joins its original's group. `palette`
+    overrules the one that is recognised. A file that the project has adds nothing, so calling this again after an
+    interruption goes on where it stopped, and ends in the same splits. A damaged file doesn't hold up the others.
     """
     result, named = Ingested(), [Path(path).expanduser().absolute() for path in paths]
     found, others = find_footage(named)
@@ -88,11 +95,23 @@ def ingest(
     if unread := [path.name for path in others if path not in named and not path.is_relative_to(project.folder)]:
         result.notes.append(f"Passed over {count(len(unread), 'file')} of other kinds: {some(unread)}.")
     with project.lock("footage"):
+        asked, before = _Asked(every, group, palette, progress), {one.id for one in project.recordings.all()}
         try:
+            fingerprint_older(project, progress)
+            find_twins(project, progress)
             for footage in found:
-                _ingest_any(project, footage, _Asked(every, group, palette, progress), result)
-        finally:
+                _ingest_any(project, footage, asked, result)
+            if result.restored:
+                fingerprint_older(project, progress)
+                find_twins(project, progress)
+        except BaseException:
+            # What came in can be used at once. Its splits stay provisional, for a repeat to draw again.
+            find_twins(project)
             assign_splits(project)
+            raise
+        with project.transaction():
+            result.notes += assign_splits(project)
+            project.recordings.settle(asked.met | {one.id for one in project.recordings.all()} - before)
     return result
 
 
@@ -145,7 +164,6 @@ def put_in_time_order(project: Project, recording_id: int) -> None:
 
 def _ingest(project: Project, footage: Footage, asked: _Asked, result: Ingested) -> None:
     group, progress = asked.group, asked.progress
-    every = asked.every if asked.every is not None else VIDEO_EVERY if footage.kind == "video" else 1
     digests: dict[Path, str] = {}
     for done, path in enumerate(footage.files):
         progress(f"Checking {footage.name}", done, len(footage.files))
@@ -162,6 +180,11 @@ def _ingest(project: Project, footage: Footage, asked: _Asked, result: Ingested)
         holder = project.recordings.holding(digest)
         if holder and holder.is_named(footage.name):
             recording = holder  # The folder may have grown since it was ingested.
+        if holder and holder.id not in asked.met:
+            asked.met.add(holder.id)
+            project.recordings.unplace_provisional(holder.id)
+        if holder:
+            result.restored += project.recordings.restore_file(path, digest)
         if holder or digest in exported:
             result.known += 1
         else:
@@ -170,15 +193,32 @@ def _ingest(project: Project, footage: Footage, asked: _Asked, result: Ingested)
         result.notes.append(
             f"{recording.name} stays in the group {recording.group}. `thermdata split --group` moves it."
         )
-    if not new:
-        return
+    if new:
+        with Spool() as spool:
+            _add(project, footage, new, recording, spool, asked, result)
+        find_twins(project, progress)
+        result.notes += join_groups(project)
+
+
+def _add(
+    project: Project,
+    footage: Footage,
+    new: dict[Path, str],
+    recording: Recording | None,
+    spool: Spool,
+    asked: _Asked,
+    result: Ingested,
+) -> None:
+    group, progress = asked.group, asked.progress
+    every = asked.every if asked.every is not None else VIDEO_EVERY if footage.kind == "video" else 1
     tone = Tone.from_json(recording.tone) if recording else choose_tone(list(new), palette=asked.palette)
     total = len(new) if footage.kind == "stills" else count_pictures(footage.files[0], every)
     repeats = Repeats()
 
     def pictures(path: Path, before: int) -> Iterator[Picture]:
         try:
-            for done, picture in enumerate(read_pictures(path, tone=tone, every=every, repeats=repeats), before + 1):
+            read = read_pictures(path, tone=tone, every=every, repeats=repeats, watch=spool.add)
+            for done, picture in enumerate(read, before + 1):
                 yield picture
                 progress(f"Reading {footage.name}", done, total)
         except ThermdataError as error:
@@ -199,8 +239,12 @@ def _ingest(project: Project, footage: Footage, asked: _Asked, result: Ingested)
         recording = recording or project.recordings.add(
             footage.name, kind=footage.kind, group=group, tone=tone.to_json(), every=every
         )
-        result.frames += sum(len(add_source(project, recording.id, source)) for source in sources)
+        ids = [frame_id for source in sources for frame_id in add_source(project, recording.id, source)]
+        numbers = (picture.index for source in sources for picture, _ in source.pictures)
+        store_fingerprints(project, recording.id, spool, list(zip(ids, numbers, strict=True)))
+        project.recordings.set_provisional(recording.id, ids[0])
         put_in_time_order(project, recording.id)
+    result.frames += len(ids)
     result.files += len(sources)
     result.repeats += sum(picture.repeat is not None for source in sources for picture, _ in source.pictures)
     if tone.palette not in (WHITE_HOT, COLOUR) and asked.palette is None:

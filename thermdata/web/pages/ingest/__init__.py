@@ -69,7 +69,7 @@ def _recordings(project: Project, standing: Status) -> None:
         for r in standing.recordings
     ]
     edited = st.data_editor(rows, disabled=["Recording", "Kind", "Frames", "Split"])
-    for note in standing.notes:
+    for note in [*st.session_state.pop("regrouped", []), *standing.notes]:
         notice(note, "caution")
     with st.container(horizontal=True):
         regrouping = st.button("Save the groups", disabled=edited == rows)
@@ -78,7 +78,8 @@ def _recordings(project: Project, standing: Status) -> None:
             redrawing = st.button("Redraw", type="primary")
     with showing_errors():
         if regrouping:
-            split.regroup(project, {str(row["Recording"]): str(row["Group"] or "") for row in edited})
+            groups = {str(row["Recording"]): str(row["Group"] or "") for row in edited}
+            st.session_state["regrouped"] = split.regroup(project, groups)
         if redrawing:
             split.redraw(project)
         if regrouping or redrawing:

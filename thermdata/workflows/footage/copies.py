@@ -1,0 +1,169 @@
+"""Finding the frames that show the same footage as another recording's, and recording them as twins."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thermdata.media.fingerprints import CELLS, RECORD, Alignment, Part, align, match_stills, same_detail
+from thermdata.media.pictures import read_source
+from thermdata.media.readers import reader_for
+from thermdata.media.spool import PART, Spool
+from thermdata.store import Frame, Project
+from thermdata.store.overlaps import Summary
+from thermdata.support.errors import ThermdataError
+from thermdata.support.progress import Progress, silent
+
+_CHECKS = 3
+"""The stills of a part whose pixels are compared, before its matches with another part are given up."""
+_SEARCHED_AT_ONCE = 64
+_SAME_FRAME = 1.5
+
+_Twins = set[tuple[int, int]]
+
+
+def store_fingerprints(project: Project, recording_id: int, spool: Spool, frames: Sequence[tuple[int, int]]) -> None:
+    """`frames` has the id and number of each frame: of the one video in the spool, or of each still in it."""
+    ids, numbers = np.array(frames).T
+    stills = project.recordings[recording_id].kind == "stills"
+    for first, records in spool.parts():
+        rows = np.searchsorted((numbers[1:] + numbers[:-1]) / 2, records["index"])
+        records["frame"] = ids[first : first + len(records)] if stills else ids[rows]
+        span = int(records["index"][0]), int(records["index"][-1])
+        project.overlaps.add_part(recording_id, span, Part(records, stills).balls().tobytes(), records.tobytes())
+    project.overlaps.set_fingerprinted(ids.tolist() if stills else [int(ids[0])])
+
+
+def fingerprint_older(project: Project, progress: Progress = silent) -> None:
+    """Read the files that an earlier release ingested, once. A lost one waits until it is restored."""
+    for recording_id in project.overlaps.without_fingerprints():
+        recording, frame_ids = project.recordings[recording_id], project.overlaps.unfingerprinted(recording_id)
+        activity = f"Fingerprinting {recording.name}, once, to recognise its copies"
+        step = PART if recording.kind == "stills" else len(frame_ids)
+        for first in range(0, len(frame_ids), step):
+            ids, read = frame_ids[first : first + step], list[tuple[int, int]]()
+            with Spool() as spool:
+                for frame_id in ids if recording.kind == "stills" else ids[:1]:
+                    with suppress(ThermdataError, OSError):  # A damaged file gives what it gave before.
+                        for _ in reader_for(project.recordings.file_of(frame_id)).scan(recording.every, spool.add):
+                            progress(activity, first + len(spool) // recording.every, len(frame_ids))
+                    read += [(frame_id, 0)] * (len(spool) > len(read))
+                if read and recording.kind != "stills":
+                    read = [(frame.id, frame.index) for frame in project.frames.each(ids)]
+                if read:
+                    with project.transaction():
+                        store_fingerprints(project, recording_id, spool, read)
+
+
+def find_twins(project: Project, progress: Progress = silent) -> None:
+    """Compare the fingerprints that are new with all the others, a recording at a time."""
+    for recording_id in project.overlaps.unmatched():
+        twins = _Search(project, recording_id).run(progress)
+        with project.transaction():
+            project.overlaps.add_twins(twins)
+            project.overlaps.set_matched(recording_id)
+            _divide_stills(project, recording_id)
+
+
+class _Search:
+    def __init__(self, project: Project, recording_id: int) -> None:
+        self._project, self._recording = project, project.recordings[recording_id]
+        self._own = project.overlaps.parts(recording_id, matched=False)
+        self._part = lru_cache(4)(self._load)
+
+    def run(self, progress: Progress) -> _Twins:
+        twins: _Twins = set()
+        alignments: dict[int, list[Alignment]] = defaultdict(list)
+        for done, own in enumerate(self._own):
+            progress(f"Looking for copies of {self._recording.name}", done, len(self._own))
+            for other in self._candidates(self._part(own)):
+                first, second = self._part(own), self._part(other)
+                if first.stills or second.stills:
+                    twins |= self._same_stills(first, second)
+                    continue
+                known = alignments[other.recording_id]
+                for index, found in align(first, second):
+                    known += [found] * all(abs(one(index) - found(index)) > _SAME_FRAME for one in known)
+        for recording_id, known in alignments.items():
+            twins |= self._same_moments(recording_id, known)
+        return twins
+
+    def _load(self, summary: Summary) -> Part:
+        return Part(np.frombuffer(self._project.overlaps.records(summary.id), RECORD), summary.stills)
+
+    def _candidates(self, part: Part) -> Iterator[Summary]:
+        for stills in (False, True):
+            others = self._project.overlaps.balls(besides=self._recording.id, stills=stills)
+            while some := list(islice(others, _SEARCHED_AT_ONCE)):
+                balls = [np.frombuffer(data, np.float32).reshape(-1, CELLS + 1) for _, data in some]
+                owners = np.repeat(np.arange(len(some)), list(map(len, balls)))
+                near = part.may_match(np.concatenate(balls), stills=stills)
+                yield from (some[row][0] for row in sorted(set(owners[near].tolist())))
+
+    def _same_stills(self, first: Part, second: Part) -> _Twins:
+        """One picture says less than a stretch of video, so the pixels must bear it out."""
+        pairs = [(first.records[ours], second.records[theirs]) for ours, theirs in match_stills(first, second)]
+        for pair in pairs[:_CHECKS]:
+            with suppress(ThermdataError, OSError):
+                if same_detail(*map(self._pixels, pair)):
+                    return {(int(ours["frame"]), int(theirs["frame"])) for ours, theirs in pairs}
+        return set()
+
+    def _pixels(self, record: np.void) -> NDArray[Any]:
+        """Seeks by the time of a kept frame, which is exact."""
+        frame, index = self._project.frames[int(record["frame"])], int(record["index"])
+        file = self._project.recordings.file_of(frame.id)
+        if frame.timestamp is None:
+            return read_source(file, index, None)
+        start = frame if frame.index <= index else next(iter(self._project.frames.beside(frame, -1)), None)
+        for decoded in reader_for(file).decode_from(*((start.index, start.timestamp) if start else (0, None))):
+            if decoded.index >= index:
+                return decoded.pixels
+        raise ThermdataError(f"{file} has no frame {index}.")
+
+    def _same_moments(self, recording_id: int, alignments: Sequence[Alignment]) -> _Twins:
+        """An alignment that holds where something moves also holds where nothing does."""
+        twins: _Twins = set()
+        others = self._project.overlaps.parts(recording_id, matched=True) if alignments else []
+        for own in self._own if alignments else ():
+            first = self._part(own)
+            least, partners = np.full(len(first.records), np.inf), np.zeros(len(first.records), np.int64)
+            for alignment in alignments:
+                low, high = sorted(map(alignment, (own.first, own.last)))
+                for second in (self._part(one) for one in others if one.first - 1 <= high and low <= one.last + 1):
+                    ours, theirs = alignment.rows(first, second)
+                    distances = np.linalg.norm(first.points[ours] - second.points[theirs], axis=1)
+                    better = distances < least[ours]
+                    least[ours[better]] = distances[better]
+                    partners[ours[better]] = second.records["frame"][theirs[better]]
+            twins |= set(
+                zip(first.records["frame"][partners > 0].tolist(), partners[partners > 0].tolist(), strict=True)
+            )
+        return twins
+
+
+def _divide_stills(project: Project, recording_id: int) -> None:
+    """Give the copies among new stills recordings of their own, where they would drag unrelated pictures along.
+
+    That is where they come from several groups, or are the few in a split that an import names.
+    """
+    recording = project.recordings[recording_id]
+    if recording.kind != "stills" or recording.provisional is None:
+        return
+    if not (twins := dict(project.overlaps.twins_of(recording_id))):
+        return
+    frames = list(project.frames.find(recording_id=recording_id))
+    originals: Mapping[int, Frame] = dict(zip(twins, project.frames.each(list(twins.values())), strict=True))
+    by_group: dict[str, list[int]] = defaultdict(list)
+    for frame in frames:
+        if frame.id in twins and frame.id >= recording.provisional and originals[frame.id].group != recording.group:
+            by_group[originals[frame.id].group].append(frame.id)
+    if len(by_group) > 1 or (frames[0].split and 2 * len(twins) < len(frames)):
+        stays = sum(map(len, by_group.values())) == len(frames)
+        for frame_ids in list(by_group.values())[stays:]:
+            project.recordings.divide(recording, frame_ids)
