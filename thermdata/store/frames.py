@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from thermdata.pose import NO_TRACK, People, Predictions
 from thermdata.store.database import Database
 from thermdata.support.errors import ThermdataError
-from thermdata.support.files import replacing
+from thermdata.support.files import keep
 
 
 class State(StrEnum):
@@ -150,9 +150,7 @@ class Frames:
     def keep_image(self, data: bytes, suffix: str) -> str:
         """Store an encoded image; return its name."""
         image = image_name(hashlib.sha256(data).hexdigest(), suffix)
-        if not self.path(image).exists():
-            with replacing(self.path(image)) as partial:
-                partial.write_bytes(data)
+        keep(data, self.path(image))
         return image
 
     def add(

@@ -2,15 +2,13 @@
 
 import json
 import re
-import shutil
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from thermdata.store.database import Database
 from thermdata.support.errors import ThermdataError
-from thermdata.support.files import replacing, sha256
+from thermdata.support.files import keep
 
 _COLUMNS = "r.id, r.name, kind, group_name, tone, every, provisional"
 
@@ -156,21 +154,13 @@ class Recordings:
 
     def keep_file(self, path: Path, digest: str) -> str:
         """Copy a source file into the project; return its name there."""
-        self._copy(path, digest, name := digest + path.suffix.lower())
-        return name
+        keep(path, copy := self._folder / (digest + path.suffix.lower()))
+        return copy.name
 
     def restore_file(self, path: Path, digest: str) -> bool:
         """Copy a file that the project knows again if its copy is lost or damaged; return whether it was."""
         names = self._database.execute("SELECT DISTINCT file FROM sources WHERE sha256 = ?", [digest]).fetchall()
-        return bool(sum(self._copy(path, digest, name) for (name,) in names))
-
-    def _copy(self, path: Path, digest: str, name: str) -> bool:
-        with suppress(OSError):
-            if sha256(self._folder / name) == digest:
-                return False
-        with replacing(self._folder / name) as partial:
-            shutil.copyfile(path, partial)
-        return True
+        return bool(sum(keep(path, self._folder / name) for (name,) in names))
 
     def discard_unused(self, files: Iterable[str]) -> None:
         for file in files:
