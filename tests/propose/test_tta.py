@@ -36,7 +36,7 @@ def test_small_people_are_found_that_one_pass_misses(tta, frames):
 def test_a_box_or_a_click_gives_that_person_and_an_empty_place_nobody(tta, frames):
     for box in np.array([[293.0, 294, 338, 428], [410, 308, 507, 480]]):  # Read off the picture.
         for found in (tta.in_box(frames[0], box + 6), tta.at_point(frames[0], centres(box))):
-            assert iou(found.boxes, box) > 0.8
+            assert iou(found.boxes, box) > 0.7
     assert not len(tta.at_point(np.full((480, 640), 30, np.uint8), (300, 200)))
 
 

@@ -9,7 +9,7 @@ import pytest
 import thermdata.propose.ultralytics_setup  # noqa: F401
 from thermdata.media import Tone, load_image, read_pictures
 from thermdata.propose import Yolo
-from thermdata.propose.yolo.openvino_runtime import OpenVinoRuntime
+from thermdata.propose.yolo.openvino_runtime import OpenVinoRuntime, _round_first_filters
 from thermdata.propose.yolo.torch_runtime import TorchRuntime
 from thermdata.support.errors import ThermdataError
 from thermdata.support.home import home
@@ -91,6 +91,23 @@ def test_the_default_precision_keeps_joints_within_half_a_pixel(weights, thermal
     assert np.mean(distances) < 0.5
 
 
+def test_the_first_filters_are_rounded_so_that_grey_loses_less_than_by_plain_rounding(weights):
+    import openvino as ov
+    import torch
+
+    def first_filters():
+        convolution = next(node for node in model.get_ordered_ops() if node.get_type_name() == "Convolution")
+        return torch.tensor(convolution.input_value(1).get_node().data)
+
+    model = ov.Core().read_model(OpenVinoRuntime(weights)._folder / "network.xml")
+    exact = first_filters()
+    _round_first_filters(model)
+    ours, plain = first_filters(), exact.bfloat16().float()
+    assert ours.shape == (16, 3, 3, 3)
+    assert torch.equal(ours, ours.bfloat16().float())
+    assert (ours - exact).sum(dim=1).abs().mean() < 0.5 * (plain - exact).sum(dim=1).abs().mean()
+
+
 def test_streams_and_can_be_left_midway(weights, thermal):
     model, read = Yolo(weights), itertools.count()
     endless = (thermal[4] for _ in read)
@@ -106,7 +123,7 @@ def test_later_processes_need_no_torch_and_mend_the_cache_together(weights, ther
         blob.write_bytes(blob.read_bytes()[:1000])
     script = """
 import pathlib, sys, numpy
-from thermdata.propose.yolo.openvino_runtime import OpenVinoRuntime
+from thermdata.propose.yolo.openvino_runtime import OpenVinoRuntime, _round_first_filters
 found = list(OpenVinoRuntime(pathlib.Path(sys.argv[1])).run([numpy.zeros((480, 640, 3), "uint8")], 0))
 print(len(found), {"torch", "ultralytics"} & set(sys.modules))
 """

@@ -23,7 +23,7 @@ from thermdata.propose.yolo.decode import Candidates, Layout
 from thermdata.support.files import replacing, sha256
 from thermdata.support.home import home
 
-CACHE_VERSION = 2
+CACHE_VERSION = 1
 """Raise this when `Network` or `Layout` changes."""
 
 _MOST_STREAMS = 4
@@ -73,6 +73,8 @@ class OpenVinoRuntime:
             return self._core.import_model(BytesIO(path.read_bytes()), "CPU", settings)
         model = self._core.read_model(self._folder / "network.xml")
         model.reshape({0: [1, *shape]})
+        if self._precision == "bf16":
+            _round_first_filters(model)
         compiled = self._core.compile_model(model, "CPU", settings)
         with replacing(path) as partial:
             partial.write_bytes(compiled.export_model().getvalue())
@@ -84,6 +86,22 @@ def _result(request: Any, idle: list[Any]) -> Candidates:
     with _ONE_THREAD:
         idle.append(request)
         return Candidates(*(output.data.copy() for output in request.output_tensors[1:]))
+
+
+def _round_first_filters(model: Any) -> None:
+    """Round the first convolution to bfloat16 so that the errors of its three colours cancel on grey.
+
+    Its filters take small differences of large values, so plain rounding there moves joints and invents people.
+    """
+    convolution = next(node for node in model.get_ordered_ops() if node.get_type_name() == "Convolution")
+    filters = convolution.input_value(1).get_node().data.copy()
+    owed = np.float32(0)
+    for colour in np.split(np.argsort(-np.abs(filters), axis=1), 3, axis=1):
+        wanted = np.take_along_axis(filters, colour, axis=1) + owed
+        rounded = ((wanted.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
+        np.put_along_axis(filters, colour, rounded, axis=1)
+        owed = wanted - rounded
+    convolution.input(1).replace_source_output(ov.op.Constant(filters).output(0))
 
 
 def _converted(weights: Path, folder: Path) -> Layout:
