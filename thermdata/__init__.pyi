@@ -10,6 +10,9 @@ from .workflows.exchange.importing import import_labels as import_labels
 from .workflows.footage.ingest import ingest as ingest
 from .workflows.footage.tone import set_tone as set_tone
 from .workflows.labelling.queues import queue_frames as queue_frames
+from .workflows.learning.learn import learn as learn
+from .workflows.learning.status import learning_status as learning_status
+from .workflows.learning.status import set_automatic_learning as set_automatic_learning
 from .workflows.proposing.models import export_model as export_model
 from .workflows.proposing.propose import propose_people as propose_people
 from .workflows.scoring.audit import audit as audit

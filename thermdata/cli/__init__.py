@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from thermdata.cli import curation, data, footage, models, serving, team, training, upkeep
+from thermdata.cli import curation, data, footage, learning, models, serving, team, training, upkeep
 from thermdata.cli.common import err
 from thermdata.support.errors import ThermdataError
 
@@ -16,7 +16,8 @@ commands = typer.Typer(
 )
 for command in (
     *(serving.app, serving.demo),
-    *(footage.ingest, footage.tone, models.propose, models.score, models.failures, serving.index, serving.browse),
+    *(footage.ingest, footage.tone, models.propose, learning.learn),
+    *(models.score, models.failures, serving.index, serving.browse),
     *(curation.audit, curation.select),
     *(training.train, training.study, training.compare, training.adopt, training.export_model),
     *(data.import_, data.export, data.split, data.status, upkeep.check, upkeep.backup),

@@ -13,6 +13,8 @@ class Model:
     """Of its weights. One that has no file has another unique text here."""
     weights: str | None
     """What to pass as `weights` to use it again; None for imported predictions and for a `PoseModel` object."""
+    labelling: bool = False
+    """Whether it is one of the project's labelling models, which serve only to propose. They have no `weights`."""
 
 
 class Models:
@@ -31,9 +33,9 @@ class Models:
             if self._database.value("SELECT 1 FROM models WHERE name = ?", [name]):
                 name = f"{name} ({sha256[:6]})"
             self._database.write(
-                "INSERT INTO models VALUES (NULL, ?, ?, ?) "
+                "INSERT INTO models (name, sha256, weights) VALUES (?, ?, ?) "
                 "ON CONFLICT (sha256) DO UPDATE SET weights = coalesce(excluded.weights, weights) "
-                "WHERE id NOT IN (SELECT model_id FROM runs WHERE model_id IS NOT NULL)",
+                "WHERE NOT labelling AND id NOT IN (SELECT model_id FROM runs WHERE model_id IS NOT NULL)",
                 [name, sha256, weights],
             )
             return self[self._database.value("SELECT id FROM models WHERE sha256 = ?", [sha256])]

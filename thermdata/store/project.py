@@ -16,6 +16,7 @@ from thermdata.store.frames import Frames
 from thermdata.store.integrity import Integrity
 from thermdata.store.jobs import Jobs
 from thermdata.store.labels import Labels
+from thermdata.store.learning import Learning
 from thermdata.store.members import Members
 from thermdata.store.models import Models
 from thermdata.store.overlaps import Overlaps
@@ -30,7 +31,7 @@ from thermdata.store.tracks import Tracks
 from thermdata.support.errors import ThermdataError
 
 DATABASE = "project.sqlite"
-KEPT_FOLDERS = ("sources", "frames", "runs", "studies")
+KEPT_FOLDERS = ("sources", "frames", "runs", "studies", "labelling")
 """With the database, all that can't be made again."""
 
 
@@ -52,6 +53,7 @@ class Project:
         self.tracks = Tracks(database, self.frames, self.labels, self.proposals)
         self.scores = Scores(database)
         self.runs = Runs(database, folder / "runs")
+        self.learning = Learning(database, folder / "labelling")
         self.queues = Queues(database)
         self.pace = Pace(database)
         self.members = Members(database)

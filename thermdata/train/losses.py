@@ -77,6 +77,19 @@ class PoseLoss(v8PoseLoss):  # type: ignore[misc]
         oks: Tensor = self.keypoint_loss(offsets, torch.zeros_like(offsets), labelled, areas) * len(offsets)
         return (self.weights.oks * oks + distances.sum()) / labelled.any(1).sum().clamp(min=1)
 
+    def joint_terms(
+        self, offsets: Tensor, logits: Tensor, actual: Tensor, areas: Tensor, shares: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The terms for joints' positions and confidences at n cells, whose (n,) `shares` weigh only boxes here.
+
+        offsets: (n, 17, 2), in cells. logits: (n, 17). actual: (n, 17, …), as in `Targets`. areas: (n, 1).
+        """
+        labelled = actual[..., 2] != 0
+        posed = labelled.any(1)  # A box without joints would teach that all 17 are absent.
+        errors = cross_entropy(logits, labelled.float(), reduction="none").mean(1)
+        position = self.position_loss(offsets, torch.zeros_like(offsets), labelled, areas)
+        return position, (errors * posed).sum() / posed.sum().clamp(min=1)
+
     def _terms(self, outputs: dict[str, Any], labels: Targets) -> tuple[Tensor, ...]:
         shapes = tuple(grid.shape[2:] for grid in outputs["feats"])
         centres, strides, size = _cells(shapes, tuple(self.assigner.stride), self.device)
@@ -105,15 +118,11 @@ class PoseLoss(v8PoseLoss):  # type: ignore[misc]
         overlap = bbox_iou(self.bbox_decode(centre, sides[None])[0], box, xywh=False, CIoU=True)
         dfl = self.bbox_loss.dfl_loss(sides.view(-1, self.reg_max), bbox2dist(centre, box, self.reg_max - 1))
 
-        actual = labels.joints[image, owners[image, cell]]
-        labelled = (actual[..., 2] != 0) & assigned[image, cell, None]
+        actual = labels.joints[image, owners[image, cell]] * assigned[image, cell, None, None]
         predicted = _gather(joints, cells).view(-1, *self.kpt_shape)
         areas = (box[:, 2:] - box[:, :2]).prod(1, keepdim=True)
-        positions = 2 * predicted[..., :2] + centre[:, None] - 0.5
-        pose = self.position_loss(positions, actual[..., :2] * size / stride[..., None], labelled, areas)
-        posed = labelled.any(1)  # A box without joints would teach that all 17 are absent.
-        confidence_errors = cross_entropy(predicted[..., 2], labelled.float(), reduction="none").mean(1)
-        confidence = (confidence_errors * posed).sum() / posed.sum().clamp(min=1)
+        offsets = 2 * predicted[..., :2] + centre[:, None] - 0.5 - actual[..., :2] * size / stride[..., None]
+        pose, confidence = self.joint_terms(offsets, predicted[..., 2], actual, areas, weight[:, 0] / total)
         return ((1 - overlap) * weight).sum() / total, pose, confidence, presence, (dfl * weight).sum() / total
 
 

@@ -19,9 +19,9 @@ import openvino as ov
 from filelock import FileLock
 
 from thermdata.propose.views import Pixels
+from thermdata.propose.yolo.cache import folder_of
 from thermdata.propose.yolo.decode import Candidates, Layout
-from thermdata.support.files import replacing, sha256
-from thermdata.support.home import home
+from thermdata.support.files import replacing
 
 CACHE_VERSION = 1
 """Raise this when `Network` or `Layout` changes."""
@@ -42,7 +42,7 @@ class OpenVinoRuntime:
         self._streams = min(self._core.get_property("CPU", "RANGE_FOR_STREAMS")[1], _MOST_STREAMS)
         self._precision = precision or self._core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
         self.device = f"CPU (OpenVINO, {self._precision})"
-        self._folder = home("models") / f"{sha256(weights)[:32]}-{CACHE_VERSION}-{ov.__version__.split('-')[0]}"
+        self._folder = folder_of(weights, f"{CACHE_VERSION}-{ov.__version__.split('-')[0]}")
         self.layout = _converted(weights, self._folder)
         self._compiled: Any = lru_cache(_SHAPES_IN_MEMORY)(lambda shape: (self._compile(shape), []))
         """For each shape, the network and its idle requests, which take a millisecond to make."""

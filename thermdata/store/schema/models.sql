@@ -1,5 +1,11 @@
 -- Models, and what they say of frames.
-CREATE TABLE models (id INTEGER PRIMARY KEY, name TEXT NOT NULL, sha256 TEXT NOT NULL UNIQUE, weights TEXT);
+CREATE TABLE models (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    sha256 TEXT NOT NULL UNIQUE,
+    weights TEXT,
+    labelling INTEGER NOT NULL DEFAULT 0
+);
 
 CREATE TABLE proposals (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -26,3 +32,34 @@ CREATE TABLE predictions (
 CREATE TRIGGER frame_predicted AFTER INSERT ON predictions BEGIN
     UPDATE frames SET changed = changed WHERE id = new.frame_id;
 END;
+
+-- Each time that the project has tried to learn, and how far its footage and labels had come by then.
+CREATE TABLE learning_rounds (
+    id INTEGER PRIMARY KEY,
+    adopted TEXT, -- the adopted proposer at the time
+    footage TEXT NOT NULL, -- a digest of the recordings and their tones
+    last_revision INTEGER NOT NULL,
+    start_id INTEGER REFERENCES models, -- this and the rest are set if a new labelling model took over
+    model_id INTEGER REFERENCES models,
+    labels INTEGER NOT NULL DEFAULT 0,
+    unlabelled INTEGER NOT NULL DEFAULT 0
+);
+
+-- The labels that labelling models have learnt from.
+CREATE TABLE learnt_labels (
+    frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+    first_model_id INTEGER NOT NULL REFERENCES models, -- every later labelling model counts as having learnt it too
+    revision_id INTEGER, -- what the current one has learnt, if anything
+    image TEXT NOT NULL
+);
+CREATE VIEW learnt_by AS
+    SELECT m.id AS model_id, frame_id FROM learnt_labels JOIN models m ON m.labelling AND m.id >= first_model_id;
+
+-- What the labelling model's teacher found, kept because it is slow to find.
+CREATE TABLE teacher_predictions (
+    frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+    model_id INTEGER NOT NULL REFERENCES models,
+    image TEXT NOT NULL,
+    learnt INTEGER NOT NULL DEFAULT 0, -- by the current labelling model
+    predictions BLOB NOT NULL
+);

@@ -24,6 +24,7 @@ WORKFLOWS = {
     "ingest": "footage.ingest:ingest",
     "tone": "footage.tone:set_tone",
     "propose": "proposing.propose:propose_people",
+    "learn": "learning.learn:learn",
     "score": "scoring.score:score",
     "folds": "training.folds:score_out_of_fold",
     "uncertainty": "scoring.flip:measure_uncertainty",

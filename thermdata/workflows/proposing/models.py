@@ -8,6 +8,7 @@ from typing import NamedTuple
 from thermdata.propose import DEFAULT_WEIGHTS, Yolo, find_weights
 from thermdata.propose.model import CheckedModel, PoseModel, Predictor
 from thermdata.store import Model, Project
+from thermdata.store.learning import LABELLING_MODEL, PROPOSER
 from thermdata.support.errors import ThermdataError
 from thermdata.support.files import sha256
 from thermdata.support.progress import Progress, silent
@@ -16,8 +17,10 @@ from thermdata.train.export import export
 Weights = str | os.PathLike[str] | None
 """A finished run's name, a checkpoint file, or an Ultralytics model's name; None for the default."""
 
-PROPOSER = "proposer"
-"""The setting that names the model which the project has adopted."""
+_ONLY_PROPOSES = (
+    "The labelling model has learnt from every split, so it only proposes, which it does without --weights. "
+    "For a model to score, compare, adopt or start from, run `thermdata train`."
+)
 
 
 class Start(NamedTuple):
@@ -67,6 +70,18 @@ def export_model(
     return ExportedModel(export(file, model.name.removesuffix(".pt"), format.lower(), target))
 
 
+def find_proposer(project: Project, weights: Weights | PoseModel) -> tuple[Model, Path | CheckedModel]:
+    """As `find_any_model`, but the default is the labelling model, once there is one."""
+    if weights not in (None, "", LABELLING_MODEL):
+        return find_any_model(project, weights)
+    if not (current := project.learning.current()):
+        return find_model(project, None)
+    model = project.models[current.model_id]
+    if not (file := weights_of(project, model)):
+        raise ThermdataError("The labelling model's file is missing. `thermdata learn` trains it again.")
+    return model, file
+
+
 def find_any_model(project: Project, weights: Weights | PoseModel) -> tuple[Model, Path | CheckedModel]:
     """As `find_model`, for a `PoseModel` too. That can't be hashed, so it is known by its name, and never cached."""
     if isinstance(weights, str | os.PathLike | None):
@@ -88,13 +103,19 @@ def find_model(project: Project, weights: Weights) -> tuple[Model, Path]:
         if run.model_id is None:
             raise ThermdataError(f"The run {name} hasn't finished. Wait for it, or `thermdata train --resume {name}`.")
         return project.models[run.model_id], run.weights
+    if name.startswith(LABELLING_MODEL) and not Path(name).is_file():
+        raise ThermdataError(_ONLY_PROPOSES)
     path = find_weights(name)
     handle = None if project.made(path) else str(path) if Path(name).is_file() else name
-    return project.models.register(path.name, sha256(path), handle), path
+    if (model := project.models.register(path.name, sha256(path), handle)).labelling:
+        raise ThermdataError(_ONLY_PROPOSES)
+    return model, path
 
 
 def weights_of(project: Project, model: Model) -> Path | None:
     """A model's file. None for imported predictions, a `PoseModel`, and a file since moved or overwritten."""
+    if model.labelling:
+        return file if (file := project.learning.weights(model)).is_file() else None
     if model.weights is None:
         return None
     try:

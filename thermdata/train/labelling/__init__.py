@@ -1,0 +1,1 @@
+"""Training the labelling model: a short fine-tuning on tiles around people. Only `fit` and `loss` import torch."""

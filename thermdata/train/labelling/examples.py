@@ -1,0 +1,74 @@
+"""What a frame teaches, from its label or from the teacher's predictions."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from thermdata.pose import Floats, Mask, People, Predictions
+from thermdata.pose.assignment import assign
+from thermdata.pose.boxes import iou
+from thermdata.pose.skeleton import BODY, JOINT_COUNT
+
+PERSON_FROM, NOBODY_BELOW = 0.4, 0.08
+"""Between these scores the teacher is in doubt, and the place teaches nothing."""
+WEIGHT, CONFIDENCE, LOOSE = 2, 3, 4
+"""Columns of `Example.joints`."""
+UNKNOWN = -1
+
+_SAME_PLACE = 0.5
+_FILLED_WEIGHT = 0.3
+
+
+@dataclass(frozen=True)
+class Example:
+    image: Path
+    size: tuple[int, int]
+    boxes: Floats
+    """(n, 4)"""
+    joints: Floats
+    """(n, 17, 5): x, y, the weight of that place, the confidence to learn or UNKNOWN, and 1 if the place is loose.
+
+    A loose joint was accepted untouched, which says only that it lies within a drag of there.
+    """
+    ignored: Floats
+    """(m, 4): regions that may or may not hold people."""
+    mistakes: Floats
+    """(k, 4): boxes that a model took for people. They are shown more often than other background."""
+
+    @classmethod
+    def pseudo_labelled(cls, image: Path, size: tuple[int, int], taught: Predictions, deleted: Floats) -> Self:
+        """`deleted` are the boxes that annotators took out of this recording. The teacher isn't believed there."""
+        refuted = (iou(taught.boxes[:, None], deleted) > _SAME_PLACE).any(axis=1)
+        sure, nobody = (taught.scores >= PERSON_FROM) & ~refuted, taught.scores < NOBODY_BELOW
+        joints = _columns(taught.joints, taught.confidence, taught.confidence, 0)
+        mistakes = apart_from(taught.boxes[nobody], taught.boxes[~nobody])
+        return cls(image, size, taught.boxes[sure], joints[sure], taught.boxes[~sure & ~nobody], mistakes)
+
+    @classmethod
+    def labelled(
+        cls, image: Path, size: tuple[int, int], taught: Predictions, label: People, touched: Mask, deleted: Floats
+    ) -> Self:
+        """Joints that the label lacks come from the teacher, at a low weight, so that the model doesn't lose them."""
+        people, joints = label[~label.crowd], np.zeros((int((~label.crowd).sum()), JOINT_COUNT, 5))
+        joints[..., CONFIDENCE] = UNKNOWN
+        rows, matches = assign(iou(people.boxes[:, None], taught.boxes), _SAME_PLACE)
+        joints[rows] = _columns(taught.joints, _FILLED_WEIGHT * taught.confidence, taught.confidence, 0)[matches]
+        joints[people.labelled] = _columns(people.joints, 1, 1, ~touched[~label.crowd])[people.labelled]
+        mistakes = np.vstack([deleted, apart_from(taught.boxes, label.boxes)])
+        return cls(image, size, people.boxes, joints, label.boxes[label.crowd], mistakes)
+
+    def with_body_weight(self, weight: float) -> Self:
+        joints = self.joints.copy()
+        joints[:, BODY, WEIGHT] *= weight
+        return replace(self, joints=joints)
+
+
+def apart_from(boxes: Floats, others: Floats) -> Floats:
+    """The boxes that hardly overlap any of the others."""
+    return np.asarray(boxes[(iou(boxes[:, None], others) < 0.2).all(axis=1)])
+
+
+def _columns(places: Floats, *rest: Floats | Mask | float) -> Floats:
+    return np.dstack([places, *(np.broadcast_to(column, places.shape[:2]) for column in rest)])

@@ -1,0 +1,40 @@
+"""What annotators put into a label, as opposed to what they left as a model proposed it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from thermdata.pose import Floats, Mask, People
+from thermdata.store import Frame, Mode, Origin, Project, Provenance
+from thermdata.train.labelling.examples import apart_from
+
+_STILL = 0.01
+
+
+@dataclass(frozen=True)
+class Correction:
+    frame: Frame
+    people: People
+    touched: Mask
+    """(n, 17): the joints that a person vouches for."""
+    deleted: Floats
+    """(m, 4): the proposed boxes where the label has nobody."""
+
+
+def correction_of(project: Project, frame: Frame) -> Correction | None:
+    """None if nobody changed anything. A model that learns its own proposals gets worse."""
+    label = project.labels[frame.accepted_id or 0]
+    people = label.people
+    proposed = project.proposals[label.proposal_id].draft(frame) if label.proposal_id else People.of()
+    unmoved = (abs(people.joints[:, None] - proposed.joints) < _STILL).all(axis=3).any(axis=1)
+    touched = np.array(list(map(_touched, label.provenance, unmoved)), bool).reshape(unmoved.shape)
+    deleted = apart_from(proposed.boxes, people.boxes)
+    if label.mode is Mode.IMPORT or touched.any() or len(deleted):
+        return Correction(frame, people, touched, deleted)
+    return None
+
+
+def _touched(person: Provenance, unmoved: Mask) -> Mask:
+    if person.origin in (Origin.MODEL, Origin.PROPAGATED):
+        return np.isin(np.arange(len(unmoved)), person.touched)
+    return ~unmoved

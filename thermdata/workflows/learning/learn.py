@@ -1,0 +1,148 @@
+"""One round of learning: plan, ask the teacher, train, and take over unless the new model is worse."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from thermdata.media import load_image
+from thermdata.pose import Predictions
+from thermdata.propose import TTAPredictor, Yolo
+from thermdata.propose.yolo.cache import forget
+from thermdata.store import Frame, Model, Project
+from thermdata.store.learning import Round
+from thermdata.support.errors import ThermdataError
+from thermdata.support.files import sha256
+from thermdata.support.progress import Progress, silent
+from thermdata.support.words import count
+from thermdata.workflows.learning.plan import Plan
+from thermdata.workflows.learning.status import learning_status
+from thermdata.workflows.learning.takeover import Trial
+from thermdata.workflows.proposing.models import Weights, default_weights, find_model, weights_of
+
+_THREADS = 4
+
+
+@dataclass(frozen=True)
+class Learnt:
+    took_over: bool
+    model: str
+    """What proposes from now on."""
+    labels: int
+    unlabelled: int
+    """The frames that it has learnt from in all, with a label and without."""
+    trial: Trial | None
+    """None if no label was left that neither model had learnt from."""
+    summary: str
+
+    def __str__(self) -> str:
+        return self.summary
+
+
+def learn(
+    project: Project, *, weights: Weights = None, steps: int | None = None, progress: Progress = silent
+) -> Learnt:
+    """Train the labelling model on what is new in the project. `propose_people` then uses it by default.
+
+    It goes on from the last labelling model, or begins from the proposer's weights; other `weights` begin it afresh.
+    `steps` replaces the number of training steps, which otherwise follows from how much is new.
+    """
+    if not len(project.frames):
+        raise ThermdataError("The project has no frames to learn from. Ingest some footage first.")
+    if steps is not None and steps < 1:
+        raise ThermdataError(f"steps can't be {steps}. Give a whole number, 1 or more.")
+    with project.alone("learning", "The project is learning already. Wait for that to finish, or cancel it."):
+        begun = project.learning.new_round()
+        try:
+            return _round(project, begun, weights, steps, progress)
+        except ThermdataError:
+            if weights is None:  # Or it would be due again at once, and fail again.
+                project.learning.add_attempt(begun)
+            raise
+        finally:
+            _tidy(project)
+
+
+def _round(project: Project, begun: Round, weights: Weights, steps: int | None, progress: Progress) -> Learnt:
+    progress("Choosing what to learn from", 0, 0)
+    current = project.learning.current()
+    start, teacher = _start(project, weights, current)
+    present, file = start, teacher
+    if current and current.start_id == start.id and _is_intact(project, project.models[current.model_id]):
+        present, file = project.models[current.model_id], project.learning.weights(project.models[current.model_id])
+    else:
+        current = None
+    plan = Plan.of(project, start.id, current)
+    if not plan.steps:
+        project.learning.add_attempt(begun)
+        return _result(project, False, present, None, "There is nothing new to learn from.")
+
+    from thermdata.train.labelling.fit import fit
+    from thermdata.train.models import starting_model
+
+    starting_model(file)  # Refuses an architecture that can't be trained, before the teacher's minutes are spent.
+    _teach(project, start.id, Yolo(teacher), plan.to_teach, progress)
+    candidate, proposer = project.learning.folder / ".candidate.pt", Yolo(file)
+    pools, seed = plan.pools(project, start.id), len(project.models.all())
+    fit(file, candidate, pools, image_size=proposer.image_size, steps=steps or plan.steps, seed=seed, progress=progress)
+    progress("Checking the new model", 0, 0)
+    new = Yolo(candidate)  # This converts it too, so that nobody has to wait for that later.
+    trial = Trial.of(project, plan.held_out, proposer, new) if plan.held_out else None
+    if trial and trial.is_worse:
+        project.learning.add_attempt(begun)
+        return _result(project, False, present, trial, f"The new model did worse, so {present.name} stays.")
+    labelled, taught = [one.frame for one in plan.new_labels], [frame.id for frame in plan.new_frames]
+    made = project.learning.take_over(
+        replace(begun, start_id=start.id), candidate, labelled, taught, afresh=current is None
+    )
+    candidate.unlink()  # Or its conversion, which is now the model's, would be tidied away.
+    return _result(project, True, project.models[made.model_id], trial, "`thermdata propose` now uses it.")
+
+
+def _start(project: Project, weights: Weights, current: Round | None) -> tuple[Model, Path]:
+    """The teacher: these weights, or the current model's teacher, or the adopted model, or the last to propose."""
+    if weights is None:
+        last = None if project.learning.new_round().adopted else project.proposals.last_model_id()
+        for model in (project.models[one] for one in (current and current.start_id, last) if one):
+            if file := weights_of(project, model):
+                return model, file
+    return find_model(project, weights or default_weights(project))
+
+
+def _is_intact(project: Project, model: Model) -> bool:
+    file = project.learning.weights(model)
+    return file.is_file() and sha256(file) == model.sha256
+
+
+def _teach(project: Project, teacher_id: int, model: Yolo, frames: list[Frame], progress: Progress) -> None:
+    """Store the teacher's predictions for the frames that lack them, one by one, so that a cancel loses none."""
+    known = project.learning.teacher_predictions(teacher_id, [frame.id for frame in frames])
+    frames, teacher = [frame for frame in frames if frame.id not in known], TTAPredictor(model)
+
+    def people(frame: Frame) -> Predictions:
+        return teacher.people(load_image(project.frames.path(frame.image)), min_score=0)
+
+    pool = ThreadPoolExecutor(_THREADS if model.cheap_crops else 1)  # Two at once kill torch on Apple's GPU.
+    try:
+        for done, (frame, found) in enumerate(zip(frames, pool.map(people, frames), strict=True)):
+            progress("Studying the footage", done, len(frames))
+            project.learning.add_teacher_predictions(teacher_id, frame, found)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _result(project: Project, took_over: bool, model: Model, trial: Trial | None, verdict: str) -> Learnt:
+    status, lines = learning_status(project), [verdict]
+    if trial:
+        needed = f"the new model needs {count(trial.new, 'correction')}, against {trial.present:,} before"
+        lines.insert(0, f"On {count(trial.frames, 'labelled frame')} that neither learnt from, {needed}.")
+    summary = " ".join([str(status), *lines] if took_over else lines)
+    return Learnt(took_over, model.name, status.labels, status.unlabelled, trial, summary)
+
+
+def _tidy(project: Project) -> None:
+    """Delete superseded and unfinished weights, with their converted networks. A backup under way keeps them."""
+    with suppress(ThermdataError), project.alone("footage", ""):
+        for file in project.learning.superseded():
+            forget(file)
+            file.unlink()

@@ -1,0 +1,144 @@
+"""What one round learns from, and for how long. Every part has a cap, so a round's time is bounded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Self, TypeVar
+
+import numpy as np
+
+from thermdata.pose import Predictions
+from thermdata.store import Frame, Project
+from thermdata.store.learning import Round
+from thermdata.train.labelling.examples import Example
+from thermdata.train.labelling.tiles import Pool
+from thermdata.workflows.learning.corrections import Correction, correction_of
+
+Item = TypeVar("Item")
+
+MOST_LABELS = 300
+"""Of new labels, and again of those learnt before."""
+MOST_FRAMES = 450
+"""Of unlabelled frames, likewise."""
+MOST_HELD_OUT = 24
+_HELD_OUT_ONE_IN = 10
+_LEAST_FRAMES_A_RECORDING, _ONE_FRAME_IN = 30, 50
+_MOST_FILLED = 100
+"""New labels whose lacking joints the teacher fills in."""
+_OUTWEIGHED = 0.15
+"""The weight of the teacher's body joints where there are labels, which are better."""
+_ENOUGH_LABELS = 30
+
+
+@dataclass(frozen=True)
+class Plan:
+    new_labels: list[Correction]
+    old_labels: list[Correction]
+    held_out: list[Correction]
+    """Neither the present proposer nor the new model learns from these. The next round does."""
+    new_frames: list[Frame]
+    old_frames: list[Frame]
+
+    @classmethod
+    def of(cls, project: Project, start_id: int, current: Round | None) -> Self:
+        """For a round that goes on from the `current` model, or else begins afresh."""
+        learning = project.learning
+        corrected, learnt = learning.corrected(), learning.up_to_date() if current else set()
+        fresh = _corrections(project, [i for i in corrected if i not in learnt])
+        old = _corrections(project, [i for i in corrected if i in learnt])
+        seen = project.runs.trained_on(start_id) | (learning.has_learnt(current.model_id) if current else set())
+        unseen = sorted((one for one in fresh if one.frame.id not in seen), key=lambda one: one.frame.accepted_id or 0)
+        # Never the very last, whose lesson its annotator is waiting for.
+        held_out = spread(unseen[:-1] or unseen, min(-(-len(unseen) // _HELD_OUT_ONE_IN), MOST_HELD_OUT))
+        held = {one.frame.id for one in held_out}
+        labelled = {one.frame.id for one in fresh} | learnt
+        footage = learning.learnt_footage(start_id) if current else {}
+        covered = set(footage.values())
+        uncovered = [recording.id for recording in project.recordings.all() if recording.id not in covered]
+        new_frames = _sample(project, uncovered, labelled)
+        old_frames = _at_hand(project, spread([i for i in footage if i not in labelled], MOST_FRAMES))
+        return cls([one for one in fresh if one.frame.id not in held], old, held_out, new_frames, old_frames)
+
+    @property
+    def to_teach(self) -> list[Frame]:
+        """The frames that need the teacher's predictions."""
+        lacking = [one.frame for one in self.new_labels if not one.people.labelled.all()]
+        return self.new_frames + spread(lacking, _MOST_FILLED)
+
+    @property
+    def steps(self) -> int:
+        return self._label_steps + self._footage_steps
+
+    def pools(self, project: Project, teacher_id: int) -> list[Pool]:
+        """What is new gets most tiles. What was learnt before is replayed, so that it isn't forgotten."""
+        labels = self.new_labels + self.old_labels
+        frames = [*self.new_frames, *self.old_frames, *(one.frame for one in labels)]
+        taught = project.learning.teacher_predictions(teacher_id, [frame.id for frame in frames])
+        deleted = {one.frame.recording_id: np.zeros((0, 4)) for one in labels}
+        for one in labels:
+            deleted[one.frame.recording_id] = np.vstack([deleted[one.frame.recording_id], one.deleted])
+
+        def parts(frame: Frame) -> tuple[Path, tuple[int, int], Predictions]:
+            return project.frames.path(frame.image), (frame.width, frame.height), taught.get(frame.id, Predictions.of())
+
+        def labelled(some: list[Correction]) -> list[Example]:
+            return [Example.labelled(*parts(one.frame), one.people, one.touched, one.deleted) for one in some]
+
+        def unlabelled(some: list[Frame]) -> list[Example]:
+            elsewhere = max(1 - len(labels) / _ENOUGH_LABELS, _OUTWEIGHED)
+            return [
+                Example.pseudo_labelled(
+                    *parts(frame), deleted.get(frame.recording_id, np.zeros((0, 4)))
+                ).with_body_weight(_OUTWEIGHED if frame.recording_id in deleted else elsewhere)
+                for frame in some
+                if frame.id in taught
+            ]
+
+        of_labels = max(0.8 * self._label_steps / self.steps, 0.4) if labels else 0
+        return [
+            *_shared(of_labels, labelled(self.new_labels), labelled(self.old_labels), 0.2 if len(labels) < 30 else 0.3),
+            *_shared(1 - of_labels, unlabelled(self.new_frames), unlabelled(self.old_frames), 0.3),
+        ]
+
+    @property
+    def _label_steps(self) -> int:
+        return min(round(80 * len(self.new_labels) ** 0.5), 900)
+
+    @property
+    def _footage_steps(self) -> int:
+        return round(16 * len(self.new_frames) ** 0.5)
+
+
+def spread(items: Sequence[Item], most: int) -> list[Item]:
+    """Up to `most` of them, from the middles of equal parts."""
+    count = min(most, len(items))
+    return [items[len(items) * (2 * part + 1) // (2 * count)] for part in range(count)]
+
+
+def _shared(share: float, new: list[Example], old: list[Example], variation: float) -> list[Pool]:
+    """Half for the new examples, and half for all alike."""
+    return [Pool(share / 2, new or old, variation), Pool(share / 2, new + old, variation)]
+
+
+def _corrections(project: Project, frame_ids: list[int]) -> list[Correction]:
+    """Of up to MOST_LABELS frames: the first, which were accepted last, and others from all through the rest."""
+    half = MOST_LABELS // 2
+    frames = _at_hand(project, frame_ids[:half] + spread(frame_ids[half:], half))
+    return [correction for frame in frames if (correction := correction_of(project, frame))]
+
+
+def _sample(project: Project, recording_ids: list[int], labelled: set[int]) -> list[Frame]:
+    """Frames from all through each of these recordings, or of as many as fit."""
+    found = ([i for i in project.learning.open_frames(one) if i not in labelled] for one in recording_ids)
+    recordings = list(islice(filter(None, found), MOST_FRAMES))
+    wanted = [min(max(len(frames) // _ONE_FRAME_IN, _LEAST_FRAMES_A_RECORDING), len(frames)) for frames in recordings]
+    beyond_one = min((MOST_FRAMES - len(wanted)) / max(sum(wanted) - len(wanted), 1), 1)
+    counts = [1 + int((count - 1) * beyond_one) for count in wanted]
+    return _at_hand(
+        project, [i for frames, count in zip(recordings, counts, strict=True) for i in spread(frames, count)]
+    )
+
+
+def _at_hand(project: Project, frame_ids: list[int]) -> list[Frame]:
+    return [frame for frame in project.frames.each(frame_ids) if project.frames.path(frame.image).is_file()]
