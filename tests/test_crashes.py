@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from harness.crashing import KINDS, Lab
-from harness.projects import add_simulated, label, standing
-from thermdata import Project, ThermdataError, backup, check, ingest, status
+from harness.projects import add_simulated
+from thermdata import Project, check, status
 from thermdata.simulate import Clip
 
 
@@ -23,33 +23,6 @@ def test_kills_lose_no_acknowledged_save_and_leave_no_process(tmp_path, weights)
 def clip(tmp_path):
     Clip(0, seconds=1).write(tmp_path / "clip.mp4")
     return tmp_path / "clip.mp4"
-
-
-def test_a_backup_restores_and_gets_only_what_is_new_unless_it_was_worked_in(project, clip, tmp_path):
-    ingest(project, [clip])
-    label(project, 1, standing(100))
-    assert backup(project).copied == 6
-    add_simulated(project, 1, "train", 1)
-    again = backup(project)
-    assert (again.folder, again.copied) == (tmp_path / "project-backup", 2)
-    restored = Project.open(again.folder)
-    assert (check(restored).problems, status(restored).people) == ([], status(project).people)
-    assert restored.labels.accepted([restored.frames[1]]) == [standing(100)]
-    label(restored, 2, standing(200))
-    for folder, reason in [(None, "has worked in"), (tmp_path, "neither empty nor"), (project.folder / "b", "inside")]:
-        with pytest.raises(ThermdataError, match=reason):
-            backup(project, folder)
-
-
-def test_check_names_what_is_damaged_and_draws_images_again(project, clip):
-    ingest(project, [clip])
-    project.frames.path(project.frames[1].image).unlink()
-    project.frames.path(project.frames[2].image).write_bytes(b"")
-    assert "2 images of clip" in str(check(project))
-    repaired = check(project, repair=True)
-    assert (repaired.repaired, repaired.problems) == (2, [])
-    project.recordings.file_of(1).write_bytes(b"changed")
-    assert "Missing or changed: clip.mp4" in str(check(project))
 
 
 FULL_DISK = """

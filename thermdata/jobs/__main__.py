@@ -20,6 +20,7 @@ import psutil
 
 from thermdata.jobs.processes import GRACE_SECONDS
 from thermdata.jobs.worker import Ending
+from thermdata.support import syncing
 from thermdata.support.errors import ThermdataError
 
 
@@ -45,6 +46,7 @@ def main(handle: str, ending: str, niceness: str, name: str, details: str) -> No
             if isinstance(result, Future):
                 result.add_done_callback(lambda done: answer(ticket, done.result))
                 return
+            syncing.wait()  # The starter may enter this call's files in the database.
             reply = pickle.dumps((ticket, result, None))
         except (ThermdataError, OSError) as error:
             reply = pickle.dumps((ticket, None, str(error)))

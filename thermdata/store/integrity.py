@@ -1,12 +1,13 @@
 """Whether the database is sound, and consistent copies of it."""
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from thermdata.store import codec
+from thermdata.store.backups import Snapshot, snapshot
 from thermdata.store.database import Database
+from thermdata.store.errors import DamagedError
 
 _FAULTS = {
     "Frames whose label or proposal is missing, or another frame's": """
@@ -51,18 +52,19 @@ class Integrity:
     def faults(self) -> Iterator[str]:
         try:
             if (damage := self._database.value("PRAGMA integrity_check(1)")) != "ok":
-                yield f"The database is damaged: {damage}."
+                yield f"The database is damaged: {damage.splitlines()[-1]}."
+                return
             if dangling := len(self._database.execute("PRAGMA foreign_key_check").fetchall()):
                 yield f"Rows that refer to something missing: {dangling:,}."
             yield from (f"{fault}: {n:,}." for fault, query in _FAULTS.items() if (n := self._database.value(query)))
-        except sqlite3.DatabaseError as error:
-            yield f"The database is damaged: {error}."
+        except DamagedError:
+            yield "The database is damaged: parts of it can't be read."
 
-    def copy_to(self, path: Path) -> None:
-        """As of one moment. Saves go on meanwhile."""
-        try:
-            self._database.execute("VACUUM INTO ?", [str(path)])
-            with closing(sqlite3.connect(path)) as copy:
-                copy.executescript("DELETE FROM leases; PRAGMA journal_mode = WAL;")
-        except sqlite3.OperationalError as error:
-            raise OSError(f"{path.parent} couldn't be written: {error}.") from error
+    def images(self) -> list[tuple[str, str]]:
+        """Each image that a frame has, and its recording's name."""
+        query = "SELECT image, name FROM frames f JOIN recordings r ON r.id = f.recording_id"
+        return [(image, name) for image, name in self._database.execute(query)]
+
+    def snapshot(self, target: Path) -> AbstractContextManager[Snapshot]:
+        """A copy of the database, to commit to `target`. It is refused if that holds work which this one lacks."""
+        return snapshot(self._database, target)

@@ -10,8 +10,10 @@ from typing import Self
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from thermdata.store.backups import REMOVED
 from thermdata.store.blindness import Blindness
-from thermdata.store.database import Database
+from thermdata.store.database import BACKUP_MARK, Database
+from thermdata.store.errors import damaged
 from thermdata.store.frames import Frames
 from thermdata.store.integrity import Integrity
 from thermdata.store.jobs import Jobs
@@ -33,6 +35,7 @@ from thermdata.support.errors import ThermdataError
 DATABASE = "project.sqlite"
 KEPT_FOLDERS = ("sources", "frames", "runs", "studies", "labelling")
 """With the database, all that can't be made again."""
+_OWN_FILES = (BACKUP_MARK, f"sources/{'[0-9a-f]' * 64}*", f"frames/??/{'[0-9a-f]' * 32}.*")
 
 
 class Project:
@@ -40,6 +43,7 @@ class Project:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        _refuse_lost_database(folder)
         self._database = database = Database(folder / DATABASE)
         self.id: str = database.value("SELECT value FROM settings WHERE name = 'id'")
         self.recordings = Recordings(database, folder / "sources")
@@ -62,8 +66,9 @@ class Project:
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> Self:
-        """Open a project that exists."""
+        """Open a project that exists. One that is read-only, or on a full disk, opens for reading."""
         if not cls.exists(folder):
+            _refuse_lost_database(Path(folder).expanduser())
             raise ThermdataError(
                 f"There is no project in {folder}. Name one with --project, or start one with `thermdata ingest`."
             )
@@ -71,13 +76,16 @@ class Project:
 
     @classmethod
     def create(cls, folder: str | os.PathLike[str]) -> Self:
-        """Start a project, or open the one that is there."""
+        """Start a project, or open the one that is there, to work in."""
         path = Path(folder).expanduser().resolve()
         try:
             path.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise ThermdataError(f"{folder} can't be a project folder: {error.strerror}. Name another.") from error
-        return cls(path)
+        project = cls(path)
+        if project._database.unwritable:
+            raise project._database.unwritable
+        return project
 
     @staticmethod
     def exists(folder: str | os.PathLike[str]) -> bool:
@@ -94,7 +102,7 @@ class Project:
 
     def lock(self, name: str) -> BaseFileLock:
         """For slow work that only one process may do at a time. It ends with the process that holds it."""
-        return FileLock(self.folder / "locks" / name)
+        return lock_in(self.folder, name)
 
     def alone(self, name: str, refusal: str) -> AbstractContextManager[object]:
         """The same lock, for work that takes too long to wait for."""
@@ -117,7 +125,9 @@ class Project:
         with self.lock("footage"):
             images = [frame.image for frame in self.frames.find(recording_id=recording_id)]
             rows = self._database.execute("SELECT file FROM sources WHERE recording_id = ?", [recording_id]).fetchall()
-            self._database.write("DELETE FROM recordings WHERE id = ?", [recording_id])
+            with self.transaction():
+                self.set(f"{REMOVED}{recording_id}", "")
+                self._database.write("DELETE FROM recordings WHERE id = ?", [recording_id])
             self.frames.discard_unused(images)
             self.recordings.discard_unused(file for (file,) in rows)
 
@@ -131,3 +141,17 @@ class Project:
 
     def set(self, name: str, value: str) -> None:
         self._database.write("REPLACE INTO settings VALUES (?, ?)", [name, value])
+
+
+def lock_in(folder: Path, name: str) -> BaseFileLock:
+    return FileLock(folder / "locks" / name)
+
+
+def _refuse_lost_database(folder: Path) -> None:
+    """SQLite would take a missing or empty file for a new database, and delete the log beside it."""
+    file, log = folder / DATABASE, folder / f"{DATABASE}-wal"
+    has_log = log.is_file() and log.stat().st_size > 0  # Looked at first, as another process may be creating both.
+    if file.is_file() and file.stat().st_size:
+        return
+    if has_log or any(any(folder.glob(pattern)) for pattern in _OWN_FILES):
+        raise damaged(file, f"it is {'empty' if file.exists() else 'missing'}, though the project has files")

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import streamlit as st
 
+from thermdata.store import StorageError
 from thermdata.web import access
 from thermdata.web.pages import annotate, browse, exchange, failures, home, ingest, propose, score, team, train
+from thermdata.web.widgets import notice
 
 LOGO = Path(__file__).parent / "logo.svg"
 
@@ -42,4 +44,7 @@ def show_page() -> None:
     st.logo(str(LOGO), size="large")
     page = st.navigation(list(pages.values()), position="top")
     st.set_page_config(page_title=f"{page.title} · thermdata")
-    page.run()
+    try:
+        page.run()
+    except StorageError as error:
+        notice(str(error) if visitor.owner else "The project can't be read or written. Tell its owner.", "bad")

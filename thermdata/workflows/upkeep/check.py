@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from thermdata.formats.labels import some
-from thermdata.store import Project
+from thermdata.store import Frame, Project
+from thermdata.store.frames import image_name
 from thermdata.support.errors import ThermdataError
-from thermdata.support.files import sha256
+from thermdata.support.files import keep
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
+from thermdata.workflows.upkeep.inventory import Entry, describe, images, is_intact, other_files
 
 
 @dataclass
@@ -27,7 +29,7 @@ class Checked:
 
 
 def check(project: Project, *, repair: bool = False, progress: Progress = silent) -> Checked:
-    """Check the database, and every image, source file and run against its hash. People can go on working.
+    """Check the database, every image and source file, and the files of runs and studies. People can go on working.
 
     With `repair`, missing and damaged images are drawn again from their source files.
     """
@@ -35,53 +37,59 @@ def check(project: Project, *, repair: bool = False, progress: Progress = silent
     result = Checked(problems=[f"{fault} Restore a backup." for fault in project.integrity.faults()])
     if result.problems:
         return result
-    files = {path: (name, path.stem) for name, path in project.recordings.files()}
-    files |= {
-        run.weights: (run.name, project.models[run.model_id].sha256) for run in project.runs.all() if run.model_id
-    }
-    damaged = []
-    for path, (name, digest) in files.items():
-        result.files += 1
-        progress("Checking the source files and runs", result.files, len(files))
-        damaged += [] if _is_intact(path, digest) else [f"{name} ({path.relative_to(project.folder)})"]
-    if damaged:
-        result.problems.append(f"Missing or changed: {some(damaged)}. Copy them back from a backup.")
-    lost = _lost_images(project, result, progress)
-    if lost and repair:
-        _repair(project, lost, result, progress)
-        remaining = _lost_images(project, result, progress)
-        result.repaired, lost = len(lost) - len(remaining), remaining
+    result.frames, result.files = len(project.frames), len(files := other_files(project))
+    damaged = _damaged(files, "Checking the source files and runs", progress)
+    lost = _lost_frames(project, images(project), progress)
+    if repair:
+        _redraw(project, lost, damaged, result, progress)
+        before = {project.frames.path(frame.image) for frame in lost}
+        lost = _lost_frames(project, {p: entry for p, entry in images(project).items() if p in before}, progress)
+        result.repaired = len(before) - len({frame.image for frame in lost})
+        damaged = {path: entry for path, entry in damaged.items() if not _mend_from_frames(project, path, entry)}
+    still_there = other_files(project) if damaged else {}  # A recording may just have been removed.
+    if names := [describe(project, path, entry) for path, entry in damaged.items() if path in still_there]:
+        result.problems.append(
+            f"Missing or changed: {some(names)}. Copy them back from a backup, or ingest a source's original again."
+        )
     if lost:
         remedy = "Copy them back from a backup." if repair else "`thermdata check --repair` draws them again."
-        names = some(sorted(set(lost.values())))
-        result.problems.append(f"Missing or changed: {count(len(lost), 'image')} of {names}. {remedy}")
+        number, recordings = len({frame.image for frame in lost}), sorted({frame.recording for frame in lost})
+        result.problems.append(f"Missing or changed: {count(number, 'image')} of {some(recordings)}. {remedy}")
     return result
 
 
-def _lost_images(project: Project, result: Checked, progress: Progress) -> dict[str, str]:
-    """Each with its recording."""
-    lost, total, result.frames = {}, len(project.frames), 0
-    for frame in project.frames.find():
-        result.frames += 1
-        progress("Checking the images", result.frames, total)
-        path = project.frames.path(frame.image)
-        # Its recording may just have been given another tone.
-        if not _is_intact(path, path.stem) and project.frames[frame.id].image == frame.image:
-            lost[frame.image] = frame.recording
-    return lost
+def _damaged(files: dict[Path, Entry], activity: str, progress: Progress) -> dict[Path, Entry]:
+    damaged = {}
+    for done, (path, entry) in enumerate(files.items(), 1):
+        progress(activity, done, len(files))
+        if not is_intact(path, entry.digest):
+            damaged[path] = entry
+    return damaged
 
 
-def _repair(project: Project, lost: dict[str, str], result: Checked, progress: Progress) -> None:
+def _lost_frames(project: Project, files: dict[Path, Entry], progress: Progress) -> list[Frame]:
+    """Asked of the database afterwards, as a recording may just have been given another tone."""
+    return project.frames.with_image(path.name for path in _damaged(files, "Checking the images", progress))
+
+
+def _redraw(
+    project: Project, lost: list[Frame], damaged: dict[Path, Entry], result: Checked, progress: Progress
+) -> None:
     from thermdata.workflows.footage.tone import redraw
 
-    for image in lost:
-        project.frames.path(image).unlink(missing_ok=True)
-    for recording in sorted(set(lost.values())):
-        try:
-            redraw(project, recording, progress)
-        except ThermdataError as error:
-            result.problems.append(str(error))
+    for recording_id, name in sorted({(frame.recording_id, frame.recording) for frame in lost}):
+        # A damaged source may still decode, to other pixels than those that were labelled.
+        frames = project.frames.find(recording_id=recording_id)
+        if not damaged or not any(project.recordings.file_of(frame.id) in damaged for frame in frames):
+            try:
+                redraw(project, name, progress)
+            except ThermdataError as error:
+                result.problems.append(str(error))
 
 
-def _is_intact(path: Path, digest: str) -> bool:
-    return path.is_file() and sha256(path).startswith(digest)
+def _mend_from_frames(project: Project, path: Path, entry: Entry) -> bool:
+    """A snapshot's image is a frame's, and as a hard link it shares its damage."""
+    if not entry.digest or entry.required:
+        return False
+    image = project.frames.path(image_name(entry.digest, path.suffix))
+    return is_intact(image, entry.digest) and keep(image, path)
