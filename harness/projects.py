@@ -34,7 +34,7 @@ def add_recording(project, name, frames, *, group=None, split=None, size=(640, 5
     With `cuts`, each frame is another scene than the one before, so that no label is carried over to it.
     """
     strips = [(0, size[1] - 32, *size), (size[0] - 32, 0, *size)] if cuts else [(0, 0, 0, 0)]
-    images = cycle([_blank(project, size, strip) for strip in strips])
+    images = cycle([_blank(project, size, strip, name) for strip in strips])
     with project.transaction():
         recording = project.recordings.add(name, kind="video", group=group, tone=Tone().to_json(), every=5)
         source = project.recordings.add_source(recording.id, name=f"{name}.mp4", file=f"{recording.id}.mp4")
@@ -44,10 +44,10 @@ def add_recording(project, name, frames, *, group=None, split=None, size=(640, 5
         ]
 
 
-def _blank(project, size, warm_strip):
+def _blank(project, size, warm_strip, recording):
     image, data = Image.new("L", size, 60), io.BytesIO()
     image.paste(120, warm_strip)
-    image.save(data, "JPEG")
+    image.save(data, "JPEG", comment=recording)  # Or two recordings would be copies of each other.
     return project.frames.keep_image(data.getvalue(), ".jpg")
 
 

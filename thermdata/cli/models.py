@@ -35,6 +35,7 @@ def score(
     unlabelled: Annotated[
         bool, typer.Option("--unlabelled", help="Measure the uncertainty of the unlabelled frames instead.")
     ] = False,
+    afresh: Annotated[bool, typer.Option("--afresh", help="Make the kept predictions again.")] = False,
     project: Folder = DEFAULT_PROJECT,
     as_json: AsJson = False,
 ) -> None:
@@ -45,7 +46,7 @@ def score(
     if out_of_fold:
         result = run(thermdata.score_out_of_fold, project, as_json, out_of_fold, folds=folds)
     else:
-        result = run(thermdata.score, project, as_json, weights=weights, split=split)
+        result = run(thermdata.score, project, as_json, weights=weights, split=split, afresh=afresh)
     if as_json:
         return
     show_table(

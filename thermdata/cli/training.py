@@ -68,13 +68,14 @@ def compare(
 
 
 def adopt(
-    model: Model,
+    model: Annotated[str | None, typer.Argument(help=WEIGHTS, show_default=False)] = None,
+    pretrained: Annotated[bool, typer.Option("--pretrained", help="Go back to the pretrained model.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Even if it is worse, or can't be compared.")] = False,
     project: Folder = DEFAULT_PROJECT,
     as_json: AsJson = False,
 ) -> None:
     """Make a model the project's proposer, unless it does worse than the present one."""
-    run(thermdata.adopt, project, as_json, model, force=force)
+    run(thermdata.adopt, project, as_json, model, force=force, pretrained=pretrained)
 
 
 def export_model(

@@ -3,6 +3,7 @@
 import contextlib
 import io
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,11 @@ MOST_RANKED = 20
 def ranked(found: Predictions) -> Predictions:
     """As many of a frame's predictions, best first, as OKS and mAP look at."""
     return found[: max(MOST_RANKED, len(found.confident()))]
+
+
+def clipped(found: Predictions, width: int, height: int) -> Predictions:
+    """With the joints beyond the frame moved to its edge, as `YOLO.predict` gives them."""
+    return replace(found, joints=found.joints.clip(0, (width, height)))
 
 
 def mean_average_precision(frames: Sequence[tuple[People, Predictions]]) -> tuple[float | None, float | None]:

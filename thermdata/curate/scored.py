@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 
+from thermdata.curate.leaks import Leaks
+from thermdata.curate.memory import Memory
 from thermdata.curate.scores import Basis, FrameScore, score_frame
-from thermdata.curate.splits import divided_groups
 from thermdata.store import Frame, Model, Origin, Project, Revision
 
 
 class Scorer:
     """Scores labels against one model."""
 
-    def __init__(self, project: Project, model: Model) -> None:
+    def __init__(self, project: Project, model: Model, leaks: Leaks | None = None) -> None:
         self._project = project
         self.model = model
-        self._trained_on = project.runs.trained_on(model.id)
-        self._trained_groups = project.runs.trained_groups(model.id)
-        self._divided = set(divided_groups(project)) if self._trained_groups else set()
+        self._memory = Memory(project, model.id, leaks)
+        # A labelling model descends from the proposer, and has learnt from labels of every split.
+        self._kindred = {model.id, *(one.id for one in project.models.all() if one.labelling)}
 
     def score(self, label: Revision) -> FrameScore | None:
         """None until `thermdata score` has run this model on the frame."""
@@ -23,20 +24,12 @@ class Scorer:
         return None if predictions is None else score_frame(label.people, predictions)
 
     def basis(self, label: Revision) -> Basis:
-        if label.frame_id in self._trained_on:
-            return Basis.TRAINED_ON
-        if self._is_nearby(label.frame_id):
-            return Basis.TRAINED_NEARBY
+        if learnt := self._memory.basis(label.frame_id):
+            return learnt
         [(models, origins)] = self._project.labels.beginnings([label.id])
         if models:
-            return Basis.ASSISTED if self.model.id in models else Basis.OTHER_MODEL
+            return Basis.ASSISTED if self._kindred & models else Basis.OTHER_MODEL
         return _unassisted(origins)
-
-    def _is_nearby(self, frame_id: int) -> bool:
-        if not self._trained_groups:
-            return False
-        frame = self._project.frames[frame_id]
-        return frame.group in self._trained_groups and (frame.split == "train" or frame.group not in self._divided)
 
 
 def beginnings(project: Project, frames: Sequence[Frame]) -> list[str]:

@@ -29,8 +29,10 @@ class Basis(StrEnum):
     """The model learned from this frame."""
     TRAINED_NEARBY = "trained nearby"
     """It learned from other frames of the same group, with no gap of time blocks between."""
+    LEAKED = "leaked"
+    """The same footage is on the other side of a split, or was when the model trained."""
     ASSISTED = "assisted"
-    """The label began from this model's proposal."""
+    """The label began from this model's proposal, or the labelling model's."""
     OTHER_MODEL = "other model"
     """It began from another model's proposal, which favours that model and those like it."""
     IMPORTED = "imported"
@@ -41,7 +43,7 @@ class Basis(StrEnum):
     """It was made here with no proposal in sight."""
 
 
-LEARNT = {Basis.TRAINED_ON, Basis.TRAINED_NEARBY}
+LEARNT = {Basis.TRAINED_ON, Basis.TRAINED_NEARBY, Basis.LEAKED}
 """The bases on which a score measures memory."""
 
 

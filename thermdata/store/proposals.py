@@ -87,9 +87,15 @@ class Proposals:
             for proposal_id, predictions in by_proposal:
                 self._database.write("REPLACE INTO flips VALUES (?, ?)", [proposal_id, codec.pack(predictions)])
 
-    def last_model_id(self) -> int | None:
-        query = "SELECT model_id FROM proposals WHERE method != 'carried' ORDER BY id DESC LIMIT 1"
-        model_id: int | None = self._database.value(query)
+    def last_model_id(self, among: Iterable[int] | None = None) -> int | None:
+        """The model that proposed last, apart from the labelling models."""
+        query = """
+            SELECT model_id FROM proposals
+            WHERE method != 'carried' AND (?1 IS NULL OR model_id IN (SELECT value FROM json_each(?1)))
+                AND model_id NOT IN (SELECT id FROM models WHERE labelling)
+            ORDER BY id DESC LIMIT 1
+        """
+        model_id: int | None = self._database.value(query, [None if among is None else str(list(among))])
         return model_id
 
     def _insert(self, proposal: Proposal, also: str = "") -> None:

@@ -10,13 +10,21 @@ from typing import Any
 from thermdata.store.database import Database
 from thermdata.store.frames import Frame
 
-_TRAINED_ON = """
+LEAKED = "leaked"
+"""In place of the split, for a val or test frame whose footage was also on an earlier side when the run began."""
+
+_LINEAGE = """
     WITH RECURSIVE lineage (name, start) AS (
         SELECT name, json_extract(record, '$.start_model_id') FROM runs WHERE model_id = ?
         UNION
         SELECT runs.name, json_extract(record, '$.start_model_id') FROM runs JOIN lineage ON model_id = start
+    ),
+    used AS (SELECT run_frames.* FROM lineage JOIN run_frames ON run = name),
+    present AS (
+        SELECT u.split AS used_as, f.id, f.recording_id, f.split, f.image
+        FROM used u CROSS JOIN sources s USING (sha256)
+        CROSS JOIN frames f ON f.source_id = s.id AND f.frame_index = u.frame_index
     )
-    SELECT sha256, frame_index FROM lineage JOIN run_frames ON run = name WHERE split = 'train'
 """
 
 
@@ -64,7 +72,7 @@ class Runs:
     def add(self, name: str, record: dict[str, Any], labels: Iterable[tuple[int, int, str]]) -> Run:
         created = time.time()
         query = """
-            INSERT INTO run_frames
+            INSERT INTO run_frames (run, frame_id, revision_id, split, sha256, frame_index)
             SELECT ?, ?2, ?, ?, sha256, frame_index FROM frames f JOIN sources s ON s.id = source_id WHERE f.id = ?2
         """
         with self._database.transaction():
@@ -87,17 +95,30 @@ class Runs:
 
     def trained_on(self, model_id: int) -> set[int]:
         """The frames that a model learned from, in its own run or in the runs that it started from."""
-        query = f"""
-            SELECT f.id FROM ({_TRAINED_ON}) t CROSS JOIN sources s USING (sha256)
-            CROSS JOIN frames f ON f.source_id = s.id AND f.frame_index = t.frame_index
-        """
+        query = f"{_LINEAGE} SELECT id FROM present WHERE used_as = 'train'"
         return {frame_id for (frame_id,) in self._database.execute(query, [model_id])}
 
-    def trained_groups(self, model_id: int) -> set[str]:
-        """The groups that those frames are in."""
-        recordings = f"SELECT recording_id FROM sources JOIN ({_TRAINED_ON}) USING (sha256)"
-        query = f"SELECT group_name FROM recordings WHERE id IN ({recordings})"
-        return {group for (group,) in self._database.execute(query, [model_id])}
+    def trained_groups(self, model_id: int) -> dict[str, set[str | None]]:
+        """The groups of those frames, removed ones too, each with the splits in which they lie now."""
+        query = f"""{_LINEAGE}
+            SELECT group_name, split FROM present JOIN recordings r ON r.id = recording_id WHERE used_as = 'train'
+            UNION SELECT group_name, NULL FROM used JOIN sources USING (sha256) JOIN recordings r ON r.id = recording_id
+                WHERE split = 'train'
+            UNION SELECT former_group, NULL FROM used WHERE split = 'train' AND former_group IS NOT NULL
+        """
+        groups: dict[str, set[str | None]] = {}
+        for group, split in self._database.execute(query, [model_id]):
+            groups.setdefault(group, set()).add(split)
+        return groups
+
+    def leaked_to(self, model_id: int) -> set[int]:
+        """The frames that leaked when those runs began, and the copies of those that they learned from."""
+        query = f"""{_LINEAGE}
+            SELECT id FROM present WHERE used_as = '{LEAKED}'
+            UNION SELECT id FROM frames WHERE image IN (SELECT image FROM present WHERE used_as = 'train')
+            UNION SELECT twin_id FROM present JOIN twins ON frame_id = id WHERE used_as = 'train'
+        """
+        return {frame_id for (frame_id,) in self._database.execute(query, [model_id])}
 
     def _where(self, condition: str, *parameters: object) -> list[Run]:
         rows = self._database.execute(f"SELECT * FROM runs WHERE {condition} ORDER BY rowid DESC", parameters)

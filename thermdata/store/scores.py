@@ -31,11 +31,18 @@ class Scores:
         return int(self._database.value(query, [model_id]))
 
     def add_predictions(self, model_id: int, by_frame: Iterable[tuple[int, Predictions]]) -> None:
+        """Frames that have been removed meanwhile are passed over."""
+        query = "REPLACE INTO predictions SELECT ?, id, ?, 0 FROM frames WHERE id = ?"
         with self._database.transaction():
             for frame_id, predictions in by_frame:
-                self._database.write(
-                    "REPLACE INTO predictions VALUES (?, ?, ?)", [model_id, frame_id, codec.pack(predictions)]
-                )
+                self._database.write(query, [model_id, codec.pack(predictions), frame_id])
+
+    def has_rounded(self, model_id: int) -> bool:
+        """Whether the model's predictions date from format 1, which made them in bfloat16 where it could."""
+        return bool(self._database.value("SELECT 1 FROM predictions WHERE model_id = ? AND rounded", [model_id]))
+
+    def forget_predictions(self, model_id: int) -> None:
+        self._database.write("DELETE FROM predictions WHERE model_id = ?", [model_id])
 
     def reports(self) -> dict[int, dict[str, Any]]:
         """The latest report of each scored model, by the model's id, the newest first."""

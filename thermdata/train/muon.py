@@ -17,7 +17,15 @@ _ITERATIONS = 3
 class MuonAdamW(torch.optim.AdamW):
     """Muon, which orthogonalises the momentum, for hidden convolutions; AdamW for all other parameters."""
 
-    def __init__(self, model: Any, lr: float, precision: torch.dtype, *, relative: float | None = None) -> None:
+    def __init__(
+        self,
+        model: Any,
+        lr: float,
+        precision: torch.dtype,
+        *,
+        relative: float | None = None,
+        weight_decay: float = 0.01,
+    ) -> None:
         """`relative` is Muon's rate as a share of each filter's own size, for filters that are trained already."""
         # Neither the first layer nor the outputs, which are plain `nn.Conv2d`, are hidden.
         filters = [layer.conv.weight for layer in model.modules() if isinstance(layer, Conv)][1:]
@@ -25,8 +33,11 @@ class MuonAdamW(torch.optim.AdamW):
         rest = [parameter for parameter in model.parameters() if parameter.requires_grad and parameter not in hidden]
         # A fused optimiser must itself skip a float16 step that overflowed, which Muon's part doesn't do.
         fused = precision != torch.float16
-        groups: list[dict[str, Any]] = [{"params": rest}, {"params": filters, "lr": relative or 2 * lr}]
-        super().__init__(groups, lr, (0.9, 0.99), fused=fused)
+        groups: list[dict[str, Any]] = [
+            {"params": rest},
+            {"params": filters, "lr": relative or 2 * lr, "weight_decay": 0},
+        ]
+        super().__init__(groups, lr, (0.9, 0.99), weight_decay=weight_decay, fused=fused)
         self._precision = precision
         self._scales = {one: _orthogonal_scale(one.detach()) if relative else 1 for one in filters}
 

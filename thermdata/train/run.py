@@ -59,6 +59,8 @@ def _details(trainer: Trainer, settings: Settings) -> dict[str, Any]:
         "settings": asdict(settings),
         "loss_weights": asdict(Loss.parse(settings.loss)),
         "learning_rate": trainer.args.lr0,
+        "optimizer": "Muon and AdamW" if trainer.saved.state["from_scratch"] else "AdamW",
+        "weight_decay": trainer.args.weight_decay,
         "loss_units": Loss.parse(settings.loss).units,
         "versions": {
             "python": platform.python_version(),

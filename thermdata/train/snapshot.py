@@ -5,7 +5,7 @@ The labels are JSON rather than YOLO text, which has no crowd regions and no joi
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,7 +53,12 @@ def write_snapshot(
     entries = sorted(((_keep(folder, image, people), notes) for image, people, notes in kept), key=json.dumps)
     with replacing(folder / _LABELS) as partial:
         partial.write_text(json.dumps([entry | notes for entry, notes in entries]), "utf-8")
-    return hashlib.sha256(json.dumps([entry for entry, _ in entries]).encode()).hexdigest()
+    return _hash(entry for entry, _ in entries)
+
+
+def snapshot_hash(images: Sequence[LabelledImage], splits: Sequence[str] = SPLITS) -> str:
+    """What `write_snapshot` would return. Work may be used again only while this is the same."""
+    return _hash(_describe(one, one.people) for one in images if one.split in splits and one.people is not None)
 
 
 def has_snapshot(folder: Path) -> bool:
@@ -73,14 +78,21 @@ def _origin(image: LabelledImage) -> str:
     return name if image.frame_index is None else f"frame {image.frame_index} of {name}"
 
 
+def _hash(entries: Iterable[dict[str, Any]]) -> str:
+    return hashlib.sha256(json.dumps(sorted(entries, key=json.dumps)).encode()).hexdigest()
+
+
 def _keep(folder: Path, image: LabelledImage, people: People) -> dict[str, Any]:
-    """Put the image into the snapshot, and describe it."""
+    entry = _describe(image, people)
+    link_or_copy(image.path, folder / entry["file"])
+    return entry
+
+
+def _describe(image: LabelledImage, people: People) -> dict[str, Any]:
     if not image.path.is_file():
         raise ThermdataError(f"The image {image.path} is missing. Restore it, or exclude its frame.")
-    file = f"data/images/{sha256(image.path)}{image.path.suffix}"
-    link_or_copy(image.path, folder / file)
     return {
-        "file": file,
+        "file": f"data/images/{sha256(image.path)}{image.path.suffix}",
         "split": image.split,
         "width": image.width,
         "height": image.height,

@@ -32,6 +32,8 @@ FINE_TUNING_RATES = 3e-5, 2e-4
 FEW_FRAMES = 250
 """Above this many frames, the peak rate rises in proportion to them."""
 FROM_SCRATCH_RATE = 1e-2
+FROM_SCRATCH_DECAY = 1e-2
+"""The weight decay of what AdamW trains from scratch. Muon and fine-tuning have none."""
 
 WARM_UP = 0.05
 """The share of a run over which the learning rate rises. It then falls linearly to zero."""
@@ -42,7 +44,6 @@ _PINNED = {
     "warmup_epochs": 0,
     "optimizer": "AdamW",
     "momentum": 0.9,
-    "weight_decay": 0,
     "augmentations": [],  # Otherwise they depend on whether Albumentations is installed.
     "close_mosaic": 0,  # `_begin_epoch` closes it, before the epoch's seed is set.
 }
@@ -63,6 +64,7 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
             "model": str(start),
             "save_dir": str(folder),
             "lr0": rate,
+            "weight_decay": FROM_SCRATCH_DECAY if self._state["from_scratch"] else 0,
             "plots": False,
             "nbs": settings.batch,  # Every batch is a step; on small data, accumulating to 64 leaves hardly any.
             "device": device,
@@ -119,7 +121,7 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
 
     def build_optimizer(self, model: Any, **options: Any) -> Any:
         if self._state["from_scratch"]:
-            return MuonAdamW(model, self.args.lr0, self.precision)
+            return MuonAdamW(model, self.args.lr0, self.precision, weight_decay=self.args.weight_decay)
         return super().build_optimizer(model, **options)
 
     def _model_train(self) -> None:

@@ -87,6 +87,7 @@ def choose_weights(project: Project, label: str, default: str, *more: str) -> st
     choice = st.selectbox(
         label,
         known_weights(project, default, *more),
+        key=f"{label} {default}",  # Without one, the choice would be lost whenever a run joins the list.
         accept_new_options=True,
         help="A finished run, an Ultralytics model, or type the path of any 17-point pose checkpoint.",
     )

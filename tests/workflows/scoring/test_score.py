@@ -1,13 +1,18 @@
 import json
+import shutil
 from dataclasses import asdict
+from pathlib import Path
 
 import pytest
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
 from harness.projects import add_proposals, add_recording, label, predicted, standing
-from thermdata import ThermdataError, score
+from thermdata import Project, ThermdataError, compare, export_labels, import_labels, score
 from thermdata.store import Action, Edit, Mode
 from thermdata.store.runs import labels_of
 from thermdata.workflows.proposing.models import find_model
+from thermdata.workflows.scoring.reports import latest_report
 
 
 @pytest.fixture
@@ -66,3 +71,79 @@ def test_labels_from_another_model_or_an_import_are_not_blind(project, weights_f
 def test_a_split_with_nothing_to_score_is_refused(project, weights_file, split, reason):
     with pytest.raises(ThermdataError, match=reason):
         score(project, split=split)
+
+
+@pytest.mark.parametrize(
+    ("change", "outdated"),
+    [
+        (lambda project: add_proposals(project, [3], predicted(standing(100))), False),
+        (lambda project: label(project, 1, standing(300)), False),
+        (lambda project: label(project, 3, standing(300)), True),
+        (lambda project: label(project, 3, action=Action.EXCLUDE), True),
+        (lambda project: project.frames.set_splits([2], "test"), True),
+        (lambda project: project.frames.set_image(project.frames[3], "another.jpg", None), True),
+        (lambda project: project.remove_recording(2), True),
+    ],
+)
+def test_a_kept_report_knows_when_its_frames_have_changed(project, weights_file, change, outdated):
+    label(project, 3, standing(100))
+    score(project)
+    change(project)
+    report = latest_report(project)
+    assert report.outdated == outdated
+    assert [row["frame"] for row in report.figures["by_frame"]] == [frame.id for frame in project.frames.each([3])]
+
+
+def test_the_figures_are_those_of_yolo_predict_and_cocoeval(project, shared, weights, tmp_path):
+    from thermdata.propose import ultralytics_setup  # noqa: F401, I001
+    from ultralytics import YOLO
+
+    photos = shared / "data/coco-people"
+    coco = json.loads((photos / "person_keypoints.json").read_text())
+    coco["images"] = [one for one in coco["images"] if (one["width"], one["height"]) == (640, 480)][:6]
+    kept = {one["id"] for one in coco["images"]}
+    coco["annotations"] = [one for one in coco["annotations"] if one["image_id"] in kept]
+    (tmp_path / "person_keypoints_test.json").write_text(json.dumps(coco))
+    import_labels(project, tmp_path / "person_keypoints_test.json", images=photos / "images")
+    ours = score(project, weights=weights)
+
+    export_labels(project, tmp_path / "out")
+    truth, yolo, results = COCO(tmp_path / "out/annotations/person_keypoints_test.json"), YOLO(weights), []
+    frames, model = {frame.source: frame for frame in project.frames.find()}, find_model(project, weights)[0]
+    for image in truth.dataset["images"]:
+        [found] = yolo.predict(photos / "images" / image["source"], conf=0.001, device="cpu", verbose=False)
+        for joints, confidence in zip(found.keypoints.data, found.boxes.conf.tolist(), strict=True):
+            results.append(
+                {"image_id": image["id"], "category_id": 1, "score": confidence, "keypoints": joints.ravel().tolist()}
+            )
+        stored = project.scores.predictions(model.id, frames[image["source"]].id).confident()
+        assert stored.joints == pytest.approx(found.keypoints.data[: len(stored), :, :2].numpy(), abs=0.02)
+    theirs = COCOeval(truth, truth.loadRes(results), "keypoints")
+    for step in (theirs.evaluate, theirs.accumulate, theirs.summarize):
+        step()
+    assert 0.2 < ours.map50_95 == pytest.approx(theirs.stats[0], abs=1e-6)
+
+
+@pytest.mark.parametrize("occasion", ["afresh", "a new frame", "a comparison"])
+def test_an_earlier_releases_predictions_are_marked_and_never_mixed_with_new_ones(tmp_path, occasion):
+    project = Project.open(shutil.copytree(Path(__file__).parents[2] / "store/format-1", tmp_path / "stored"))
+    model, _ = find_model(project, "run-1")
+    before = score(project, weights="run-1")
+    assert before.rounded
+    assert "earlier release" in str(before)
+    if occasion == "a new frame":
+        label(
+            project, add_recording(project, "new", 1, split="train", size=(128, 102))[0], standing(60, top=5, height=90)
+        )
+    elif occasion == "a comparison":
+        compare(project, ["run-1", "run-1"])
+    assert not score(project, weights="run-1", afresh=occasion == "afresh").rounded
+    assert project.scores.unscored(model.id) == 0
+
+
+def test_a_label_that_began_from_the_labelling_model_is_assisted_for_every_model(project, weights_file):
+    labelling = add_proposals(project, [3], predicted(standing(100)), "labelling model 1")
+    project._database.write("UPDATE models SET labelling = 1, weights = NULL WHERE id = ?", [labelling.id])
+    label(project, 3)
+    result = score(project)
+    assert (result.model, list(result.by_basis), len(result.notes)) == ("model.pt", ["assisted"], 1)

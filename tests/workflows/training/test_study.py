@@ -10,8 +10,10 @@ import pytest
 from harness.projects import add_simulated, label, standing
 from harness.serving import eventually
 from thermdata import Project, ThermdataError, adopt, compare, export_model, propose_people, score, status, study
+from thermdata.support.progress import silent
 from thermdata.train.files import read_history
-from thermdata.workflows.training.planning import studies
+from thermdata.train.study.recipe import Recipe
+from thermdata.workflows.training.planning import plan_study, studies
 
 NAUGHTY = "<b>$x_1&.pt"
 
@@ -136,6 +138,16 @@ def test_a_leak_is_refused_with_its_remedy(tmp_path):
     with pytest.raises(ThermdataError, match=r"is a copy of frame 0 of simulated-0.mp4 \(train\).*thermdata split"):
         study(project, {"models": ["yolov8n-pose.yaml"]})
     assert (studies(project), status(project).runs) == ([], {})
+
+
+def test_a_study_is_planned_anew_for_other_pixels_and_after_a_removal(tmp_path):
+    project, recipe = simulated(tmp_path), Recipe.of({"models": ["yolov8n-pose.yaml"]})
+    first, same = (plan_study(project, recipe, silent) for _ in range(2))
+    assert first.created == same.created
+    project.frames.set_image(project.frames[1], project.frames[2].image, None)
+    assert plan_study(project, recipe, silent).snapshot != first.snapshot
+    project.remove_recording(project.recordings.named("simulated-5").id)
+    assert plan_study(project, recipe, silent).frames["test"] == 4
 
 
 def test_each_split_needs_labels(project):

@@ -30,9 +30,9 @@ class Yolo:
 
     name = "YOLO"
 
-    def __init__(self, weights: Path | Runtime) -> None:
-        """`weights` is a checkpoint, or a runtime that holds one."""
-        self._runtime = runtime = _fastest_runtime(weights) if isinstance(weights, Path) else weights
+    def __init__(self, weights: Path | Runtime, *, exact: bool = False) -> None:
+        """`weights` is a checkpoint, or a runtime that holds one. `exact` forgoes bfloat16, which moves scores."""
+        self._runtime = runtime = _fastest_runtime(weights, exact) if isinstance(weights, Path) else weights
         self.device, self.image_size = runtime.device, runtime.layout.image_size
         self.cheap_crops = not runtime.on_gpu  # There, a batch of whole frames costs less than working out the crops.
 
@@ -48,7 +48,7 @@ class Yolo:
             yield cut_to(view.undo(non_max_suppression(cells, min_score) if boxes is None else cells), size)
 
 
-def _fastest_runtime(weights: Path) -> Runtime:
+def _fastest_runtime(weights: Path, exact: bool) -> Runtime:
     if not weights.is_file():
         raise ThermdataError(f"There is no file {weights}. Give the path of a pose checkpoint.")
     if cuda_devices() or (platform.system(), platform.machine()) == ("Darwin", "arm64"):
@@ -58,7 +58,7 @@ def _fastest_runtime(weights: Path) -> Runtime:
             return TorchRuntime(weights, gpu)
     from thermdata.propose.yolo.openvino_runtime import OpenVinoRuntime
 
-    return OpenVinoRuntime(weights)
+    return OpenVinoRuntime(weights, "f32" if exact else None)
 
 
 def cuda_devices() -> int:

@@ -27,6 +27,7 @@ CREATE TABLE predictions (
     model_id INTEGER NOT NULL REFERENCES models,
     frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
     predictions BLOB NOT NULL,
+    rounded INTEGER NOT NULL DEFAULT 1, -- 1 for those that format 1 left, which may have been made in bfloat16
     UNIQUE (frame_id, model_id)
 );
 CREATE TRIGGER frame_predicted AFTER INSERT ON predictions BEGIN

@@ -13,8 +13,13 @@ CREATE TABLE run_frames (
     split TEXT NOT NULL,
     sha256 TEXT NOT NULL,
     frame_index INTEGER NOT NULL,
+    former_group TEXT, -- of its recording, once that has been removed
     PRIMARY KEY (run, frame_id)
 ) WITHOUT ROWID;
+CREATE TRIGGER trained_recording_removed BEFORE DELETE ON recordings BEGIN
+    UPDATE run_frames SET former_group = old.group_name
+    WHERE sha256 IN (SELECT sha256 FROM sources WHERE recording_id = old.id);
+END;
 
 CREATE TABLE reports (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

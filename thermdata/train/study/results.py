@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from thermdata.curate.intervals import FEWEST_GROUPS, Estimate, estimate, resampled_mean, units_of
-from thermdata.curate.precision import Precision
+from thermdata.curate.precision import Precision, clipped
 from thermdata.curate.scores import FrameScore, score_frame
 from thermdata.curate.slices import slice_people
 from thermdata.pose import Floats, Predictions
@@ -45,7 +45,7 @@ class Results:
         self.plan = plan
         self.examples = read_snapshot(plan.folder, "test")
         # Predictions are stored in the snapshot's order, and stretches are cut in the order of time.
-        order = np.argsort([example.about["frame"] for example in self.examples])
+        order = np.argsort([example.about.get("order", example.about["frame"]) for example in self.examples])
         self._frame_units = np.empty(len(order), np.intp)
         self._frame_units[order] = units_of([self.examples[row].about["group"] for row in order])
         self._units = np.repeat(self._frame_units, [len(example.people) for example in self.examples])
@@ -123,7 +123,10 @@ class Results:
             arrays = dict(stored)
         spans = pairwise(accumulate(arrays.pop("counts"), initial=0))
         everyone = Predictions(**arrays)
-        pairs = [(one.people, everyone[start:stop]) for one, (start, stop) in zip(self.examples, spans, strict=True)]
+        pairs = [
+            (one.people, clipped(everyone[start:stop], one.width, one.height))
+            for one, (start, stop) in zip(self.examples, spans, strict=True)
+        ]
         scores, precision = [score_frame(*pair) for pair in pairs], Precision(pairs)
         similarity = np.concatenate([score.similarity for score in scores])
         figures = {

@@ -21,6 +21,7 @@ from thermdata.web.widgets import (
 )
 from thermdata.workflows import sample
 from thermdata.workflows.background import jobs
+from thermdata.workflows.scoring.reports import latest_report
 from thermdata.workflows.upkeep.status import Status, status
 
 _ENOUGH_TO_TRAIN = 50
@@ -102,14 +103,16 @@ def _improved(record: dict[str, object]) -> bool:
 
 
 def _steps(project: Project, standing: Status, upcoming: str) -> None:
-    report = next(iter(project.scores.reports().values()), None)
+    report, scored = latest_report(project), "OKS and mAP"
+    if report:
+        scored = "Labels have changed" if report.outdated else f"OKS {figure(report.figures['oks'])}"
     runs = sum(state == "finished" for state in standing.runs.values())
     frames = standing.frames
     steps = [
         Step("ingest", "Ingest", count(frames, "frame") if frames else "Videos and stills", frames > 0),
         Step("propose", "Propose", _of(standing.proposed, frames, "Boxes and joints"), standing.proposed >= frames > 0),
         Step("annotate", "Correct", _of(standing.labelled, frames, "In the editor"), frames > 0 and not standing.to_do),
-        Step("score", "Score", f"OKS {figure(report['oks'])}" if report else "OKS and mAP", report is not None),
+        Step("score", "Score", scored, report is not None),
         Step("browse", "Browse", "Failures in FiftyOne", job_panel.last_job(project, "browse") is not None),
         Step("train", "Retrain", count(runs, "run") if runs else "With your loss", runs > 0),
     ]

@@ -6,12 +6,13 @@ import streamlit as st
 
 from thermdata.curate.scores import Basis
 from thermdata.curate.splits import SPLITS
-from thermdata.store import LABELLED
+from thermdata.store import LABELLED, Project
 from thermdata.support.words import count, figure
 from thermdata.web import job_panel, served
 from thermdata.web.charts import joint_chart
 from thermdata.web.widgets import choose_weights, first_do, frame_table, go_button, heading, metrics, notice
-from thermdata.workflows.scoring.score import default_scored
+from thermdata.workflows.scoring.reports import KeptReport, kept_reports
+from thermdata.workflows.scoring.score import ROUNDED, default_scored
 
 _FIGURES = {"OKS": "oks", "Body OKS": "body_oks", "mAP50-95": "map50_95"}
 _BASES = {
@@ -19,7 +20,8 @@ _BASES = {
     Basis.UNKNOWN: "Not known how they were made",
     Basis.IMPORTED: "Imported",
     Basis.OTHER_MODEL: "Began as another model's proposal",
-    Basis.ASSISTED: "Began as this model's proposal",
+    Basis.ASSISTED: "Began from this model or the labelling model",
+    Basis.LEAKED: "The footage is on both sides of a split",
     Basis.TRAINED_NEARBY: "The model trained on the same footage",
     Basis.TRAINED_ON: "The model trained on them",
 }
@@ -38,15 +40,31 @@ def show() -> None:
     if scoring:
         job_panel.start(project, "score", weights=weights, split=split)
     job_panel.show_unless_done(project, "score")
-    if reports := list(project.scores.reports().values()):
+    if reports := kept_reports(project):
         if len(reports) > 1:
             st.dataframe([_summary(report) for report in reports])
-        _report(reports[0])
+        if reports[0].outdated or reports[0].figures.get("rounded"):
+            _outdated(project, reports[0])
+        _report(reports[0].figures)
 
 
-def _summary(report: dict[str, Any]) -> dict[str, str]:
-    scores = {name: figure(report[key]) for name, key in _FIGURES.items()}
-    return {"Model": report["model"], "Frames": f"{report['frames']:,} ({report['split']})", **scores}
+def _summary(report: KeptReport) -> dict[str, str]:
+    figures = report.figures
+    return {
+        "Model": figures["model"],
+        "Frames": f"{figures['frames']:,} ({figures['split']})",
+        **{name: figure(figures[key]) for name, key in _FIGURES.items()},
+        "Labels": "changed since" if report.outdated else "as they are now",
+    }
+
+
+def _outdated(project: Project, report: KeptReport) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        changed = "The labels or frames have changed since, so the figures below are out of date."
+        notice(changed if report.outdated else ROUNDED, "caution")
+        if report.model.weights and st.button("Bring them up to date", disabled=job_panel.is_running(project, "score")):
+            afresh = project.scores.has_rounded(report.model.id)
+            job_panel.start(project, "score", weights=report.model.weights, split=report.split, afresh=afresh)
 
 
 def _report(report: dict[str, Any]) -> None:

@@ -1,26 +1,35 @@
 """Models side by side on identical frames, and making one the project's proposer."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from thermdata.curate.intervals import LEVEL, estimate, resampled_mean, units_of
+from thermdata.curate.leaks import Leaks
+from thermdata.curate.memory import HELD_OUT, all_leaks
 from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import LEARNT, Basis, mean, penalised_oks
+from thermdata.curate.splits import WEAKER_SPLIT, divided_groups
 from thermdata.pose.oks import known_mean
 from thermdata.propose import WeightsUnavailableError
 from thermdata.propose.model import PoseModel
-from thermdata.store import LABELLED, Project, Revision
+from thermdata.store import LABELLED, Model, Project, Revision
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count, figure
-from thermdata.workflows.proposing.models import PROPOSER, Weights, find_any_model, find_model
-from thermdata.workflows.scoring.score import default_scored, predict_for_scoring
-
-
-class NothingToCompareError(ThermdataError):
-    """No labelled frame is new to all the models."""
+from thermdata.workflows.proposing.models import (
+    PROPOSER,
+    Weights,
+    default_start,
+    default_weights,
+    find_any_model,
+    find_model,
+    weights_of,
+)
+from thermdata.workflows.scoring.score import predict_for_scoring
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,8 @@ class Adoption:
     comparison: Comparison | None
     problems: list[str]
     """Why it wasn't adopted."""
+    proposer: str
+    """The weights that stand: these, or those that they were held against."""
 
     def __str__(self) -> str:
         done = [f"{self.model} is now the project's proposer."] * self.adopted
@@ -71,7 +82,7 @@ def compare(
     project: Project,
     models: Sequence[Weights | PoseModel],
     *,
-    splits: Sequence[str] = ("test", "val"),
+    splits: Sequence[str] = HELD_OUT,
     progress: Progress = silent,
 ) -> Comparison:
     """Score each model against the first, on the first of `splits` with done frames that none of them trained on."""
@@ -79,11 +90,14 @@ def compare(
         raise ThermdataError("Name two models or more to compare.")
     progress("Finding the weights", 0, 0)
     found = [find_any_model(project, weights) for weights in models]
-    scorers = [Scorer(project, model) for model, _ in found]
-    split, labels = _unseen(project, scorers, splits)
+    leaks = all_leaks(project)
+    scorers = [Scorer(project, model, leaks) for model, _ in found]
+    split, labels, notes = _unseen(project, scorers, splits, leaks)
     frames = [project.frames[label.frame_id] for label in labels]
     units = np.repeat(units_of([frame.group for frame in frames]), [len(label.people) for label in labels])
-    standings, first, notes = [], None, []
+    if set(divided_groups(project)) & {frame.group for frame in frames}:
+        notes.append(WEAKER_SPLIT)
+    standings, first = [], None
     for scorer, (model, source) in zip(scorers, found, strict=True):
         predict_for_scoring(project, model, source, frames, progress)
         scores = [score for label in labels if (score := scorer.score(label))]
@@ -94,41 +108,96 @@ def compare(
         figures = mean(oks), false, penalised_oks(scores)
         standings.append(Standing(model.name, *figures, change.value, change.low, change.high, change.verdict))
         if assisted := sum(scorer.basis(label) is Basis.ASSISTED for label in labels):
-            notes.append(f"The labels of {count(assisted, 'frame')} began from {model.name}, which flatters it.")
+            labelled = f"The labels of {count(assisted, 'frame')}"
+            notes.append(f"{labelled} began from {model.name} or the labelling model, which flatters it.")
     return Comparison(split, len(frames), standings, notes)
 
 
-def adopt(project: Project, weights: Weights, *, force: bool = False, progress: Progress = silent) -> Adoption:
+def adopt(
+    project: Project,
+    weights: Weights = None,
+    *,
+    force: bool = False,
+    pretrained: bool = False,
+    progress: Progress = silent,
+) -> Adoption:
     """Make a model the one that proposes by default, unless it does worse than the present one.
 
-    They are compared on val where that has labels, so that test stays out of the choice. `force` adopts it anyway.
+    They are compared on val alone, so that test stays out of the choice. `force` adopts it anyway. With `pretrained`
+    in place of `weights`, the project goes back to its pretrained model.
     """
+    if pretrained == bool(weights):
+        raise ThermdataError("Name a model to adopt, or ask for the pretrained one, but not both.")
+    if pretrained:
+        project.set(PROPOSER, "")
+        if (name := pretrained_model(project)) != default_weights(project):
+            project.set(PROPOSER, name)
+        return Adoption(Path(name).name, True, None, [], name)
     model, _ = find_model(project, weights)
-    comparison, problems = None, []
+    comparison, problems, present = None, [], _rival(project, model)
     try:
-        comparison = compare(project, [present_proposer(project), weights], splits=("val", "test"), progress=progress)
-        present, new = comparison.models
-        if new.penalised_oks < present.penalised_oks:
-            problems = [f"{new.model} does worse than {present.model}, the present proposer."]
-    except WeightsUnavailableError:
-        pass  # Any model is better than none.
-    except NothingToCompareError as error:
+        if present and find_model(project, present)[0].id != model.id:
+            comparison = compare(project, [present, weights], splits=["val"], progress=progress)
+            old, new = comparison.models
+            if new.penalised_oks < old.penalised_oks:
+                problems = [f"{new.model} does worse than {old.model}, the present proposer."]
+    except ThermdataError as error:
         problems = [str(error)]
-    if adopted := force or not problems:
-        project.set(PROPOSER, model.weights or str(weights))
-    return Adoption(model.name, adopted, comparison, [] if adopted else [*problems, "It was not adopted."])
+    if present and problems and not force:
+        return Adoption(model.name, False, comparison, [*problems, "It was not adopted."], present)
+    handle = str(weights) if project.runs.get(str(weights)) else model.weights or str(weights)
+    project.set(PROPOSER, handle)
+    return Adoption(model.name, True, comparison, [], handle)
 
 
-def present_proposer(project: Project) -> str:
-    return project.setting(PROPOSER) or default_scored(project)
+def present_proposer(project: Project, besides: Model | None = None) -> str:
+    """The adopted model, or else the pretrained one. Proposing with a model doesn't adopt it."""
+    return project.setting(PROPOSER) or pretrained_model(project, besides)
 
 
-def _unseen(project: Project, scorers: Sequence[Scorer], splits: Sequence[str]) -> tuple[str, list[Revision]]:
+def pretrained_model(project: Project, besides: Model | None = None) -> str:
+    """Of the models not trained here, the last to propose; else THERMDATA_WEIGHTS, a run's start, or the default."""
+    runs = project.runs.all()
+    outside = {model.id for model in project.models.all() if model.weights and model != besides}
+    outside -= {run.model_id for run in runs}
+
+    def first_at_hand(model_ids: Iterable[int | None]) -> str | None:
+        models = (project.models[one] for one in dict.fromkeys(model_ids) if one and one in outside)
+        return next((model.weights for model in models if weights_of(project, model)), None)
+
+    return (
+        first_at_hand([project.proposals.last_model_id(among=outside)])
+        or os.environ.get("THERMDATA_WEIGHTS")
+        or first_at_hand(run.record.get("start_model_id") for run in runs)
+        or default_start(project)
+    )
+
+
+def _rival(project: Project, model: Model) -> str | None:
+    """The present proposer. Where that can't be fetched, the last other model that proposed, if there is one."""
+    present = present_proposer(project, besides=model)
+    try:
+        find_model(project, present)
+    except WeightsUnavailableError:
+        last = project.proposals.last_model_id(among=[m.id for m in project.models.all() if m.weights and m != model])
+        return project.models[last].weights if last else None
+    except ThermdataError:
+        pass  # Its file is gone, which comparing will say.
+    return present
+
+
+def _unseen(
+    project: Project, scorers: Sequence[Scorer], splits: Sequence[str], leaks: Leaks
+) -> tuple[str, list[Revision], list[str]]:
+    """The first split with people who are held out from all the models, its held-out labels, and notes on the rest."""
     for split in splits:
-        labels = (project.labels[frame.accepted_id or 0] for frame in project.frames.find(states=LABELLED, split=split))
+        labels = [project.labels[frame.accepted_id or 0] for frame in project.frames.find(states=LABELLED, split=split)]
         unseen = [label for label in labels if not any(scorer.basis(label) in LEARNT for scorer in scorers)]
         if any(label.people.posed.any() for label in unseen):
-            return split, unseen
-    raise NothingToCompareError(
-        f"No done frame in {' or '.join(splits)} is new to all of these models, so they can't be compared. Label some."
+            left_out = count(len(labels) - len(unseen), f"{split} frame")
+            note = f"Left out {left_out}, as not held out: they leak, or one of the models trained on or near them."
+            return split, unseen, [note] * (len(unseen) < len(labels)) + [str(leaks)] * bool(leaks)
+    raise ThermdataError(
+        f"No done frame in {' or '.join(splits)} is new to all of these models, so they can't be compared. "
+        + (str(leaks) or "Label some.")
     )

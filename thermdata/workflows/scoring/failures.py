@@ -63,11 +63,12 @@ def failures(project: Project, *, model: str | None = None) -> Failures:
         raise ThermdataError(f"{name} hasn't been scored on any labelled person. Label some, and score it again.")
     bases = set(slices[0].by_basis)
     notes = {
-        "The model trained on or near all of these frames, so every figure flatters it.": bases <= LEARNT,
-        "OKS leaves out the frames that the model trained on or near. Score it out of fold to judge those too.": (
+        "None of these frames is held out from the model, so every figure flatters it.": bases <= LEARNT,
+        "OKS leaves out the frames that aren't held out. Score the model out of fold to judge those too.": (
             bases & LEARNT and bases - LEARNT
         ),
-        "Labels that began as this model's proposals flatter it; blind labels don't.": Basis.ASSISTED in bases,
+        "Labels that began from this model or the labelling model flatter it; blind labels don't.": Basis.ASSISTED
+        in bases,
     }
     if unscored := project.scores.unscored(scored[name].id):
         notes[f"Done frames that it isn't scored on yet: {unscored:,}."] = True

@@ -2,32 +2,39 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from thermdata.curate.precision import LOWEST_SCORE, mean_average_precision, ranked
+from thermdata.curate.memory import HELD_OUT, all_leaks
+from thermdata.curate.precision import LOWEST_SCORE, clipped, mean_average_precision, ranked
 from thermdata.curate.scored import Scorer
-from thermdata.curate.scores import CONVENTION, Basis, FrameScore, Summary, score_frame, summarise
+from thermdata.curate.scores import CONVENTION, LEARNT, Basis, FrameScore, Summary, score_frame, summarise
 from thermdata.curate.splits import SPLITS, WEAKER_SPLIT, divided_groups
 from thermdata.media import load_image
 from thermdata.pose import People, Predictions
+from thermdata.propose import Yolo
 from thermdata.propose.model import CheckedModel, PoseModel
 from thermdata.store import LABELLED, Frame, Model, Project
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count, figure
-from thermdata.workflows.proposing.models import Weights, default_weights, find_any_model, load
+from thermdata.workflows.proposing.models import Weights, default_weights, find_any_model
+from thermdata.workflows.scoring.reports import keep_report
 
 _FLATTERY = {
     Basis.TRAINED_ON: "This model trained on {} of the frames, which flatters it.",
     Basis.TRAINED_NEARBY: "This model trained on the same footage as {} of the frames, which flatters it.",
-    Basis.ASSISTED: "The labels of {} of the frames began as this model's proposals, which flatters it.",
+    Basis.LEAKED: "The footage of {} of the frames is on both sides of a split, which flatters what is trained here.",
+    Basis.ASSISTED: "The labels of {} of the frames began from this model or the labelling model, which flatters it.",
     Basis.OTHER_MODEL: "The labels of {} of the frames began as another model's proposals, which favours that model.",
 }
-_WORST_KEPT = 100
+ROUNDED = (
+    "These predictions were kept by an earlier release, whose coarser arithmetic could move mAP by 0.01. "
+    "`thermdata score --afresh` makes them again."
+)
 _STORED_TOGETHER = 32
 
 
@@ -47,6 +54,8 @@ class Scores(Summary):
     by_frame: list[dict[str, Any]]
     """Each frame's and person's figures, the worst frame first."""
     convention: str = CONVENTION
+    rounded: bool = False
+    """Whether all the predictions are those that an earlier release kept."""
 
     def __str__(self) -> str:
         where = "frame" if self.split == "all" else f"{self.split} frame"
@@ -54,7 +63,7 @@ class Scores(Summary):
             f"{self.model} on {count(self.frames, where)} with {count(self.people, 'person', 'people')}: "
             f"OKS {figure(self.oks)}, body OKS {figure(self.body_oks)}, mAP50-95 {figure(self.map50_95)}."
         )
-        return "\n".join([headline, *self.notes])
+        return "\n".join([headline, *self.notes, *[ROUNDED] * self.rounded])
 
 
 class _Scored(NamedTuple):
@@ -66,12 +75,19 @@ class _Scored(NamedTuple):
 
 
 def score(
-    project: Project, *, weights: Weights | PoseModel = None, split: str | None = None, progress: Progress = silent
+    project: Project,
+    *,
+    weights: Weights | PoseModel = None,
+    split: str | None = None,
+    afresh: bool = False,
+    progress: Progress = silent,
 ) -> Scores:
     """Score a model, by default the one that proposed last, on the done frames of a split or of `all`.
 
     With no split named, every done frame is scored for browsing, and the figures are those of the test split; while
-    that has no labelled people, of val; failing that, of all frames.
+    that has no labelled people, of val; failing that, of all frames. The figures of test and val leave out
+    the frames that aren't held out: those that the model trained on or near, and those that leak. `afresh` makes
+    the kept predictions again.
     """
     if split not in (None, "all", *SPLITS):
         raise ThermdataError(f"There is no split {split!r}. Choose {', '.join(SPLITS)} or all.")
@@ -81,7 +97,9 @@ def score(
         raise ThermdataError(f"No frame in {where} is done, so there is nothing to score. Accept or import labels.")
     progress("Finding the weights", 0, 0)
     model, source = find_any_model(project, default_scored(project) if weights in (None, "") else weights)
-    predict_for_scoring(project, model, source, frames, progress)
+    # With nothing new to predict, an upgraded project's figures stay those that it had.
+    if afresh or not isinstance(source, Path) or {f.id for f in frames} - project.scores.predicted_frames(model.id):
+        predict_for_scoring(project, model, source, frames, progress, afresh=afresh)
     progress("Scoring", 0, 0)
     result = report(project, model, frames, split)
     if weights is None and (last := project.proposals.last_model_id()) and not project.models[last].weights:
@@ -90,46 +108,76 @@ def score(
 
 
 def predict_for_scoring(
-    project: Project, model: Model, source: Path | CheckedModel, frames: Sequence[Frame], progress: Progress
+    project: Project,
+    model: Model,
+    source: Path | CheckedModel,
+    frames: Sequence[Frame],
+    progress: Progress,
+    *,
+    afresh: bool = False,
 ) -> None:
-    """Store a model's own predictions, one full pass each, on those of the frames that lack them.
+    """Store a model's own predictions on those of the frames that lack them. A checkpoint's equal `YOLO.predict`'s.
 
-    A `PoseModel` may have changed under its name, so all that it predicted before is predicted again, and replaced in
-    one transaction.
+    A model's predictions are all made one way, so those of an earlier release are made again. So are those of a
+    `PoseModel`, which may have changed under its name; they are replaced in one transaction.
     """
-    known = project.scores.predicted_frames(model.id)
+    known, is_object = project.scores.predicted_frames(model.id), isinstance(source, CheckedModel)
     frames = [frame for frame in frames if frame.id not in known]
-    if is_object := isinstance(source, CheckedModel):
-        frames += map(project.frames.__getitem__, sorted(known))
+    if again := afresh or is_object or project.scores.has_rounded(model.id):
+        frames += project.frames.each(sorted(known))
     if not frames:
         return
     progress("Preparing the model", 0, 0)
-    predictor, unstored = load(source), []
+    predictor, unstored = Yolo(source, exact=True) if isinstance(source, Path) else source, []
+    if again and not is_object:
+        project.scores.forget_predictions(model.id)
     found = predictor.predict((load_image(project.frames.path(f.image)) for f in frames), min_score=LOWEST_SCORE)
     for done, frame in enumerate(frames):
         progress(f"Finding people on {predictor.device}", done, len(frames))
-        unstored.append((frame.id, ranked(next(found))))
+        people = ranked(next(found))
+        unstored.append((frame.id, people if is_object else clipped(people, frame.width, frame.height)))
         if frame is frames[-1] or (len(unstored) == _STORED_TOGETHER and not is_object):
             project.scores.add_predictions(model.id, unstored)
             unstored = []
 
 
-def report(project: Project, model: Model, frames: Sequence[Frame], split: str | None) -> Scores:
+def report(project: Project, model: Model, frames: list[Frame], split: str | None, notes: Sequence[str] = ()) -> Scores:
     """Work out and keep the figures, from the predictions stored for these done frames."""
-    scorer, scored = Scorer(project, model), []
+    leaks = all_leaks(project)
+    scorer, scored = Scorer(project, model, leaks), []
     for frame in frames:
-        label = project.labels[frame.accepted_id or 0]
-        found = project.scores.predictions(model.id, frame.id) or Predictions.of()
-        scored.append(_Scored(frame, label.people, found, scorer.basis(label), score_frame(label.people, found)))
+        if (found := project.scores.predictions(model.id, frame.id)) is not None:
+            label = project.labels[frame.accepted_id or 0]
+            scored.append(_Scored(frame, label.people, found, scorer.basis(label), score_frame(label.people, found)))
     peopled = {one.frame.split for one in scored if one.label.posed.any()}
-    shown = split or next((held_out for held_out in ("test", "val") if held_out in peopled), "all")
-    notes = [] if split or shown == "test" else ["The test split has no labelled people yet."]
+    fair = {one.frame.split for one in scored if one.label.posed.any() and one.basis not in LEARNT}
+    shown, notes = split or next((held_out for held_out in HELD_OUT if held_out in fair), "all"), list(notes)
+    if not split and shown != "test":
+        notes.append(f"The test split has no labelled people {'who are held out' if 'test' in peopled else 'yet'}.")
     scored = [one for one in scored if shown in ("all", one.frame.split)]
-    if shown in ("val", "test") and set(divided_groups(project)) & {one.frame.group for one in scored}:
+    if shown in HELD_OUT and (learnt := sum(one.basis in LEARNT for one in scored)):
+        scored = [one for one in scored if one.basis not in LEARNT]
+        why = f"leak, or {model.name} trained on or near them"
+        notes.append(f"Left out {count(learnt, f'{shown} frame')}, as not held out: they {why}.")
+        if not scored:
+            raise ThermdataError(f"No done frame of the {shown} split is held out: they {why}. {leaks}".strip())
+    if shown in HELD_OUT and set(divided_groups(project)) & {one.frame.group for one in scored}:
         notes.append(WEAKER_SPLIT)
-    result = _figures(model.name, shown, scored, notes)
-    project.scores.set_report(model.id, {**vars(result), "by_frame": result.by_frame[:_WORST_KEPT]})
+    result = _figures(model.name, shown, scored, notes + [str(leaks)] * bool(leaks))
+    result = replace(result, rounded=project.scores.has_rounded(model.id))
+    keep_report(project, model, vars(result), split, frames)
     return result
+
+
+def oks_beside(project: Project, weights: Weights, scores: Scores, progress: Progress) -> float | None:
+    """Another model's OKS on just the frames of these scores."""
+    model, source = find_any_model(project, weights)
+    frames = list(project.frames.each([row["frame"] for row in scores.by_frame]))
+    frames = [frame for frame in frames if frame.state in LABELLED]
+    predict_for_scoring(project, model, source, frames, progress)
+    scorer = Scorer(project, model)
+    found = [one.similarity for frame in frames if (one := scorer.score(project.labels[frame.accepted_id or 0]))]
+    return summarise(np.concatenate(found)).oks if found else None
 
 
 def default_scored(project: Project) -> str:

@@ -7,14 +7,17 @@ from collections.abc import Sequence
 from itertools import count as numbers
 
 from thermdata.curate.leaks import find_leaks
+from thermdata.curate.memory import Memory
 from thermdata.curate.scored import beginnings
 from thermdata.curate.splits import SPLITS, WEAKER_SPLIT, divided
 from thermdata.store import LABELLED, Frame, Project
 from thermdata.store.runs import labels_of
 from thermdata.support.errors import ThermdataError
+from thermdata.support.files import keep
 from thermdata.support.progress import Progress
 from thermdata.support.words import count
 from thermdata.train import write_snapshot
+from thermdata.train.snapshot import snapshot_hash
 from thermdata.train.study.plan import PLAN, REPORT, Plan
 from thermdata.train.study.recipe import Recipe
 from thermdata.workflows.exchange.export import labelled_images
@@ -41,8 +44,11 @@ def plan_study(project: Project, recipe: Recipe, progress: Progress) -> Plan:
     progress("Finding the weights", 0, 0)
     found = {model: find_start(project, model) for model in recipe.models}
     starts = {name: (start.name, start.model_id) for name, start in found.items()}
-    now = [labels_of(frames), starts]  # Compared as JSON, which is how a plan is stored.
-    if last and json.dumps([last.labels, last.starts], sort_keys=True) == json.dumps(now, sort_keys=True):
+    images = labelled_images(project, frames)
+    now = [labels_of(frames), starts, snapshot_hash(images, SPLITS)]  # Compared as JSON, which is how a plan is stored.
+    if last and json.dumps([last.labels, last.starts, last.snapshot], sort_keys=True) == json.dumps(
+        now, sort_keys=True
+    ):
         return last
     progress("Checking the splits", 0, 0)
     _check_splits(project, frames)
@@ -51,17 +57,18 @@ def plan_study(project: Project, recipe: Recipe, progress: Progress) -> Plan:
     progress("Taking a snapshot of the labels", 0, 0)
     folder = last.folder if last and not begun else project.folder / "studies" / _free_name(project, recipe.name)
     shutil.rmtree(folder, ignore_errors=True)  # Of a study that was only estimated, or killed in its snapshot.
-    began = zip(frames, beginnings(project, frames), strict=True)
-    about = [{"frame": f.id, "group": f.group, "activity": f.activity, "began": start} for f, start in began]
-    snapshot = write_snapshot(folder, labelled_images(project, frames), SPLITS, about)
+    about = [
+        {"frame": frame.id, "order": order, "group": frame.group, "activity": frame.activity, "began": start}
+        for order, (frame, start) in enumerate(zip(frames, beginnings(project, frames), strict=True))
+    ]
+    snapshot = write_snapshot(folder, images, SPLITS, about)
     notes = [WEAKER_SPLIT] if divided((frame.group, frame.split) for frame in frames) else []
     plan = Plan(
         folder, project.runs.folder, recipe.model_dump(), time.time(), starts, snapshot, labels_of(frames), notes
     )
     for start in found.values():
         if start.model_id and start.file:
-            plan.start_file(start.model_id).parent.mkdir(exist_ok=True)
-            shutil.copyfile(start.file, plan.start_file(start.model_id))
+            keep(start.file, plan.start_file(start.model_id))
     plan.save()
     return plan
 
@@ -82,10 +89,12 @@ def _check_splits(project: Project, frames: Sequence[Frame]) -> None:
 
 
 def _check_start(project: Project, frames: Sequence[Frame], name: str, model_id: int | None) -> None:
-    learnt = project.runs.trained_on(model_id) if model_id else set()
-    if seen := sum(frame.id in learnt and frame.split != "train" for frame in frames):
+    if model_id is None:
+        return
+    memory = Memory(project, model_id)
+    if seen := sum(frame.split != "train" and memory.basis(frame.id) is not None for frame in frames):
         raise ThermdataError(
-            f"{name} trained on {count(seen, 'frame')} that are now in val or test, so scores would measure memory. "
+            f"{name} trained on or near {count(seen, 'frame')} of val or test, so scores would measure memory. "
             "Start from pretrained weights."
         )
 

@@ -7,7 +7,7 @@ from thermdata.store import Project
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.workflows.proposing.propose import Proposed, propose_people
-from thermdata.workflows.scoring.compare import Adoption, adopt, present_proposer
+from thermdata.workflows.scoring.compare import Adoption, adopt
 from thermdata.workflows.scoring.flip import measure_uncertainty
 from thermdata.workflows.scoring.select import Selected, select
 from thermdata.workflows.training.train import Retrained, retrain
@@ -29,14 +29,15 @@ class Round:
 def active_round(project: Project, *, count: int = 100, progress: Progress = silent, **settings: Any) -> Round:
     """Retrain and score, adopt the run if it is better, propose again, and queue the `count` frames to label next.
 
-    `settings` are those of `retrain`. After an interruption it goes on where it was: a run that has finished on these
-    very labels isn't trained again.
+    `settings` are those of `retrain`. After an interruption it goes on where it was: a run on these very labels and
+    pixels, or with the same `key`, isn't trained again.
     """
     if count < 1:
         raise ThermdataError(f"Can't select {count} frames. Ask for 1 or more.")
     run = retrain(project, **settings, again=False, progress=progress)
     adoption = adopt(project, run.name, progress=progress)
-    proposed = propose_people(project, weights=present_proposer(project), progress=progress)
+    weights = None if project.learning.current() else adoption.proposer  # None is the labelling model.
+    proposed = propose_people(project, weights=weights, progress=progress)
     try:
         measure_uncertainty(project, progress=progress)
         return Round(run, adoption, proposed, select(project, count, progress=progress), [])

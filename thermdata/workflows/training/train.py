@@ -1,26 +1,27 @@
 """Training a model on the done frames, as a run, and scoring it."""
 
-import hashlib
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from itertools import count as numbers
 from pathlib import Path
 from typing import Any
 
+from thermdata.curate.memory import all_leaks
 from thermdata.store import LABELLED, Frame, Project, Run
-from thermdata.store.runs import labels_of
+from thermdata.store.runs import LEAKED, labels_of
 from thermdata.support.errors import ThermdataError
-from thermdata.support.files import sha256
+from thermdata.support.files import keep, sha256
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count, figure
 from thermdata.train import Settings, Trained, fit, write_snapshot
 from thermdata.train.files import START
+from thermdata.train.snapshot import snapshot_hash
 from thermdata.workflows.exchange.export import labelled_images
 from thermdata.workflows.proposing.models import Weights, default_start, find_start
-from thermdata.workflows.scoring.score import Scores, score
+from thermdata.workflows.scoring.score import Scores, oks_beside, score
 
 _DEFAULTS = Settings()
 
@@ -56,14 +57,18 @@ def retrain(
     learning_rate: float | None = None,
     name: str | None = None,
     again: bool = True,
+    key: str | None = None,
     progress: Progress = silent,
 ) -> Retrained:
     """Train on the done frames of the train split, choose the checkpoint on val, and score it.
 
     `model` is what to start from: weights as for proposing, or an architecture such as `yolov8n-pose.yaml` to train
-    from scratch. `imgsz` is 640, or that of the run started from. An unfinished run with the same start, settings and
-    labels is resumed; without `again`, a finished one is used too.
+    from scratch. `imgsz` is 640, or that of the run started from. A run that was stopped goes on, if it has the same
+    start, settings, labels and pixels; without `again`, a complete one is used too. A call that repeats an earlier
+    call's `key` goes on with that very run, whatever has been labelled since.
     """
+    if begun := next((run for run in project.runs.all() if key in run.record.get("keys", [])), None):
+        return resume(project, begun.name, progress=progress)
     start = str(model or default_start(project))
     earlier = project.runs.get(start)
     if imgsz is None:
@@ -74,17 +79,22 @@ def retrain(
         raise ThermdataError("No frame in the train split is done, so there is nothing to train on. Label some first.")
     progress("Finding the weights", 0, 0)
     found = find_start(project, start)
+    progress("Checking the splits", 0, 0)
+    leaked = all_leaks(project).frame_ids
+    frames = [replace(frame, split=LEAKED) if frame.id in leaked else frame for frame in frames]
+    progress("Taking a snapshot of the labels", 0, 0)
     plan = {
         "start": found.name,
         "start_model_id": found.model_id,
         "settings": asdict(settings),
-        "labels": hashlib.sha256(repr([(frame.accepted_id, frame.split) for frame in frames]).encode()).hexdigest(),
+        "snapshot": snapshot_hash(labelled_images(project, frames)),
     }
-    progress("Taking a snapshot of the labels", 0, 0)
+    keys = [key] if key else []
     with project.lock("runs"):
-        usable = (run for run in project.runs.all() if not (run.finished and again) and name in (None, run.name))
-        run = next((run for run in usable if plan.items() <= run.record.items()), None)
-        run = run or _new_run(project, name, plan, frames, found.file)
+        if run := next((run for run in project.runs.all() if _serves(run, plan, name, again)), None):
+            _note(project, run.name, lambda record: {"keys": record.get("keys", []) + keys})
+        else:
+            run = _new_run(project, name, plan | {"keys": keys}, frames, found.file)
     return resume(project, run.name, progress=progress)
 
 
@@ -96,11 +106,13 @@ def resume(project: Project, name: str, *, progress: Progress = silent) -> Retra
         if not run.finished:
             settings = Settings(**run.record["settings"])
             run = finish(project, run, fit(run.folder, start=start_of(run), settings=settings, progress=progress))
-        before = score(project, weights=start_of(run), progress=progress).oks if run.record["start_model_id"] else None
-        scores = score(project, weights=run.name, progress=progress)
+        afresh = project.scores.has_rounded  # The run and its start must be measured the same way.
+        if start_id := run.record["start_model_id"]:  # For the Score page and FiftyOne to show beside the run.
+            score(project, weights=start_of(run), afresh=afresh(start_id), progress=progress)
+        scores = score(project, weights=run.name, afresh=afresh(run.model_id or 0), progress=progress)
+        before = oks_beside(project, start_of(run), scores, progress) if start_id else None
         metrics = {key: getattr(scores, key) for key in ("split", "frames", "oks", "body_oks", "map50_95", "notes")}
-        run = replace(run, record=run.record | {"metrics": metrics, "start_oks": before})
-        project.runs.update(run)
+        run = _note(project, name, lambda _: {"metrics": metrics, "start_oks": before})
     return Retrained(run.name, run.weights, run.record, scores)
 
 
@@ -111,12 +123,28 @@ def start_of(run: Run) -> Path | str:
 
 def finish(project: Project, run: Run, trained: Trained) -> Run:
     """Make a trained run one of the project's models."""
-    record = run.record | trained.details | {"weights": trained.weights.relative_to(run.folder).as_posix()}
+    details = trained.details | {"weights": trained.weights.relative_to(run.folder).as_posix()}
     digest = sha256(trained.weights)
     with project.transaction():
-        run = replace(run, record=record, model_id=project.models.register(run.name, digest, run.name).id)
+        run = _note(project, run.name, lambda _: details)
+        run = replace(run, model_id=project.models.register(run.name, digest, run.name).id)
         project.runs.update(run)
     return run
+
+
+def _note(project: Project, name: str, more: Callable[[dict[str, Any]], dict[str, Any]]) -> Run:
+    """Add to a run's record as it is now, since another process may have changed it."""
+    with project.transaction():
+        [run] = [run for run in project.runs.all() if run.name == name]
+        project.runs.update(run := replace(run, record=run.record | more(run.record)))
+    return run
+
+
+def _serves(run: Run, plan: dict[str, Any], name: str | None, again: bool) -> bool:
+    """Whether this run is the one that is asked for. It is complete only once it has been scored."""
+    complete = "metrics" in run.record
+    own = "study" not in run.record and name in (None, run.name)
+    return own and not (complete and again) and plan.items() <= run.record.items()
 
 
 def _new_run(
@@ -127,13 +155,15 @@ def _new_run(
     if not re.fullmatch(r"\w[\w+-]{0,59}", name):
         raise ThermdataError(f"A run can't be called {name!r}. Use up to 60 letters, digits, _, + and -.")
     if name.lower() in taken:
-        raise ThermdataError(f"There is a run called {name} already. Choose another name.")
+        raise ThermdataError(
+            f"There is a run called {name} already. Choose another name, or go on with it by `--resume {name}`."
+        )
     folder = project.runs.folder / name
     if folder.exists():  # A snapshot that was killed before its run was recorded.
         shutil.move(folder, folder.with_name(f".{name}.{folder.stat().st_mtime_ns}"))
     snapshot = write_snapshot(folder, labelled_images(project, frames))
     if start:
-        shutil.copyfile(start, folder / START)
+        keep(start, folder / START)
     return project.runs.add(name, plan | {"snapshot": snapshot}, labels_of(frames))
 
 

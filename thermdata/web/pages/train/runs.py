@@ -5,6 +5,7 @@ import zipfile
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 import streamlit as st
 
@@ -16,8 +17,8 @@ from thermdata.web import job_panel
 from thermdata.web.charts import learning_curves
 from thermdata.web.widgets import choose_weights, go, notice
 from thermdata.workflows.background import jobs
-from thermdata.workflows.proposing.models import default_start
-from thermdata.workflows.scoring.compare import present_proposer
+from thermdata.workflows.proposing.models import PROPOSER, default_start
+from thermdata.workflows.scoring.compare import adopt, present_proposer, pretrained_model
 
 _DEFAULTS = Settings()
 _KINDS = "train", "resume", "round"
@@ -39,8 +40,11 @@ def show(project: Project, data: str) -> None:
         st.subheader("Runs")
         st.dataframe([_row(run) for run in runs])
         _details(project, runs, busy)
+    present, pretrained = present_proposer(project), pretrained_model(project)
+    if runs or present != pretrained:
+        _proposer(project, present, pretrained)
     if finished := [run.name for run in runs if run.finished]:
-        _compare(project, finished)
+        _compare(project, list(dict.fromkeys([present, pretrained, *finished])), finished)
 
 
 @st.fragment(run_every=5)
@@ -81,13 +85,14 @@ def _form(project: Project, data: str, busy: bool) -> None:
             )
             st.caption(data)
     if training or whole_round:
-        job_panel.start(
-            project, "train" if training else "round", loss=loss, model=model, augmentation=augmentation, **numbers
-        )
+        # "Go on from there" sends the key again, and so finds the very run that this press began.
+        settings = {"loss": loss, "model": model, "augmentation": augmentation, **numbers}
+        job_panel.start(project, "train" if training else "round", **settings, key=uuid4().hex)
 
 
 def _row(run: Run) -> dict[str, object]:
     settings, metrics = run.record["settings"], run.record.get("metrics", {})
+    unscored = "not scored yet" if run.finished else run.state
     return {
         "Run": run.name,
         "Began": f"{datetime.fromtimestamp(run.created):%Y-%m-%d %H:%M}",
@@ -95,7 +100,7 @@ def _row(run: Run) -> dict[str, object]:
         "Loss": settings["loss"],
         "Augmentation": settings["augmentation"],
         "Epochs": settings["epochs"],
-        "Scored on": f"{metrics['frames']:,} ({metrics['split']})" if metrics else run.state,
+        "Scored on": f"{metrics['frames']:,} ({metrics['split']})" if metrics else unscored,
         "OKS before": figure(run.record.get("start_oks")),
         "OKS": figure(metrics.get("oks")),
         "Body OKS": figure(metrics.get("body_oks")),
@@ -112,13 +117,16 @@ def _details(project: Project, runs: list[Run], busy: bool) -> None:
         if "metrics" not in run.record and "study" not in run.record and st.button("Resume", disabled=busy):
             job_panel.start(project, "resume", name=run.name)
     job_panel.show_unless_done(project, "export model")
-    if (job := job_panel.last_job(project, "adopt")) and job.arguments["weights"] == run.name:
-        job_panel.show_last(project, "adopt")
+    if (job := job_panel.last_job(project, "adopt")) and job.arguments.get("weights") == run.name:
+        if job.state is not JobState.DONE or project.setting(PROPOSER) == run.name:
+            job_panel.show_last(project, "adopt")
         if job.state is JobState.FAILED and st.button("Make it the proposer anyway"):
             job_panel.start(project, "adopt", weights=run.name, force=True)
     before, after = run.record.get("start_oks"), run.record.get("metrics", {}).get("oks")
     if before and after is not None and after < before:
         notice(f"{run.name} scores below {run.record['start']}, which it started from.", "caution")
+    if notes := run.record.get("metrics", {}).get("notes"):
+        notice("\n".join(notes), "caution")
     if run.state == "diverged":
         notice(run.record["diverged"], "bad")
     if run.finished or not busy:
@@ -126,7 +134,7 @@ def _details(project: Project, runs: list[Run], busy: bool) -> None:
 
 
 def _uses(project: Project, run: Run) -> None:
-    present = project.setting("proposer") == run.name
+    present = project.setting(PROPOSER) == run.name
     adopting = present or job_panel.is_running(project, "adopt")
     if st.button("It is the proposer" if present else "Make it the proposer", disabled=adopting):
         job_panel.start(project, "adopt", weights=run.name)
@@ -151,12 +159,23 @@ def _zipped(folder: Path) -> bytes:
     return data.getvalue()
 
 
-def _compare(project: Project, finished: list[str]) -> None:
+def _proposer(project: Project, present: str, pretrained: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text(f"The project's proposer is {Path(present).name}.")
+        if present != pretrained and st.button(
+            "Go back to the pretrained model", disabled=job_panel.is_running(project, "adopt")
+        ):
+            adopt(project, pretrained=True)
+            st.rerun()
+
+
+def _compare(project: Project, options: list[str], finished: list[str]) -> None:
     st.subheader("Compare")
-    options = list(dict.fromkeys([present_proposer(project), *finished]))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         about = "The table above scores each run on the labels of its day. This scores them on the same frames."
-        chosen = st.multiselect("Models, each against the first", options, options[:2], help=about)
+        newest = next((name for name in finished if name != options[0]), None)
+        pair = [options[0], newest] if newest else options[1::-1]
+        chosen = st.multiselect("Models, each against the first", options, pair, help=about)
         comparing = st.button("Compare", disabled=len(chosen) < 2 or job_panel.is_running(project, "compare"))
     if comparing:
         job_panel.start(project, "compare", models=chosen)

@@ -30,7 +30,7 @@ def _form(project: Project, data: str, busy: bool) -> None:
         losses = st.multiselect("Losses", LOSSES, LOSSES[:5], accept_new_options=True)
         left, right = st.columns(2)
         known = known_weights(project, default_start(project), "yolov8n-pose.yaml")
-        models = left.multiselect("Models to start from", known, known[0], accept_new_options=True)
+        models = left.multiselect("Models to start from", known, known[0], accept_new_options=True, key="starts")
         augmentations = right.multiselect(
             "Augmentations", AUGMENTATIONS, _DEFAULTS.augmentations, help=AUGMENTATION_HELP
         )
