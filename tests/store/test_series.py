@@ -41,3 +41,17 @@ def test_the_audit_and_uncertainty_take_neighbours_by_time_and_not_by_id(project
         label(project, frame_id)
     [finding] = audit_frames(project, list(project.frames.find()))
     assert (finding.frame_id, finding.kind) == (middle, Kind.MISSED_PERSON)
+
+
+def test_a_model_that_has_learnt_a_label_is_no_witness_of_it(project, tmp_path):
+    ids = add_recording(project, "clip", 2)
+    first = add_proposals(project, ids, predicted(standing(100)))
+    for frame_id in ids:
+        label(project, frame_id)
+    (weights := tmp_path / "learnt.pt").write_text("weights")
+    learnt = project.learning.take_over(
+        project.learning.new_round(), weights, [project.frames[ids[0]]], [], afresh=True
+    )
+    project.proposals.add(learnt.model_id, [(frame_id, predicted(standing(100, 400))) for frame_id in ids])
+    assert [project.series.witness(frame_id) for frame_id in ids] == [first.id, learnt.model_id]
+    assert project.series.read(list(project.frames.find()), labelled_only=True).proposed.counts.tolist() == [1, 2]

@@ -7,7 +7,7 @@ import pytest
 
 from harness.projects import add_proposals, add_recording, label, predicted, standing
 from harness.serving import Server
-from thermdata.store import Action, Project, State
+from thermdata.store import Action, Project, Purpose, State
 from thermdata.web.messages import people_json
 
 ONE = standing(300)
@@ -63,6 +63,11 @@ def test_a_blind_conflict_with_ones_own_other_tab_can_be_settled(save, client, i
         ({"people": [{**PERSON, "joints": PERSON["joints"][:16]}]}, "17"),
         ({"people": [{**PERSON, "joints": [[1, 2, 3]] * 17}]}, "joints.0.2"),
         ({"people": [{**PERSON, "joints": [[None, 2, 2]] * 17}]}, "joints.0.0"),
+        ({"people": [{**PERSON, "box": [9, 0, 9, 50]}]}, "less than 1 px"),
+        ({"people": [{**PERSON, "box": [700, 0, 790, 50]}]}, "less than 1 px"),
+        ({"people": [{**PERSON, "box": [9, 0, 1e308, 50]}]}, "far outside"),
+        ({"people": [{**PERSON, "joints": [[1e308, 2, 0]] * 17}]}, "far outside"),
+        ({"seconds": 1e308}, "seconds"),
         ({"annotator": "  "}, "annotator"),
         ({"action": "delete"}, "action"),
         ({"frame": 99999}, "no frame 99999"),
@@ -127,3 +132,16 @@ def test_images_are_cached_for_good_and_the_editor_is_not(client, project, ids):
     assert "immutable" in image.headers["cache-control"]
     assert client.get("/editor/main.js").headers["cache-control"] == "no-cache"
     assert client.get("/api/images/..project.sqlite").status_code == 404
+
+
+def test_no_route_gives_away_a_calibration_label(client, post, project, ids):
+    project.queues.add("batch", ids[:1], Purpose.CALIBRATE)
+    label(project, ids[0], ONE, author="Ben")
+    look = {"annotator": "Ada"}
+    [sent] = post("claim", queue="review", holder="other tab", seen={ids[0]: 0}).json()["frames"]
+    for frame in (sent, client.get(f"/api/frames/{ids[0]}", params=look).json()):
+        assert not any(frame[name] for name in ("people", "proposal", "accepted", "author", "accepted_by", "findings"))
+    assert client.get(f"/api/frames/{ids[0]}/history", params=look).json() == []
+    timeline = client.get(f"/api/recordings/{sent['recording_id']}/timeline", params=look).json()
+    assert timeline["frames"][0][:3] == [ids[0], "unlabelled", True]
+    assert post("person", frame=ids[0], place=[300, 200]).status_code == 400

@@ -5,8 +5,11 @@ import pytest
 from PIL import Image
 
 from harness.editing import head, own_tab
+from harness.projects import label
 from harness.serving import Server, eventually
 from thermdata import Project, ingest, propose_people
+from thermdata.curate.scored import beginnings
+from thermdata.pose import People, Predictions
 from thermdata.pose.boxes import centres, iou
 
 LEFT_HIP = 11
@@ -83,3 +86,19 @@ def test_contrast_opens_up_raw_values_that_the_stored_image_has_lost(project, tm
         tab.says("Raw values")
         warm, hot = (tab.page.evaluate(grey, tab.on_screen((x, 104))) for x in (102, 106))
     assert warm + 20 < hot < 255
+
+
+def test_a_label_is_assisted_even_if_the_person_of_a_double_click_was_deleted(served, browser):
+    project, server = served
+    box = offered(project, 14).predictions.boxes[0]
+    label(project, 14, People.of(), blind=True)
+    assert beginnings(project, [project.frames[14]]) == ["blind"]
+    project.proposals.add(offered(project, 14).model_id, [(14, Predictions.of())])  # So that the audit finds nothing.
+    with own_tab(browser, server) as tab:
+        tab.open(frame=14).click(centres(box), click_count=2)
+        eventually(lambda: head(project, 14).people)
+        tab.press("Delete", "b")
+        tab.drag(box[:2], box[2:])
+        tab.go("Enter")
+        tab.saved()
+    assert beginnings(project, [project.frames[14]]) == ["from yolo11n-pose.pt"]

@@ -7,8 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.editing import head, own_tab, recording_queue
+from harness.pages import SLOW
 from harness.projects import add_proposals, add_recording, label, predicted, standing
 from harness.serving import Server, eventually
+from thermdata.curate.scored import beginnings
 from thermdata.pose.skeleton import MIRROR
 from thermdata.store import Action, Mode, Outcome, Project, Purpose, State
 
@@ -140,6 +142,7 @@ def test_the_second_to_save_is_told_and_keeps_either_version(ada, project, recor
     ada.page.get_by_role("button", name=choice).click()
     ada.shows(first).saved()
     expect(ada.page.locator(".alert")).to_have_count(0)
+    expect(ada.page.locator(".title-bar .state")).to_have_text("Done" if choice == "Keep mine" else f"Done by {BEN}")
     frame = project.frames[first]
     assert (head(project, first).author, frame.state) == ("Ada", State.DONE)
     for revision in (frame.head_id, frame.accepted_id):
@@ -276,3 +279,65 @@ def test_one_key_fixes_each_suspected_error(ada, project):
     ada.press("Enter")
     ada.saved()
     assert project.labels[project.frames[ids[1]].accepted_id].people == right
+
+
+def test_in_a_blind_queue_a_sent_back_label_shows_its_note_and_the_fix_counts(ada, ben, project, recording):
+    ids = recording(2)
+    queue = join(ada, project, ids, Purpose.BLIND)
+    draw_box(ada, 100)
+    ada.go("Enter")
+    ada.saved()
+    label(project, ids[0], action=Action.SEND_BACK, author="Cy", note="Somebody is missing.")
+    ada.go("ArrowLeft")
+    ada.says("Sent back by Cy Somebody is missing.")
+    draw_box(ada, 300)
+    ada.go("Enter")
+    ada.saved()
+    frame = project.frames[ids[0]]
+    assert (frame.state, len(project.labels.accepted([frame])[0])) == (State.DONE, 2)
+    assert beginnings(project, [frame]) == ["blind"]
+
+    ben.open(queue=queue, frame=ids[0]).says("Labelled already")
+    draw_box(ben, 400)
+    expect(ben.page.locator(".people")).to_have_text("Nobody")
+    ben.page.get_by_role("button", name="Open it with its label").click()
+    ben.says("Done by Ada")
+    ben.enter("recording-1")
+    assert project.frames[ids[0]].head_id == frame.head_id
+
+
+def test_a_calibration_frame_is_blind_by_arrow_and_k_excludes_it_for_everyone(ada, project, recording):
+    ids = recording(2)
+    batch = project.queues.add("Batch", ids[1:], Purpose.CALIBRATE)
+    label(project, ids[1], ONE, author=BEN)
+    ada.enter(recording_queue(project, ids[0])).shows(ids[0])
+    assert ada.go("ArrowRight") == ids[1]
+    ada.says("Labels that begin from a model flatter it")
+    expect(ada.page.locator(".people")).to_have_text("Nobody")
+    ada.press("k")
+    ada.saved()
+    assert (project.frames[ids[1]].state, project.queues.left(batch, "Ada")) == (State.EXCLUDED, 0)
+    assert head(project, ids[1]).people == ONE
+
+
+def test_the_editor_saves_only_valid_labels_whatever_it_began_from(ada, project, recording):
+    ids = recording(2)
+    wild = standing(300, 900)
+    wild.joints[0, 9], wild.boxes[0, 2] = 1e30, wild.boxes[0, 0]
+    add_proposals(project, ids[:1], predicted(wild))
+    ada.enter(recording_queue(project, ids[0])).shows(ids[0]).go("Enter")
+    ada.drag((375, 250), (225.5, 250))
+    ada.saved()
+    assert project.frames[ids[0]].state is State.DONE
+    assert head(project, ids[1]).people.boxes[0] == pytest.approx([224.25, 100, 226.25, 400], abs=0.5)
+
+
+def test_a_gallery_leaves_out_the_people_of_a_calibration_frame(ada, project):
+    [frame] = add_recording(project, "pictured", 1, split="train")
+    project.queues.add("Batch", [frame], Purpose.CALIBRATE)
+    add_proposals(project, [frame], predicted(ONE))
+    page = ada.page.context.new_page()
+    page.goto(f"{ada.url}/failures")
+    page.get_by_role("tab", name="What to label next").click(timeout=SLOW)
+    expect(page.locator(f".gallery a[href$='frame={frame}'] b").first).to_have_text("To be labelled blind")
+    page.close()

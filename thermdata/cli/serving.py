@@ -85,7 +85,8 @@ def _serve(project: "Project", host: str, port: int, public_url: str | None, pag
     if public_url or not is_loopback(host):
         project.set("url", url)
         if not any(member.owner for member in project.members.all()):
-            link = invite(project, getpass.getuser(), owner=True)
+            name = getpass.getuser()
+            link = invite(project, f"{name} (owner)" if project.members.called(name) else name, owner=True)
         out.print("Everyone signs in with a personal link: make one with `thermdata invite NAME [--owner]`.")
 
     def announce() -> None:

@@ -58,12 +58,13 @@ def progress(project: Folder = DEFAULT_PROJECT, as_json: AsJson = False) -> None
 def invite(
     name: Annotated[str, typer.Argument(help="The name that their labels will carry.")],
     owner: Annotated[bool, typer.Option("--owner", help="Let them name paths and run jobs too.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="End the link that they have, for a new one.")] = False,
     project: Folder = DEFAULT_PROJECT,
 ) -> None:
-    """Print a personal sign-in link for a shared app. It replaces that person's earlier link."""
+    """Print a personal sign-in link for a shared app."""
     from thermdata.workflows.labelling.sharing import invite
 
-    out.print(invite(thermdata.Project.open(project), name, owner=owner))
+    out.print(invite(thermdata.Project.open(project), name, owner=owner, replace=replace))
 
 
 def revoke(name: str, project: Folder = DEFAULT_PROJECT) -> None:

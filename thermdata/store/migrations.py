@@ -7,10 +7,13 @@ every table is rebuilt as `schema/` declares it, so a migrated project has just 
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
+from thermdata.pose import People, Predictions
+from thermdata.pose.validity import fault, mended
 from thermdata.store import codec, provenance
 from thermdata.store.provenance import Origin, Provenance
 
@@ -83,6 +86,40 @@ def _to_format_2(database: sqlite3.Connection) -> None:
     for (row,) in database.execute("SELECT id FROM revisions ORDER BY id").fetchall():
         found = _provenance_in_format_1(*database.execute(query, [row]).fetchone())
         database.execute("UPDATE revisions SET provenance = ? WHERE id = ?", [provenance.to_json(found), row])
+    _mend_labels(database)
+
+
+def _mend_labels(database: sqlite3.Connection) -> None:
+    """Format 1 took labels that can't be exported or trained on. Put a mended revision in the place of each."""
+    query = """
+        SELECT r.id, f.id, width, height, r.people, provenance FROM frames f
+        JOIN revisions r ON r.id IN (head_id, accepted_id) ORDER BY r.id
+    """
+    copy = """
+        INSERT INTO revisions (
+            key, frame_id, base, action, author, mode, created, seconds, note, proposal_id, outcome, state, poses,
+            provenance, people
+        ) SELECT
+            key || ' mended', frame_id, key, 'amend', author, mode, created, 0, :note, proposal_id, outcome, state,
+            :poses, :provenance, :people
+        FROM revisions WHERE id = :old
+    """
+    for old, frame, width, height, label, origins in database.execute(query).fetchall():
+        if wrong := fault(people := codec.unpack_people(label), width, height):
+            people, kept = mended(people, width, height)
+            values = {"old": old, "frame": frame, "count": len(people), "people": codec.pack(people)}
+            values |= {"note": f"Mended, as {wrong}", "poses": int(people.posed.sum())}
+            values["provenance"] = provenance.to_json(compress(provenance.from_json(origins), kept))
+            values["new"] = database.execute(copy, values).lastrowid
+            for update in (
+                "UPDATE frames SET head_id = :new WHERE id = :frame AND head_id = :old",
+                "UPDATE tallies SET people = people + :count - (SELECT people FROM frames WHERE id = :frame) "
+                "WHERE (recording_id, split, state, blind, repeat) = (SELECT recording_id, coalesce(split, ''), state, "
+                "blind, repeat IS NOT NULL FROM frames WHERE id = :frame AND accepted_id = :old)",
+                "UPDATE frames SET accepted_id = :new, people = :count WHERE id = :frame AND accepted_id = :old",
+                "UPDATE queue_frames SET queued_at_id = :new WHERE frame_id = :frame AND queued_at_id = :old",
+            ):
+                database.execute(update, values)
 
 
 def _provenance_in_format_1(
@@ -106,7 +143,9 @@ def _provenance_in_format_1(
     if mode == "blind":
         return [Provenance(Origin.MANUAL, None, tuple(np.flatnonzero(row).tolist())) for row in people.labelled]
     before = codec.unpack_people(base or b"")
-    proposed = codec.unpack_people(draft) if draft else codec.unpack_predictions(predictions or b"")
+    proposed: People | Predictions = (
+        codec.unpack_people(draft) if draft else codec.unpack_predictions(predictions or b"")
+    )
     from_proposal = Provenance(Origin.PROPAGATED if method == "carried" else Origin.MODEL, model_id)
     known = [*provenance.from_json(base_provenance or "[]"), *[from_proposal] * len(proposed), Provenance()]
     joints, boxes = (np.concatenate([getattr(before, x), getattr(proposed, x)]) for x in ("joints", "boxes"))

@@ -15,14 +15,22 @@ from thermdata.store.frames import Frame
 _USUAL_FPS = 25
 """Imported frames have a number in their video, but no time."""
 
+_WITNESS = """(
+    SELECT id FROM proposals w WHERE frame_id = f.id AND method != 'carried'
+        AND NOT EXISTS (SELECT 1 FROM learnt_by WHERE model_id = w.model_id AND frame_id = f.id)
+    ORDER BY id DESC LIMIT 1
+)"""
+"""A labelled frame's latest proposal by a model that hasn't learnt the label, and so doesn't just repeat it."""
+
 # A later proposal than the frame's latest was carried over from that one.
 _QUERY = f"""
     SELECT f.recording_id, f.position, f.id, s.name, coalesce(timestamp, 1.0 * frame_index / {_USUAL_FPS}),
            width, height, coalesce(r.people, x''), coalesce(p.predictions, x''), coalesce(flips.predictions, x''),
-           r.mode IS 'blind', coalesce(r.proposal_id >= f.proposal_id, 0), p.id NOT NULL, flips.proposal_id NOT NULL
+           r.mode IS 'blind', coalesce(r.proposal_id >= p.id, 0), p.id NOT NULL, flips.proposal_id NOT NULL
     FROM frames f JOIN sources s ON s.id = f.source_id
         LEFT JOIN revisions r ON r.id = f.accepted_id AND f.state IN ('done', 'approved')
-        LEFT JOIN proposals p ON p.id = f.proposal_id LEFT JOIN flips ON flips.proposal_id = p.id
+        LEFT JOIN proposals p ON p.id = iif(:labelled_only, {_WITNESS}, f.proposal_id)
+        LEFT JOIN flips ON flips.proposal_id = p.id
     WHERE f.id IN (
         SELECT value FROM json_each(:ids) UNION ALL
         SELECT near.id FROM json_each(:ends) j CROSS JOIN frames own ON own.id = j.value
@@ -68,6 +76,12 @@ class FrameSeries:
 class SeriesReader:
     def __init__(self, database: Database) -> None:
         self._database = database
+
+    def witness(self, frame_id: int) -> int | None:
+        """The model of the proposal that `read` gives for this frame with `labelled_only`."""
+        query = f"SELECT model_id FROM frames f JOIN proposals p ON p.id = {_WITNESS} WHERE f.id = ?"
+        model_id: int | None = self._database.value(query, [frame_id])
+        return model_id
 
     def read(
         self, frames: Sequence[Frame], reach: int = 0, *, labelled_only: bool = False, without: Collection[int] = ()

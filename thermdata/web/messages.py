@@ -172,6 +172,7 @@ def view_json(view: FrameView) -> dict[str, Any]:
         "blind": view.blind,
         "base": view.revision and view.revision.key,
         "locked": view.locked,
+        "aided": bool(view.revision and view.revision.aids),
         "people": people_json(view.people, view.provenance),
         "proposal": view.proposal
         and {

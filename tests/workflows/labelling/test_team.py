@@ -4,6 +4,7 @@ import pytest
 from harness.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata.pose import People
 from thermdata.pose.oks import oks
+from thermdata.pose.skeleton import MIRROR
 from thermdata.store import Action
 from thermdata.workflows.labelling.queues import calibration_batch
 from thermdata.workflows.labelling.team import team_progress
@@ -24,7 +25,7 @@ def test_pace_by_hand(project):
     assert (progress.frames_left, progress.hours_left, progress.agreement) == (8, 0.04, None)
 
 
-def test_agreement_is_over_the_people_and_joints_that_both_labelled(project):
+def test_agreement_is_over_the_joints_that_both_labelled_and_a_missed_person_counts_as_0(project):
     [frame] = add_recording(project, "clip", 1)
     calibration_batch(project, 5)
     theirs = standing(100)
@@ -35,8 +36,33 @@ def test_agreement_is_over_the_people_and_joints_that_both_labelled(project):
     label(project, frame, People.of(theirs.boxes, joints, [2] * 16 + [0]), author="second", blind=True)
     agreed = team_progress(project).agreement
     wrist = oks(People.of(theirs.boxes, theirs.joints, 2 * (np.arange(17) == 9)), joints).item()
-    assert (agreed.joints["nose"], agreed.joints["left_wrist"], agreed.joints["right_ankle"]) == (1, wrist, None)
-    assert (agreed.oks, agreed.unmatched, agreed.frames) == (pytest.approx((15 + wrist) / 16), 1, 1)
+    joints = [agreed.joints[name] for name in ("nose", "left_wrist", "right_ankle")]
+    assert joints == pytest.approx([2 / 3, 2 / 3 * wrist, 0])
+    assert (agreed.oks, agreed.unmatched, agreed.frames) == (pytest.approx(2 / 3 * (15 + wrist) / 16), 1, 1)
+
+
+SMALL = standing(100, height=50)
+LEFT_ARM = 2 * np.isin(np.arange(17), (5, 7, 9))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        (SMALL, standing(130, height=50), oks(SMALL, np.add(SMALL.joints, (30, 0))).item()),
+        (SMALL, People.of(SMALL.boxes, SMALL.joints[:, MIRROR], 2), oks(SMALL, SMALL.joints[:, MIRROR]).item()),
+        (People.of(SMALL.boxes, SMALL.joints, LEFT_ARM), People.of(SMALL.boxes, SMALL.joints, LEFT_ARM[[*MIRROR]]), 0),
+        (SMALL, People.of(SMALL.boxes), None),
+        (SMALL, People.of([(0, 0, 600, 500)], crowd=True), None),
+        (standing(100, 130), standing(130, 100), 1),
+    ],
+    ids=["30 px apart", "sides swapped", "the other arm", "a box alone", "a crowd", "neighbours"],
+)
+def test_the_worst_pairs_count_as_disagreement(project, first, second, expected):
+    [frame] = add_recording(project, "clip", 1)
+    label(project, frame, first, author="first", blind=True)
+    label(project, frame, second, author="second", blind=True)
+    agreed = team_progress(project).agreement
+    assert (agreed.oks, agreed.unmatched) == (pytest.approx(expected), 0)
 
 
 def test_a_new_project_has_no_rates(project):

@@ -3,6 +3,7 @@
 /** @import {Session} from "./types.js" */
 import { listenToKeys } from "./commands/keyboard.js";
 import { skeleton } from "./pose/skeleton.js";
+import { limits } from "./pose/validity.js";
 import { Editor } from "./state/editor.js";
 import { recall } from "./state/preferences.js";
 import { Heartbeat } from "./state/heartbeat.js";
@@ -46,6 +47,7 @@ async function start(parent, signal) {
   if (!session || signal.aborted) return;
 
   Object.assign(skeleton, session.skeleton);
+  Object.assign(limits, session.limits);
   const editor = new Editor(session, root, signal);
   editor.render = buildScreen(editor, new Heartbeat(editor));
   listenToKeys(editor, root);

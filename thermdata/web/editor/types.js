@@ -28,8 +28,12 @@
  * @property {State} state
  * @property {State} state_if_included The same, unless the frame is excluded.
  * @property {boolean} blind
+ * @property {boolean} locked It has a label that this blind queue neither shows nor asks for.
+ * @property {boolean} aided Whether the author of `people` had seen a proposal or another label.
+ * @property {boolean} second_opinion Whether `accepted` is kept beside the frame's own label.
  * @property {string | null} base The key of the revision that `people` are from.
- * @property {string | null} author Who saved that revision.
+ * @property {string | null} author Who last changed them, or the state.
+ * @property {string | null} accepted_by
  * @property {Person[]} people
  * @property {Person[] | null} accepted The label that counts while the frame is done or approved.
  * @property {Finding[]} findings Likely errors in that label, the most suspect first.
@@ -99,6 +103,7 @@
  * @property {string} annotator
  * @property {boolean} signed_in
  * @property {Skeleton} skeleton
+ * @property {{smallest_side: number, farthest: number, people: number}} limits Of a valid label.
  * @property {number} frames
  * @property {string[]} activities
  * @property {Queue[]} queues

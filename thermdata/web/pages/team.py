@@ -106,7 +106,8 @@ def _new_queue(project: Project) -> None:
 def _agreement(project: Project, agreed: Agreement | None, visitor: Member) -> None:
     st.text(
         "In a calibration batch, annotators label the same frames with proposals and each other's labels hidden. "
-        "Their OKS against one another is the ceiling for any model."
+        "Their OKS against one another is the ceiling for any model. Until the batch is removed, its frames' labels "
+        "are shown only to those who have labelled them."
     )
     if agreed:
         figures = {
@@ -115,7 +116,7 @@ def _agreement(project: Project, agreed: Agreement | None, visitor: Member) -> N
             "Frames labelled twice": f"{agreed.frames:,}",
             "People only one saw": f"{agreed.unmatched:,}",
         }
-        metrics(figures)
+        metrics(figures, {"People only one saw": "Each counts as 0, as a person whom a model misses does."})
         joint_chart(agreed.joints, agreed.joint_counts)
         st.text(f"Between {', '.join(agreed.annotators)}.")
     else:
@@ -140,16 +141,25 @@ def _links(project: Project, visitor: Member) -> None:
     with st.form("invite", clear_on_submit=True), st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Annotator's name")
         inviting = st.form_submit_button("Make a link")
+    made = st.container()
     if inviting:
-        with showing_errors():
-            owner = Member(name.strip(), owner=True) in project.members.all()
-            st.code(sharing.invite(project, name, owner=owner, url=access.own_url()), language=None)
-            st.caption("Copy it now: it isn't stored. Whoever has it can see and label the frames.")
+        with made:
+            _invite(project, name)
     st.caption(count(len(project.members.all()), "link"))
     for member in project.members.all():
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.text(member.name, width="stretch")
             st.caption("Owner" if member.owner else "Annotator", width=120)
+            ending = "Their present link stops working."
+            if st.button("New link", key=f"renew {member.name}", help=ending, disabled=member == visitor):
+                with made:
+                    _invite(project, member.name, owner=member.owner, replace=True)
             if st.button("Revoke", key=f"revoke {member.name}", disabled=member == visitor):
                 project.members.revoke(member.name)
                 st.rerun()
+
+
+def _invite(project: Project, name: str, *, owner: bool = False, replace: bool = False) -> None:
+    with showing_errors():
+        st.code(sharing.invite(project, name, owner=owner, replace=replace, url=access.own_url()), language=None)
+        st.caption("Copy it now: it isn't stored. Whoever has it can see and label the frames.")

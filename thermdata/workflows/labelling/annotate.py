@@ -5,6 +5,7 @@ Whatever is handed out here is noted as seen by them, whether or not it reaches 
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from thermdata.curate.audit import Finding, Kind, audit_frames
 from thermdata.curate.effort import count_drags, is_untouched
@@ -28,6 +29,8 @@ from thermdata.store import (
 from thermdata.support.errors import ThermdataError
 
 _FROM_GEOMETRY = (Kind.BOX_MISSES_JOINTS, Kind.DUPLICATE_PERSON)
+_NOTED_AT_A_TIME = 200
+"""Frames. Annotators' saves wait meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -139,7 +142,7 @@ def findings(project: Project, view: FrameView, *, annotator: str) -> tuple[list
     if view.blind or frame.state not in LABELLED:
         return [], None
     found = audit_frames(project, [frame], hidden=project.blindness.waiting(annotator))
-    proposer = project.proposals[frame.proposal_id].model_id if found and frame.proposal_id else None
+    proposer = project.series.witness(frame.id) if found else None
     if any(finding.kind not in _FROM_GEOMETRY for finding in found):
         project.blindness.note(frame.id, annotator, [Aid(Origin.MODEL if proposer else Origin.PROPAGATED, proposer)])
     return found, proposer
@@ -148,14 +151,11 @@ def findings(project: Project, view: FrameView, *, annotator: str) -> tuple[list
 def note_overlays(project: Project, frames: Iterable[Frame], viewer: str, model_ids: Collection[int] = ()) -> None:
     """Note that somebody sees frames outside the editor, with their labels and these models' people, or proposals."""
     hidden = project.blindness.waiting()
-    with project.transaction():
-        for frame in (frame for frame in frames if frame.id not in hidden):
-            if frame.accepted_id and frame.state in LABELLED:
-                _note_labels(project, frame.id, viewer, [project.labels[frame.accepted_id]])
-                models = [one for one in model_ids if project.scores.predictions(one, frame.id) is not None]
-            else:
-                models = [project.proposals[frame.proposal_id].model_id] if frame.proposal_id else []
-            project.blindness.note(frame.id, viewer, [Aid(Origin.MODEL, model_id) for model_id in models])
+    shown = (frame for frame in frames if frame.id not in hidden)
+    while some := list(islice(shown, _NOTED_AT_A_TIME)):
+        with project.transaction():
+            for frame in some:
+                _note_overlay(project, frame, viewer, model_ids)
 
 
 def save(project: Project, edit: Edit) -> Revision:
@@ -184,6 +184,15 @@ def _carried(project: Project, frame: Frame, annotator: str) -> int | None:
 def _note_labels(project: Project, frame_id: int, viewer: str, labels: Sequence[Revision]) -> None:
     others = [Aid(Origin.MANUAL) for label in labels if label.author != viewer]
     project.blindness.note(frame_id, viewer, set(others).union(*project.labels.aids([label.id for label in labels])))
+
+
+def _note_overlay(project: Project, frame: Frame, viewer: str, model_ids: Collection[int]) -> None:
+    if frame.accepted_id and frame.state in LABELLED:
+        _note_labels(project, frame.id, viewer, [project.labels[frame.accepted_id]])
+        models = [one for one in model_ids if project.scores.predictions(one, frame.id) is not None]
+    else:
+        models = [project.proposals[frame.proposal_id].model_id] if frame.proposal_id else []
+    project.blindness.note(frame.id, viewer, [Aid(Origin.MODEL, model_id) for model_id in models])
 
 
 def _own(project: Project, frame_id: int, annotator: str) -> list[Revision]:

@@ -28,9 +28,12 @@ def app_url(host: str, port: int, public_url: str | None = None) -> str:
     return f"http://{f'[{name}]' if ':' in name else name}:{port}"
 
 
-def invite(project: Project, name: str, *, owner: bool = False, url: str | None = None) -> str:
-    """A new link for this person, by default to where the project was last shared. Their earlier one stops working."""
+def invite(project: Project, name: str, *, owner: bool = False, replace: bool = False, url: str | None = None) -> str:
+    """A new link for this person, by default to where the project was last shared.
+
+    A name that has a link is refused, unless that link is to be replaced.
+    """
     if not 0 < len(name.strip()) <= _LONGEST_NAME:
         raise ThermdataError(f"An annotator needs a name of 1 to {_LONGEST_NAME} characters.")
-    token = project.members.invite(Member(name.strip(), owner))
+    token = project.members.invite(Member(name.strip(), owner), replace=replace)
     return f"{url or project.setting('url') or 'http://HOST:PORT'}/join?token={token}"

@@ -37,7 +37,9 @@ export const COMMANDS = Object.assign({}, ...Object.values(GROUPS));
  * Whether a command makes sense for the open frame.
  * @param {Editor} editor @param {Command} command
  */
-export function isEnabled(editor, { needs, enabled }) {
+export function isEnabled(editor, command) {
+  const { needs, enabled } = command;
+  if (editor.current?.frame.locked && !needs && !Object.values(LOOKING).includes(command)) return false;
   const hasNeeds = needs === "nothing" || (needs === "frame" ? editor.current !== null : editor.picture !== undefined);
   return hasNeeds && (enabled?.(editor) ?? true);
 }

@@ -183,9 +183,10 @@ async function copy(editor, onlyMissing) {
       neighbours.findIndex(([other]) => other === id),
     )
     .reverse()) {
-    const { people, state } = (await frames.load(earlier)).frame;
+    const source = (await frames.load(earlier)).frame;
+    const { people, state } = source;
     if (editor.current !== current) return;
-    if (!people.length || state === "excluded") continue;
+    if (!people.length || state === "excluded" || (blind && (!source.blind || source.aided))) continue;
     editor.settle();
     const copied = onlyMissing ? compare(current.people, people).added : people;
     const kept = onlyMissing ? current.people : [];

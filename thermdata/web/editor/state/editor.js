@@ -58,8 +58,9 @@ export class Editor {
     this.session = session;
     this.root = root;
     this.signal = signal;
+    const { project, annotator, signed_in } = session;
     /** @type {Link} */
-    this.link = { project: session.project, annotator: session.annotator, outbox: outboxOf(session.project) };
+    this.link = { project, annotator, outbox: outboxOf(project, signed_in ? annotator : null) };
     this.route = new Route(this);
     this.link.outbox.addEventListener("change", () => this.update(), { signal });
   }
@@ -94,7 +95,7 @@ export class Editor {
   }
 
   get canEdit() {
-    return this.isReady && this.picture !== undefined;
+    return this.isReady && this.picture !== undefined && !this.current?.frame.locked;
   }
 
   /** What a key acts on: whatever is under the pointer, else the selection. */

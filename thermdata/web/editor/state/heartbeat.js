@@ -34,6 +34,7 @@ export class Heartbeat {
     addEventListener("online", () => this.beatSoon(), { signal });
     addEventListener("pagehide", () => this.#leave(), { signal });
     link.outbox.addEventListener("delivery", (event) => this.#fetchCarried(event), { signal });
+    link.outbox.addEventListener("delivery", (event) => this.#tellIfSetAside(event), { signal });
     link.outbox.addEventListener("refusal", (event) => this.#retract(event), { signal });
     link.outbox.addEventListener("change", () => editor.current || link.outbox.unsent.length || this.beatSoon(), {
       signal,
@@ -103,6 +104,14 @@ export class Heartbeat {
       );
     }
     this.#awaitsCarry = false;
+  }
+
+  /** Only in a calibration batch is a second opinion what was asked for. @param {Event} event */
+  #tellIfSetAside(event) {
+    const { save, outcome, about } = /** @type {CustomEvent<Entry>} */ (event).detail;
+    const isAsked = this.#editor.route.feed.queue.purpose === "calibrate";
+    if (outcome === "second_opinion" && save?.action === "accept" && !isAsked)
+      this.#editor.say(`Your label of ${about} is kept as a second opinion: the frame has somebody else's.`);
   }
 
   /** The owner may have removed the queue. */

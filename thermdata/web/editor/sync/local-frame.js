@@ -3,6 +3,7 @@
 import { isSuspect } from "../pose/findings.js";
 import { samePeople, withTouched } from "../pose/person.js";
 import { doubtsOf } from "../pose/proposal.js";
+import { limits, valid } from "../pose/validity.js";
 import { frameName } from "../words.js";
 import { newKey } from "./api.js";
 
@@ -57,7 +58,7 @@ export class LocalFrame {
   /** @param {Person[]} people */
   edit(people) {
     this.draft = null;
-    if (samePeople(people, this.frame.people)) return;
+    if (samePeople(people, this.frame.people) || people.length > limits.people) return;
     this.past.push(this.frame.people);
     this.future = [];
     this.save(
@@ -78,6 +79,8 @@ export class LocalFrame {
   save(action, people = this.frame.people, note = "") {
     const { id, base, proposal, blind } = this.frame;
     const { annotator, outbox } = this.#link;
+    if (people.some((person) => valid(person, this.frame) !== person))
+      people = people.map((person) => valid(person, this.frame));
     const label = { frame: id, people, proposal: proposal?.id ?? null, blind };
     const save = { ...label, annotator, key: newKey(), base, action, note, seconds: this.seconds };
     this.seconds = 0;
@@ -88,17 +91,17 @@ export class LocalFrame {
 
   /** Do to the frame what the server will do with this save. @param {Save} save */
   apply({ key, annotator, action, people, note }) {
-    const { state, state_if_included: before, accepted, sent_back } = this.frame;
+    const { state, state_if_included: before, sent_back } = this.frame;
     const included = STATE_AFTER[action] ?? (action === "edit" && before === "unlabelled" ? "draft" : before);
     const isExcluded = action === "exclude" || (action === "edit" && state === "excluded");
     this.frame = {
       ...this.frame,
       base: key,
-      author: annotator,
+      author: action === "edit" && samePeople(people, this.frame.people) ? this.frame.author : annotator,
       people,
       state: isExcluded ? "excluded" : included,
       state_if_included: included,
-      accepted: action === "accept" || action === "approve" ? people : accepted,
+      ...((action === "accept" || action === "approve") && { accepted: people, accepted_by: annotator }),
       sent_back: action === "send_back" ? { author: annotator, note } : included === "sent_back" ? sent_back : null,
     };
   }

@@ -2,7 +2,7 @@
 //
 // Each is written to localStorage, under a name of its own, before it is sent, and removed once the server has it. So
 // it outlives the tab, and tabs never overwrite each other. Any tab may send any entry: all go in order, and the server
-// stores a key only once.
+// stores a key only once. Where people sign in, an entry waits for its own author.
 
 /** @import {Save, Tagging} from "../types.js" */
 import { reason } from "../words.js";
@@ -15,6 +15,7 @@ import { newKey, post, statusOf } from "./api.js";
  * @property {string} about The frame's name, for messages.
  * @property {Save} [save]
  * @property {Tagging & {annotator: string}} [tagging]
+ * @property {string} [outcome]
  * @property {string} [rival] Who saved first, once the server has kept this save as a conflict.
  * @property {string} [refusal] Why the server won't take it.
  */
@@ -30,15 +31,21 @@ const outboxes = new Map();
 
 /**
  * A project's outbox lasts as long as the tab, so it keeps sending while other pages are shown.
- * @param {string} project
+ * @param {string} project @param {string | null} member Who is signed in, where people sign in.
  */
-export function outboxOf(project) {
-  const outbox = outboxes.get(project) ?? new Outbox(project);
-  outboxes.set(project, outbox);
+export function outboxOf(project, member) {
+  const name = `${project}:${member}`;
+  const outbox = outboxes.get(name) ?? new Outbox(project, member);
+  outboxes.set(name, outbox);
   return outbox;
 }
 
-/** Fires "change", and "delivery" and "refusal" with the entry as their detail. */
+/** @param {Entry} entry */
+function authorOf({ save, tagging }) {
+  return (save ?? tagging)?.annotator;
+}
+
+/** Fires "change", and "delivery" and "refusal" with the entry as their detail. A delivered one has its `outcome`. */
 export class Outbox extends EventTarget {
   /** Why the last attempt to send failed. @type {unknown} */
   failure = null;
@@ -47,13 +54,15 @@ export class Outbox extends EventTarget {
   /** The entries that localStorage had no room for. @type {Set<string>} */
   #volatile = new Set();
   #project;
+  #member;
   #prefix;
   #sending = false;
   #retry = 0;
 
-  /** @param {string} project */
-  constructor(project) {
+  /** @param {string} project @param {string | null} member */
+  constructor(project, member) {
     super();
+    this.#member = member;
     this.#project = project;
     this.#prefix = `thermdata:outbox:${project}:`;
     for (const name of Object.keys(localStorage)) this.#read(name);
@@ -67,9 +76,16 @@ export class Outbox extends EventTarget {
     void this.send();
   }
 
-  /** Oldest first. */
+  /** Oldest first. Those of somebody who was signed in earlier are neither sent nor shown. */
   get entries() {
-    return [...this.#entries.values()].sort((a, b) => a.order - b.order);
+    return [...this.#entries.values()].filter((entry) => this.#isOwn(entry)).sort((a, b) => a.order - b.order);
+  }
+
+  /** The author of each change that waits for somebody else to sign in. */
+  get awaited() {
+    return [...this.#entries.values()]
+      .filter((entry) => !this.#isOwn(entry) && entry.rival === undefined)
+      .map(authorOf);
   }
 
   get unsent() {
@@ -132,6 +148,11 @@ export class Outbox extends EventTarget {
     this.#sendLater();
   }
 
+  /** @param {Entry} entry */
+  #isOwn(entry) {
+    return this.#member === null || authorOf(entry) === this.#member;
+  }
+
   #sendLater() {
     clearTimeout(this.#retry);
     if (this.unsent.length) this.#retry = setTimeout(() => this.send(), RETRY_MS);
@@ -141,7 +162,7 @@ export class Outbox extends EventTarget {
 
   /** @param {Entry} entry @param {{outcome: string, rival: string | null} | null} answer */
   #delivered(entry, answer) {
-    this.dispatchEvent(new CustomEvent("delivery", { detail: entry }));
+    this.dispatchEvent(new CustomEvent("delivery", { detail: { ...entry, outcome: answer?.outcome } }));
     if (answer?.outcome !== "conflict" || !this.#entries.has(entry.id)) return this.remove(entry);
     // The server has them all; only the last is worth comparing.
     for (const earlier of this.entries) {

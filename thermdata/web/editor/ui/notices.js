@@ -15,6 +15,7 @@ import { showConflict } from "./versions.js";
 
 const WHY_BLIND = "Labels that begin from a model flatter it. These begin from nothing, so they score it fairly.";
 const WHY_CALIBRATE = "Everyone labels these frames unaided. How well you agree is the ceiling for any model.";
+const WHY_LOCKED = "This queue doesn't ask for the frame, and keeps its label out of sight.";
 const MOST_ALERTS = 3;
 const HINT_ROOM = 90;
 
@@ -26,9 +27,15 @@ export function briefing(ui) {
   const { editor } = ui;
   /** @type {{author: string, note: string} | null | undefined} */
   let returned;
+  // The note comes as soon as it is known, and stays until the frame is left.
+  /** @type {Editor["current"]} */
+  let shown = null;
   ui.watch(
-    () => [editor.current],
-    (current) => (returned = current?.frame.state === "sent_back" ? current.frame.sent_back : null),
+    () => [editor.current, editor.gesture ? returned : editor.current?.frame.sent_back],
+    (current, note) => {
+      returned = note ?? (current === shown ? returned : null);
+      shown = current;
+    },
   );
   return ui.children(
     h("div", "briefing"),
@@ -36,9 +43,14 @@ export function briefing(ui) {
       editor.current?.frame.blind,
       editor.route.feed.queue.purpose === "calibrate",
       editor.current?.frame.repeat,
+      editor.current?.frame.locked,
       returned,
     ],
-    (blind, calibrating, repeat) => {
+    (blind, calibrating, repeat, locked) => {
+      if (locked) {
+        const open = button("Open it with its label", () => editor.route.enter("all", editor.current?.frame.id));
+        return [h("p", "suspicion blind", h("span", {}, h("strong", {}, "Labelled already"), " ", WHY_LOCKED), open)];
+      }
       if (blind) return [line("blind", calibrating ? "Calibration" : "Blind", calibrating ? WHY_CALIBRATE : WHY_BLIND)];
       if (repeat && !returned)
         return [line("repeat", REPEAT_NAMES[repeat], "It shows nothing new, so queues leave it out.")];
@@ -60,14 +72,17 @@ export function alerts(ui, heartbeat) {
       const failure = outbox.failure ?? heartbeat.failure;
       const status = statusOf(failure);
       const holder = editor.current && editor.route.feed.taken[editor.current.frame.id];
+      const authors = outbox.awaited;
+      const awaited = authors.length ? `${count(authors.length, "change")} by ${[...new Set(authors)].join(", ")}` : "";
       const troubled = outbox.entries.filter(({ rival, refusal }) => (rival ?? refusal) !== undefined);
-      return [status, status === UNREACHABLE || !failure ? "" : reason(failure), holder, ...troubled];
+      return [status, status === UNREACHABLE || !failure ? "" : reason(failure), holder, awaited, ...troubled];
     },
-    (status, failure, holder, ...troubled) => [
+    (status, failure, holder, awaited, ...troubled) => [
       status === OTHER_PROJECT
         ? alert(`${failure} Unsaved changes wait in this browser until this one is back.`, button("Open it", reopen))
         : failure && alert(`The server says: ${failure}`),
       holder && alert(`${holder} has this frame open too. If you both change it, both versions are kept.`),
+      awaited && alert(`This browser keeps ${awaited}, to be saved when they sign in here again.`),
       ...troubled.slice(0, MOST_ALERTS).map((entry) => (entry.rival ? conflict : refusal)(editor, entry)),
       troubled.length > MOST_ALERTS && alert(`And ${count(troubled.length - MOST_ALERTS, "more change")} to look at.`),
     ],
@@ -88,7 +103,7 @@ export function hint(ui) {
 /** @param {Editor} editor */
 function standingHint({ route, current, guide, tool, playing, overlayHidden, preview, showsChanges, anchor, gesture }) {
   if (!current || preview || gesture?.hasMoved) return "";
-  const { people, proposal, blind, base, state } = current.frame;
+  const { people, proposal, blind, locked, base, state } = current.frame;
   if (playing) return playing.offset ? `${playing.offset > 0 ? "+" : "−"}${Math.abs(playing.offset)}` : "This frame";
   if (overlayHidden) return "The overlay is hidden. H shows it.";
   if (guide) {
@@ -101,7 +116,7 @@ function standingHint({ route, current, guide, tool, playing, overlayHidden, pre
   if (anchor !== null) return "Go to the range's other end, then choose an activity.";
   if (state === "excluded") return "This frame is left out of the data set. K includes it again.";
   if (showsChanges && proposal) return `From the proposal: ${describeChanges(proposal.people, people)}`;
-  if (people.length || base !== null) return "";
+  if (people.length || base !== null || locked) return "";
   const { proposing } = route.feed;
   const awaited = proposing ? `Proposals are on their way: ${proposing}.` : "No proposal for this frame yet.";
   const lack = blind ? "" : proposal ? "The model found nobody. " : `${awaited} `;

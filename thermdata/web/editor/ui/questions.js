@@ -10,7 +10,7 @@ const LONGEST_NOTE = 2000;
 
 /** @param {Editor} editor @param {(note: string) => unknown} then */
 export function askForNote(editor, then) {
-  const { author } = editor.current?.frame ?? {};
+  const author = editor.current?.frame.accepted_by;
   const label = author && author !== editor.link.annotator ? `What should ${author} fix?` : "What needs fixing?";
   ask(editor, { title: "Send back", label, verb: "Send back", maxLength: LONGEST_NOTE }, then);
 }

@@ -14,8 +14,10 @@ export function titleBar(ui, heartbeat) {
   const state = ui.text(h("span"), () => {
     const { current, link } = editor;
     if (!current) return "";
-    const { state, author } = current.frame;
+    const { state, accepted_by, second_opinion } = current.frame;
     if (current.isAmended) return "Edited: counts once accepted";
+    if (current.isFinished && second_opinion) return "Second opinion";
+    const author = current.isFinished ? accepted_by : current.frame.author;
     return STATE_NAMES[state] + (author && author !== link.annotator ? ` by ${author}` : "");
   });
   ui.watch(
