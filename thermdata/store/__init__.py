@@ -1,6 +1,5 @@
 """The project folder: the only source of truth, and the only place for SQL."""
 
-from thermdata.store.errors import StorageError
 from thermdata.store.frames import LABELLED, Frame, Repeat, State
 from thermdata.store.jobs import Job, JobState
 from thermdata.store.labels import Action, Edit, Effort, Mode, Outcome, Revision

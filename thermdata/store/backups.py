@@ -103,7 +103,7 @@ class Snapshot:
         syncing.sync(self._file, flush_drive=True)
         self._file.replace(self._target)
         syncing.sync(self._target.parent, flush_drive=True)
-        return aside and f"The backup's database was damaged, and is kept as {aside.name}."
+        return f"The backup's database was damaged, and is kept as {aside.name}." if aside else None
 
     def _aside(self) -> Path:
         names = (self._target.with_suffix(f".earlier-{number}.sqlite") for number in numbers(1))

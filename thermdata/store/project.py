@@ -153,5 +153,7 @@ def _refuse_lost_database(folder: Path) -> None:
     has_log = log.is_file() and log.stat().st_size > 0  # Looked at first, as another process may be creating both.
     if file.is_file() and file.stat().st_size:
         return
+    if not file.exists() and (folder / BACKUP_MARK).exists():
+        raise damaged(file, "it is missing, as in a first backup that didn't finish")
     if has_log or any(any(folder.glob(pattern)) for pattern in _OWN_FILES):
         raise damaged(file, f"it is {'empty' if file.exists() else 'missing'}, though the project has files")

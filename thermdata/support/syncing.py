@@ -8,12 +8,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-_NEW_FOLDERS = 4
-"""How many folders above a file may be new, as in runs/NAME/data/images."""
+_NEW_FOLDERS = 3
+"""How many folders above a file's own may have changed, as in runs/NAME/data/images."""
 _CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.EACCES, errno.EBADF, errno.EROFS, errno.ENOENT)
 """Some systems sync no folders or read-only files, and a file may have been removed since."""
 
-_threads = ThreadPoolExecutor(8, "sync")  # A journalling file system commits concurrent syncs together.
+_threads = ThreadPoolExecutor(16, "sync")  # Concurrent syncs share their flushes of the drive.
 _started: list[tuple[Path, Future[None]]] = []
 _waiting = threading.Lock()
 
@@ -37,8 +37,8 @@ def sync(path: Path, *, flush_drive: bool = False) -> None:
 
 
 def start(path: Path) -> None:
-    """Begin to sync a file that has its final name."""
-    _started.append((path.absolute(), done := _threads.submit(sync, path)))
+    """Begin to sync a file that has its final name, and its folder."""
+    _started.append((path.absolute(), done := _threads.submit(_sync_with_folder, path)))
     if sys.platform == "win32":  # There a file that a thread holds open can't be replaced or removed.
         done.result()
 
@@ -46,11 +46,15 @@ def start(path: Path) -> None:
 def wait() -> None:
     """Return once every file that this process has started to sync is on disk, under its name."""
     with _waiting:
-        batch = _started[:]
-        del _started[: len(batch)]
-        for _, done in batch:
-            done.result()
-        parents = {path.parent for path, _ in batch}
-        folders = parents.union(*(parent.parents[:_NEW_FOLDERS] for parent in parents))
-        for number, folder in enumerate(sorted(folders), 1):
-            sync(folder, flush_drive=number == len(folders))
+        if batch := _started[:]:
+            del _started[: len(batch)]
+            above = {folder for own in {path.parent for path, _ in batch} for folder in own.parents[:_NEW_FOLDERS]}
+            for done in [*(done for _, done in batch), *(_threads.submit(sync, folder) for folder in above)]:
+                done.result()
+            if sys.platform == "darwin":
+                sync(batch[-1][0].parent, flush_drive=True)
+
+
+def _sync_with_folder(path: Path) -> None:
+    sync(path)
+    sync(path.parent)

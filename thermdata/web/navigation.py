@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from thermdata.store import StorageError
+from thermdata.support.errors import ThermdataError
 from thermdata.web import access
 from thermdata.web.pages import annotate, browse, exchange, failures, home, ingest, propose, score, team, train
 from thermdata.web.widgets import notice
@@ -46,5 +46,5 @@ def show_page() -> None:
     st.set_page_config(page_title=f"{page.title} · thermdata")
     try:
         page.run()
-    except StorageError as error:
-        notice(str(error) if visitor.owner else "The project can't be read or written. Tell its owner.", "bad")
+    except ThermdataError as error:  # Such as a damaged database. Its message names paths on the server.
+        notice(str(error) if visitor.owner else "This page can't be shown. Tell the project's owner.", "bad")

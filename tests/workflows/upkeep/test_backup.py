@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
@@ -174,6 +175,44 @@ def test_a_damaged_file_never_replaces_a_good_one(trained, harm):
             assert (folder / path.relative_to(trained.folder)).read_bytes() == good
         path.write_bytes(good)
     assert (backup(trained).problems, check(Project.open(folder)).problems) == ([], [])
+
+
+def test_the_labelling_model_is_kept_until_it_is_superseded(project, tmp_path):
+    teacher = project.models.register("teacher", "teacher", None)
+
+    def learn(number):
+        (weights := tmp_path / f"{number}.pt").write_bytes(bytes([number]))
+        project.learning.take_over(
+            replace(project.learning.new_round(), start_id=teacher.id), weights, [], [], afresh=True
+        )
+        for path in project.learning.superseded():
+            path.unlink()
+        return backup(project).folder / "labelling"
+
+    for number in range(4):
+        folder = learn(number)
+    assert sorted(path.read_bytes() for path in folder.iterdir()) == [b"\2", b"\3"]
+    shutil.rmtree(project.learning.folder)
+    assert "thermdata learn" in str(check(project))
+    assert "keeps its good copy" in str(backup(project))
+    assert check(Project.open(folder.parent)).problems == []
+
+
+def test_a_backup_that_is_cut_off_leaves_the_earlier_one_whole(project, clips):
+    def cancel(activity, done, total):
+        if done == total - 1 > 0:
+            raise SystemExit
+
+    with pytest.raises(SystemExit):
+        backup(project, progress=cancel)
+    with pytest.raises(ThermdataError, match="didn't finish"):
+        Project.create(f"{project.folder}-backup")
+    folder = backup(project).folder
+    ingest(project, clips[1:])
+    with pytest.raises(SystemExit):
+        backup(project, progress=cancel)
+    assert (len(Project.open(folder).frames), check(Project.open(folder)).problems) == (5, [])
+    assert (backup(project).copied, len(Project.open(folder).frames)) == (1, 10)
 
 
 def test_a_table_that_is_cut_short_replaces_nothing(trained):

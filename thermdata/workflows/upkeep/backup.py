@@ -55,12 +55,15 @@ def backup(project: Project, folder: str | os.PathLike[str] | None = None, *, pr
         if faults := " ".join(project.integrity.faults()):
             if (target / DATABASE).exists():
                 raise ThermdataError(f"{faults} So the backup in {target} was left as it is. Restore it.")
-            result.problems.append(f"{faults} So is this copy: keep any earlier backup.")
+            result.problems.append(f"{faults} This copy has the same faults, so keep any earlier backup.")
         _clear_partial_files(target)
         progress("Copying the database", 0, 0)
         with project.integrity.snapshot(target / DATABASE) as snapshot:
-            _copy_files(project, result, progress)
+            _copy_files(project, files := images(project) | other_files(project), result, progress)
             result.notes += filter(None, [snapshot.commit()])
+        for copy in (target / project.learning.folder.name).glob("*.pt"):
+            if project.learning.folder / copy.name not in files:  # Each round of learning supersedes these weights.
+                copy.unlink()
     return result
 
 
@@ -86,8 +89,7 @@ def _clear_partial_files(target: Path) -> None:
             path.unlink()
 
 
-def _copy_files(project: Project, result: BackedUp, progress: Progress) -> None:
-    files = images(project) | other_files(project)
+def _copy_files(project: Project, files: dict[Path, Entry], result: BackedUp, progress: Progress) -> None:
     linked, saved, lost = dict[tuple[int, int], Path](), list[str](), list[str]()
     for done, (path, entry) in enumerate(files.items()):
         progress("Copying the files", done, len(files))

@@ -48,9 +48,12 @@ def check(project: Project, *, repair: bool = False, progress: Progress = silent
         damaged = {path: entry for path, entry in damaged.items() if not _mend_from_frames(project, path, entry)}
     still_there = other_files(project) if damaged else {}  # A recording may just have been removed.
     if names := [describe(project, path, entry) for path, entry in damaged.items() if path in still_there]:
-        result.problems.append(
-            f"Missing or changed: {some(names)}. Copy them back from a backup, or ingest a source's original again."
-        )
+        remedies = {
+            "sources": " Ingesting the original restores a source file too.",
+            project.learning.folder.name: " `thermdata learn` makes a new labelling model.",
+        }
+        others = "".join(text for part, text in remedies.items() if any(path.parent.name == part for path in damaged))
+        result.problems.append(f"Missing or changed: {some(names)}. Copy them back from a backup.{others}")
     if lost:
         remedy = "Copy them back from a backup." if repair else "`thermdata check --repair` draws them again."
         number, recordings = len({frame.image for frame in lost}), sorted({frame.recording for frame in lost})

@@ -29,7 +29,7 @@ def images(project: Project) -> dict[Path, Entry]:
 
 
 def other_files(project: Project) -> dict[Path, Entry]:
-    """The source files, and everything in the folders of runs and studies."""
+    """The source files, and everything in the folders of runs, studies and the labelling model."""
     files = {path: Entry(name, path.stem) for name, path in project.recordings.files()}
     for folder in (project.folder / part for part in KEPT_FOLDERS if part not in ("sources", "frames")):
         for path in folder.rglob("*"):
@@ -40,7 +40,7 @@ def other_files(project: Project) -> dict[Path, Entry]:
     for run in project.runs.all():
         if run.model_id:
             files[run.weights] = Entry(run.name, project.models[run.model_id].sha256)
-    return files
+    return files | {path: Entry(*known) for path, known in project.learning.files().items()}
 
 
 def is_intact(path: Path, digest: str | None) -> bool:
