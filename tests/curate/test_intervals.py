@@ -29,6 +29,15 @@ def test_arms_that_differ_only_by_chance_are_rarely_told_apart_and_others_mostly
     assert verdicts[0.1].count("better") >= 0.9 * 400
 
 
+def test_trying_more_arms_finds_no_more_winners_by_chance():
+    studies = np.random.default_rng(0).normal(size=(400, 4, 5))
+    verdicts = [
+        {estimate(resampled_mean(arm, np.arange(5))[None], over_seeds=False, comparisons=4).verdict for arm in arms}
+        for arms in studies
+    ]
+    assert verdicts.count({NO_CLEAR_DIFFERENCE}) >= 0.93 * 400
+
+
 def test_one_seed_or_one_unit_shows_no_difference():
     assert estimate(np.array([[0.5, 0.5, 0.5, 0.51]])).verdict == NO_CLEAR_DIFFERENCE
     assert estimate(np.array([[0.5, np.nan], [0.5, np.nan]])).verdict == NO_CLEAR_DIFFERENCE

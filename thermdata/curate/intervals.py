@@ -14,6 +14,10 @@ from thermdata.pose import Floats, Rows
 LEVEL = 0.95
 NO_CLEAR_DIFFERENCE = "no clear difference"
 FEWEST_GROUPS = 3
+FEW_GROUPS = (
+    f"These frames are of fewer than {FEWEST_GROUPS} groups, so stretches of time were resampled in their place. The "
+    "intervals say nothing of other people and scenes."
+)
 
 _STRETCHES = 6
 _MOST_UNITS = 20
@@ -50,11 +54,12 @@ def resampled_mean(values: Floats, units: Rows) -> Floats:
         return np.asarray((sums.sum() - sums) / (counts.sum() - counts))
 
 
-def estimate(resampled: Floats, *, over_seeds: bool = True) -> Estimate:
+def estimate(resampled: Floats, *, over_seeds: bool = True, comparisons: int = 1) -> Estimate:
     """From (seeds, 1 + units): each seed's figure on everything, then without each unit.
 
     The two variances are added, and their t values averaged with them as weights (Cochran and Cox). One seed gives no
-    interval, unless the question is about that very model.
+    interval, unless the question is about that very model. The intervals of this many `comparisons` all hold together
+    at `LEVEL` (Bonferroni), so that trying more arms doesn't find a winner by chance.
     """
     from scipy.special import stdtrit
 
@@ -68,5 +73,6 @@ def estimate(resampled: Floats, *, over_seeds: bool = True) -> Estimate:
     variance = sum(part for part, _ in parts)
     if variance < 1e-24:
         return Estimate(value, value, value)
-    reach = float(sum(part * stdtrit(degrees, (1 + LEVEL) / 2) for part, degrees in parts) / np.sqrt(variance))
+    quantile = 1 - (1 - LEVEL) / comparisons / 2
+    reach = float(sum(part * stdtrit(degrees, quantile) for part, degrees in parts) / np.sqrt(variance))
     return Estimate(value, value - reach, value + reach)

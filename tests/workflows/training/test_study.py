@@ -108,7 +108,8 @@ def test_only_a_model_that_is_no_worse_is_adopted_unasked(studied, tmp_path, wei
     assert "blank.pt does worse than twins-arm1-seed1" in str(refused)
     assert propose_people(project).model == "twins-arm1-seed1"
     tested = compare(project, ["twins-arm1-seed1", tmp_path / "blank.pt"])
-    assert (tested.split, tested.models[1].oks, tested.models[1].oks_change) == ("test", 0, -tested.models[0].oks)
+    assert (tested.split, tested.models[1].oks) == ("test", 0)
+    assert tested.models[1].oks_change == pytest.approx(-tested.models[0].oks, abs=1e-12)  # Summed in another order.
     assert adopt(project, tmp_path / "blank.pt", force=True).adopted
     assert propose_people(project).model == "blank.pt"
 

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from thermdata.curate.intervals import FEWEST_GROUPS, Estimate, estimate, resampled_mean, units_of
+from thermdata.curate.intervals import FEW_GROUPS, FEWEST_GROUPS, Estimate, estimate, resampled_mean, units_of
 from thermdata.curate.precision import Precision, clipped
 from thermdata.curate.scores import FrameScore, score_frame
 from thermdata.curate.slices import slice_people
@@ -66,10 +66,7 @@ class Results:
         if len(self.plan.arms[0].trials) < 2:
             notes.append("With one seed there are no intervals, so no difference can be called clear.")
         elif self.groups < FEWEST_GROUPS:
-            notes.append(
-                f"The test split has fewer than {FEWEST_GROUPS} groups, so stretches of time were resampled in their "
-                "place. The intervals say nothing of other people and scenes."
-            )
+            notes.append(FEW_GROUPS)
         return notes
 
     @cached_property
@@ -116,7 +113,8 @@ class Results:
         if not own or np.isnan(next(iter(own.values()))[0]):
             return None
         changes = [own[seed] - other[seed] for seed in own if seed in other and arm is not self.plan.baseline(arm)]
-        return Figure(estimate(np.array(list(own.values()))), estimate(np.array(changes)) if changes else None)
+        change = estimate(np.array(changes), comparisons=len(self.plan.arms) - 1) if changes else None
+        return Figure(estimate(np.array(list(own.values()))), change)
 
     def _test(self, trial: Trial) -> Tested:
         with np.load(trial.folder / TESTED) as stored:

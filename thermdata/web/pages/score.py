@@ -51,7 +51,7 @@ def show() -> None:
 def _summary(report: KeptReport) -> dict[str, str]:
     figures = report.figures
     return {
-        "Model": figures["model"],
+        "Model": figures["model"] + " (by an earlier release)" * figures.get("rounded", False),
         "Frames": f"{figures['frames']:,} ({figures['split']})",
         **{name: figure(figures[key]) for name, key in _FIGURES.items()},
         "Labels": "changed since" if report.outdated else "as they are now",

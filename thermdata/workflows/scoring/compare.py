@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from thermdata.curate.intervals import LEVEL, estimate, resampled_mean, units_of
+from thermdata.curate.intervals import FEW_GROUPS, FEWEST_GROUPS, LEVEL, estimate, resampled_mean, units_of
 from thermdata.curate.leaks import Leaks
 from thermdata.curate.memory import HELD_OUT, all_leaks
 from thermdata.curate.scored import Scorer
@@ -95,15 +95,15 @@ def compare(
     split, labels, notes = _unseen(project, scorers, splits, leaks)
     frames = [project.frames[label.frame_id] for label in labels]
     units = np.repeat(units_of([frame.group for frame in frames]), [len(label.people) for label in labels])
-    if set(divided_groups(project)) & {frame.group for frame in frames}:
-        notes.append(WEAKER_SPLIT)
+    groups = {frame.group for frame in frames}
+    notes += [WEAKER_SPLIT] * bool(groups & set(divided_groups(project))) + [FEW_GROUPS] * (len(groups) < FEWEST_GROUPS)
     standings, first = [], None
     for scorer, (model, source) in zip(scorers, found, strict=True):
         predict_for_scoring(project, model, source, frames, progress)
         scores = [score for label in labels if (score := scorer.score(label))]
         oks = known_mean(np.concatenate([score.similarity for score in scores]))
         first = oks if first is None else first
-        change = estimate(resampled_mean(oks - first, units)[None], over_seeds=False)
+        change = estimate(resampled_mean(oks - first, units)[None], over_seeds=False, comparisons=len(models) - 1)
         false = sum(int(score.false.sum()) for score in scores)
         figures = mean(oks), false, penalised_oks(scores)
         standings.append(Standing(model.name, *figures, change.value, change.low, change.high, change.verdict))
