@@ -1,8 +1,10 @@
+import ctypes
 import os
 import shutil
 import sqlite3
-import threading
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -85,26 +87,41 @@ def test_a_project_on_a_full_disk_can_be_read_and_backed_up(project, tmp_path, m
 
 @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs the names of open files")
 def test_files_and_their_folders_are_on_disk_before_the_database_names_them(project, monkeypatch):
-    syncing.wait()
-    synced, frames_seen, written = set(), set(), threading.Event()
+    syncing.flush()
+    synced, frames_seen = set(), set()
 
     def fsync(descriptor):
-        written.wait(60)
         synced.add(Path(f"/proc/self/fd/{descriptor}").readlink())
         frames_seen.update(query(project.folder / "project.sqlite", "SELECT count(*) FROM frames"))
 
     monkeypatch.setattr(os, "fsync", fsync)
     with project.transaction():
         [frame] = add_recording(project, "clip", 1)
-        written.set()
     image = project.frames.path(project.frames[frame].image)
     assert {image, image.parent, image.parent.parent, project.folder} <= synced
     assert frames_seen == {(0,)}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs syncfs")
+@pytest.mark.parametrize("fails", [False, True])
+def test_many_files_are_synced_at_once_and_not_for_a_progress_report(project, monkeypatch, fails):
+    job, calls = project.jobs.add("ingest", {}), []
+    syncing.flush()
+    library = SimpleNamespace(syncfs=lambda descriptor: calls.append(os.fstat(descriptor).st_dev) or -fails)
+    monkeypatch.setattr(ctypes, "CDLL", lambda name: library)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: calls.append("one"))
+    for number in range(50):
+        project.frames.keep_image(bytes([number]), ".png")
+    project.jobs.report(job, "Reading", 1, 2)
+    assert calls == []
+    project.set("name", "value")
+    assert calls[0] == project.folder.stat().st_dev
+    assert len(calls) > 50 if fails else len(calls) == 1
+
+
 def test_if_a_file_cannot_be_synced_nothing_names_it_and_it_replaces_nothing(project, tmp_path, monkeypatch):
     keep(b"good", file := tmp_path / "checkpoint")
-    syncing.wait()
+    syncing.flush()
 
     def fsync(descriptor):
         raise OSError(5, "Input/output error")

@@ -46,7 +46,7 @@ def main(handle: str, ending: str, niceness: str, name: str, details: str) -> No
             if isinstance(result, Future):
                 result.add_done_callback(lambda done: answer(ticket, done.result))
                 return
-            syncing.wait()  # The starter may enter this call's files in the database.
+            syncing.flush()  # The starter may enter this call's files in the database.
             reply = pickle.dumps((ticket, result, None))
         except (ThermdataError, OSError) as error:
             reply = pickle.dumps((ticket, None, str(error)))

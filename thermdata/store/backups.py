@@ -44,7 +44,7 @@ class Snapshot:
 
     def commit(self) -> str | None:
         """Put it into place, once the files that it names are. Returns what to say of a database that was set aside."""
-        syncing.wait()
+        syncing.flush()
         if not self._target.exists():
             return self._move_in(None)
         try:
@@ -53,7 +53,7 @@ class Snapshot:
                 if note:
                     with replacing(aside := self._aside()) as partial, closing(connect(partial)) as copy:
                         earlier.backup(copy)
-                    syncing.wait()
+                    syncing.flush()
                     note = f"{note} To go back, put {aside.name} in the place of {self._target.name} in a copy of it."
                 earlier.execute("DETACH new")
                 new.backup(earlier)  # One transaction, which is safe while others have the backup open.

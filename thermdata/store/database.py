@@ -79,7 +79,7 @@ class Database:
 
     def write(self, sql: str, parameters: Parameters = ()) -> int:
         """Run one statement that changes something; return the id of the row, if it inserts one."""
-        with self.transaction():
+        with self.transaction(names_files=not _NO_WORK.match(sql)):
             return self.execute(sql, parameters).lastrowid or 0
 
     def insert(self, table: str, **values: Any) -> int:
@@ -88,7 +88,7 @@ class Database:
         )
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, *, names_files: bool = True) -> Iterator[None]:
         """All or nothing, and on disk when the outermost block ends, after the files written before that."""
         if self.unwritable:
             raise self.unwritable
@@ -97,7 +97,8 @@ class Database:
             if connection.in_transaction:
                 yield
                 return
-            syncing.wait()  # Here too, so that other writers needn't wait as well.
+            if names_files:
+                syncing.flush()  # Before the lock is taken too, so that other writers needn't wait for it.
             with self._writing, connection:
                 connection.execute("BEGIN IMMEDIATE")
                 before = connection.total_changes - self._local.no_work
@@ -105,7 +106,7 @@ class Database:
                 if connection.total_changes - self._local.no_work != before:
                     count = "INSERT INTO settings VALUES (?, 1) ON CONFLICT DO UPDATE SET value = value + 1"
                     connection.execute(count, [self._writer])
-                syncing.wait()
+                    syncing.flush()
 
     def copy_to(self, path: Path) -> None:
         """As of one moment. Saves go on meanwhile."""

@@ -36,7 +36,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
             syncing.sync(partial, flush_drive=True)
         partial.replace(path)
         if durable:
-            syncing.start(path)
+            syncing.defer(path)
     except OSError as error:
         if error.errno and not error.filename:  # A failed write doesn't say where.
             error.filename = str(path)
@@ -50,7 +50,7 @@ def keep(content: bytes | Path, path: Path) -> bool:
     if path.is_file() and (
         path.read_bytes() == content if isinstance(content, bytes) else sha256(path) == sha256(content)
     ):
-        syncing.start(path)  # Whoever wrote it may have been killed before it was synced.
+        syncing.defer(path)  # Whoever wrote it may have been killed before it was synced.
         return False
     with replacing(path) as partial:
         if isinstance(content, bytes):

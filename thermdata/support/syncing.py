@@ -1,21 +1,44 @@
-"""Getting written files onto the disk, in background threads, so that the writer waits once for all of them."""
+"""Getting written files onto the disk, all at once, as syncing each in turn would take longer than making it."""
 
+import ctypes
 import errno
 import os
 import sys
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+_MANY = 20
+"""From this many files on, Linux syncs their whole file system. That also waits for other programs' writes."""
+_THREADS = 16
+"""Concurrent syncs share their flushes of the drive."""
 _NEW_FOLDERS = 3
 """How many folders above a file's own may have changed, as in runs/NAME/data/images."""
 _CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.EACCES, errno.EBADF, errno.EROFS, errno.ENOENT)
 """Some systems sync no folders or read-only files, and a file may have been removed since."""
 
-_threads = ThreadPoolExecutor(16, "sync")  # Concurrent syncs share their flushes of the drive.
-_started: list[tuple[Path, Future[None]]] = []
-_waiting = threading.Lock()
+_pending: list[Path] = []
+_flushing = threading.Lock()
+
+
+def defer(path: Path) -> None:
+    """Leave a file, which has its final name, to the next `flush`."""
+    _pending.append(path.absolute())
+
+
+def flush() -> None:
+    """Return once every file that this process has deferred is on disk, under its name."""
+    with _flushing:
+        files = _pending[:]
+        del _pending[: len(files)]
+        folders = {path.parent for path in files}
+        if not files or (len(files) >= _MANY and _sync_file_systems(folders)):
+            return
+        with ThreadPoolExecutor(_THREADS) as threads:
+            list(threads.map(sync, folders.union(files, *(folder.parents[:_NEW_FOLDERS] for folder in folders))))
+        if sys.platform == "darwin":
+            sync(files[-1].parent, flush_drive=True)
 
 
 def sync(path: Path, *, flush_drive: bool = False) -> None:
@@ -36,25 +59,16 @@ def sync(path: Path, *, flush_drive: bool = False) -> None:
             raise OSError(error.errno, error.strerror, str(path)) from error
 
 
-def start(path: Path) -> None:
-    """Begin to sync a file that has its final name, and its folder."""
-    _started.append((path.absolute(), done := _threads.submit(_sync_with_folder, path)))
-    if sys.platform == "win32":  # There a file that a thread holds open can't be replaced or removed.
-        done.result()
-
-
-def wait() -> None:
-    """Return once every file that this process has started to sync is on disk, under its name."""
-    with _waiting:
-        if batch := _started[:]:
-            del _started[: len(batch)]
-            above = {folder for own in {path.parent for path, _ in batch} for folder in own.parents[:_NEW_FOLDERS]}
-            for done in [*(done for _, done in batch), *(_threads.submit(sync, folder) for folder in above)]:
-                done.result()
-            if sys.platform == "darwin":
-                sync(batch[-1][0].parent, flush_drive=True)
-
-
-def _sync_with_folder(path: Path) -> None:
-    sync(path)
-    sync(path.parent)
+def _sync_file_systems(folders: set[Path]) -> bool:
+    """False if that can't be done or has failed. Each file's own sync then tells whether the fault concerns it."""
+    if sys.platform != "linux":
+        return False
+    try:
+        for folder in {folder.stat().st_dev: folder for folder in folders if folder.exists()}.values():
+            failed = ctypes.CDLL(None).syncfs(descriptor := os.open(folder, os.O_RDONLY))
+            os.close(descriptor)
+            if failed:
+                return False
+    except OSError:
+        return False
+    return True
