@@ -194,7 +194,8 @@ def scribbles(random):
     joints = people.joints + random.normal(0, 3, (*shape, 2)) * random.choice([1, 30], (*shape, 1), p=[0.95, 0.05])
     flags = random.choice(3, shape, p=random.dirichlet([0.4, 0.2, 1])) if random.random() < 0.9 else ABSENT
     keep = random.random(2) < 0.95
-    people = People.of(people.boxes * keep[0], joints * keep[1], flags, crowd=random.random(len(people)) < 0.1)
+    boxes = people.boxes if keep[0] else np.tile([0, 0, 1, 1], (len(people), 1))
+    people = People.of(boxes, joints * keep[1], flags, crowd=random.random(len(people)) < 0.1)
     return swapped(people) if len(people) and random.random() < 0.3 else people
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from harness.projects import add_proposals, add_recording, label, predicted, standing
-from thermdata import ThermdataError, queue_frames
+from thermdata import ThermdataError, audit, queue_frames
 from thermdata.browse.documents import documents
 from thermdata.curate.scored import beginnings
 from thermdata.pose import People
@@ -128,6 +128,8 @@ def test_no_finding_repeats_a_hidden_neighbour(project, frames):
         label(project, frame, people)
     found = [annotate.findings(project, look(project, frames[1], who), annotator=who)[0] for who in ("first", "other")]
     assert list(map(len, found)) == [1, 0]
+    audited = audit(project)
+    assert (audited.frames, audited.findings, "2 frames" in audited.notes[0]) == (1, [], True)
 
 
 @pytest.mark.parametrize("purpose", ["blind", "calibrate"])

@@ -45,7 +45,11 @@ def audit(project: Project, *, queue: bool = False, progress: Progress = silent)
     frames = list(project.frames.find(states=LABELLED))
     if not frames:
         raise ThermdataError("No frame in the project is done, so there is nothing to audit. Accept or import labels.")
-    findings, notes, made = audit_frames(project, frames, progress), [], None
+    hidden, notes, made = project.blindness.waiting(), [], None
+    if left_out := sum(frame.id in hidden for frame in frames):
+        notes.append(f"Left out, as a blind queue or a calibration batch still has them: {count(left_out, 'frame')}.")
+    frames = [frame for frame in frames if frame.id not in hidden]
+    findings = audit_frames(project, frames, progress, hidden=hidden)
     if unproposed := sum(frame.proposal_id is None for frame in frames):
         notes.append(
             f"{unproposed:,} of the frames had no proposal to compare with, so fewer errors can be found there. "
