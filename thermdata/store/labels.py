@@ -175,7 +175,7 @@ class Labels:
             head = self[frame["head_id"]] if frame["head_id"] else None
             outcome = self._outcome(edit, frame, head)
             state = self._state_after(edit, State(frame["state"])) if outcome is Outcome.APPLIED else frame["state"]
-            given = vars(edit) | {"provenance": _provenance(edit), "aids": self._aids_of_edit(edit)}
+            given: dict[str, Any] = vars(edit) | {"provenance": _provenance(edit), "aids": self._aids_of_edit(edit)}
             stamps: dict[str, Any] = {"id": 0, "created": 0, "outcome": outcome, "state": State(state)}
             revision = self._append(Revision(**given, **stamps, effort=effort))
             if outcome is Outcome.APPLIED:
@@ -212,7 +212,7 @@ class Labels:
                 self._database.write(query, ids)
 
     def _append(self, revision: Revision) -> Revision:
-        row = vars(revision) | {
+        row: dict[str, Any] = vars(revision) | {
             "id": None,
             "created": time.time(),
             "people": codec.pack(revision.people),
