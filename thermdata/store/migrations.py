@@ -149,7 +149,7 @@ def _provenance_in_format_1(
     from_proposal = Provenance(Origin.PROPAGATED if method == "carried" else Origin.MODEL, model_id)
     known = [*provenance.from_json(base_provenance or "[]"), *[from_proposal] * len(proposed), Provenance()]
     joints, boxes = (np.concatenate([getattr(before, x), getattr(proposed, x)]) for x in ("joints", "boxes"))
-    stayed = (people.joints[:, None] == joints).all(axis=3) & people.joints.any(axis=2)[:, None]
+    stayed = (people.joints[:, None] == joints).all(axis=3) & people.joints[:, None].any(axis=3)
     same = stayed.any(axis=2) | (people.boxes[:, None] == boxes).all(axis=2)
     result = []
     for row, earlier in enumerate(np.c_[same, np.ones(len(people))].argmax(axis=1)):
