@@ -51,7 +51,7 @@ def assign_splits(project: Project, *, redraw: bool = False, seed: int = 0) -> l
         for split, block in _draw(project, new, placed, rng):
             by_split[split] += block
         for split, block in by_split.items():
-            blind = _blind_sample(block, placed, rng) if split == "test" else []
+            blind = _blind_sample(block, placed, project.blindness.seen(), rng) if split == "test" else []
             project.frames.set_splits([frame.id for frame in block], split, blind=blind)
         if torn := sorted({later for _, later in project.overlaps.twins_across_splits()}):
             project.frames.set_splits(torn, GAP)
@@ -160,9 +160,11 @@ def _time_blocks(project: Project, frames: Sequence[Frame]) -> Iterator[tuple[st
             if twin in split_of:
                 given[frame_id].add(split_of[twin])
         splits = _following(own, given) if any(frame.id in given for frame in own) else _cut(len(own))
+        first_seen: dict[str, str] = {}
         for frame, split in zip(own, splits, strict=True):
-            split_of[frame.id] = split
-            yield split, (frame,)
+            is_torn = first_seen.setdefault(frame.image, split) != split and frame.repeat  # A folder's exact copies.
+            split_of[frame.id] = GAP if is_torn else split
+            yield split_of[frame.id], (frame,)
 
 
 def _gap(frames: int) -> int:
@@ -190,10 +192,11 @@ def _following(frames: Sequence[Frame], given: Mapping[int, set[str]]) -> list[s
     return splits
 
 
-def _blind_sample(test: Sequence[Frame], placed: Placed, rng: random.Random) -> list[int]:
+def _blind_sample(test: Sequence[Frame], placed: Placed, seen: set[int], rng: random.Random) -> list[int]:
     """Frames that nobody has seen a proposal on. Those that are blind already stay so."""
     kept = [frame.id for frame in test if frame.blind]
     unseen = [frame.id for frame in test if frame.state is State.UNLABELLED and not (frame.blind or frame.repeat)]
+    unseen = [frame_id for frame_id in unseen if frame_id not in seen]
     room = MOST_BLIND - sum(row.blind for _, row in placed)
     wanted = min(round(len(test) * BLIND_SHARE), room) - len(kept)
     return kept + rng.sample(unseen, max(0, min(wanted, len(unseen))))

@@ -5,7 +5,7 @@ change it. Two recordings of one scene have close fingerprints too. So a match m
 comes to itself at another moment, and blank frames match nothing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -27,20 +27,24 @@ _BLANK = 0.5
 
 _FARTHEST = 0.15
 """The greatest distance between the fingerprints of a frame and its copy."""
-_CLOSER = 0.5
-"""A copy's distance, as a share of the distance to another moment."""
+_CLEAR, _HOPELESS = 0.5, 3
+"""A still's distance from a frame, as a share of that frame's distance from another moment."""
+_ROUNDING = 1e-3
 _MOMENT = 12
 """The frames of video from one moment to another."""
 _STRETCH = 60
 """The frames on each side of a match over which two videos must change in step."""
-_IN_STEP = 0.8
-"""The least correlation between their changes."""
+_IN_STEP = 0.7
+"""The least share of their changes that they have in common."""
+_TRIES = 4
 _BALL = 32
 """The frames that a search passes over at once, and from which it takes one to look for."""
 
 _CHECKED_SIZE = 128, 96
-_SAME_DETAIL = 0.3
+_SAME_DETAIL = 0.6
 """The largest local difference between a picture and its copy, in standard deviations of the picture."""
+_STRAY = 0.25
+"""How far a copy may lie from its original, as a share of the way to another moment."""
 
 
 def cells_of(pixels: NDArray[Any]) -> Floats:
@@ -68,6 +72,7 @@ class Part:
 
     records: NDArray[np.void]
     stills: bool
+    """Whether its frames are matched one by one, and not as a stretch of video."""
 
     @cached_property
     def points(self) -> Floats:
@@ -104,18 +109,18 @@ class Part:
         """Which balls of other stills, or of other video, may hold a copy of one of these frames."""
         rows = np.flatnonzero(self.shown) if stills or self.stills else self.landmarks
         reach = _FARTHEST if stills or self.stills else self.reach(rows)[:, None]
-        return np.asarray((_distances(self.points[rows], balls[:, :-1]) <= balls[:, -1] + reach + 1e-3).any(axis=0))
+        return np.asarray((_distances(self.points[rows], balls[:, :-1]) <= balls[:, -1] + reach + _ROUNDING).any(axis=0))
 
     def reach(self, rows: Rows) -> Floats:
-        return np.asarray(np.minimum(_CLOSER * self.change[rows], _FARTHEST), np.float32)
+        return np.asarray(np.minimum(self.change[rows], _FARTHEST), np.float32)
 
-    def apartness(self, rows: Rows) -> Floats:
-        """These frames' distances from the nearest frame of another moment."""
-        apart = abs(rows[:, None] - np.arange(len(self.points))) >= (1 if self.stills else _MOMENT)
-        distances = _distances(self.points[rows], self.points)
-        if self.stills:  # A folder may hold one picture twice.
-            apart &= distances > 1e-3
-        return np.asarray(np.where(apart, distances, np.inf).min(axis=1), np.float32)
+    def other_moments(self, row: int) -> list[int]:
+        """The rows most like this one, at least a moment before it and after it, or as far as the part reaches."""
+        gap, distances = 1 if self.stills else _MOMENT, np.linalg.norm(self.points - self.points[row], axis=1)
+        rows = np.flatnonzero((distances > 0) | (not self.stills))  # A folder may hold one picture twice.
+        last = len(self.points) - 1
+        sides = rows[(rows < row) & (rows <= max(row - gap, 0))], rows[(rows > row) & (rows >= min(row + gap, last))]
+        return [int(side[distances[side].argmin()]) for side in sides if len(side)]
 
 
 class Alignment(NamedTuple):
@@ -136,35 +141,62 @@ class Alignment(NamedTuple):
         return found, rows[found]
 
 
-def align(first: Part, second: Part) -> Iterator[tuple[int, Alignment]]:
-    """Yield the number of each landmark around which two videos change in step, with their alignment there."""
-    rows = first.landmarks
+def align(first: Part, second: Part) -> Iterator[tuple[int, int, Alignment]]:
+    """Yield each landmark around which two videos change in step: its row, the other's, and their alignment there."""
+    rows, failures = first.landmarks, 0
     nearest, distances = _nearest(first.points[rows], second.points)
-    close = distances < first.reach(rows)
-    for row, theirs in zip(rows[close].tolist(), nearest[close].tolist(), strict=True):
+    shares = distances / first.reach(rows)
+    for at in shares.argsort(kind="stable")[: np.count_nonzero(shares < 1)]:
+        row, theirs = int(rows[at]), int(nearest[at])
         around = Part(first.records[max(row - _STRETCH, 0) : row + _STRETCH], stills=False)
         index, their_index = int(first.records["index"][row]), int(second.records["index"][theirs])
-        for speed in _speeds(around, second, index, their_index):
-            if _in_step(around, second, alignment := Alignment(speed, their_index - speed * index)):
-                yield index, alignment
-                break
+        tried = (Alignment(speed, their_index - speed * index) for speed in _speeds(around, second, index, their_index))
+        if alignment := next((one for one in tried if _in_step(around, second, one)), None):
+            yield row, theirs, alignment
+        elif (failures := failures + 1) == _TRIES:
+            return
 
 
-def match_stills(first: Part, second: Part) -> list[tuple[int, int]]:
-    """The rows of two parts, one or both of stills, that seem to be the same picture. The surest come first."""
-    if not first.stills:
-        return [(ours, theirs) for theirs, ours in match_stills(second, first)]
-    nearest, distances = _nearest(first.points, second.points)
-    rows = np.flatnonzero(first.shown & (distances < _FARTHEST))
-    apartness = second.apartness(nearest[rows])
-    shares = distances[rows] / np.maximum(apartness, 1e-9) + (apartness < 1e-3)
-    return [(int(rows[at]), int(nearest[rows[at]])) for at in shares.argsort(kind="stable") if shares[at] < _CLOSER]
+class Likeness(NamedTuple):
+    """A still, and the frame of another part that is most like it."""
+
+    doubt: float
+    """Their distance, as a share of that frame's distance from another moment."""
+    still: int
+    frame: int
+
+    @property
+    def is_clear(self) -> bool:
+        return self.doubt < _CLEAR
 
 
-def same_detail(first: NDArray[Any], second: NDArray[Any]) -> bool:
-    """Whether two pictures agree everywhere, as they don't if somebody holds an arm another way."""
-    ours, theirs = map(_detail, (first, second))
-    return bool(abs(ours - theirs).max() < _SAME_DETAIL)
+def match_stills(stills: Part, other: Part) -> list[Likeness]:
+    """The stills that may be frames of another part, the surest first."""
+    nearest, distances = _nearest(stills.points, other.points)
+    rows = np.flatnonzero(stills.shown & (distances < _FARTHEST))
+    frames = nearest[rows]
+    apart = _distances(other.points[frames], other.points)
+    apart[abs(frames[:, None] - np.arange(len(other.points))) < (1 if other.stills else _MOMENT)] = np.inf
+    if other.stills:
+        apart[apart < _ROUNDING] = np.inf
+    doubts = distances[rows] / np.maximum(apart.min(axis=1), _ROUNDING)
+    found = map(Likeness, doubts.tolist(), rows.tolist(), frames.tolist())
+    return sorted(one for one in found if one.doubt < _HOPELESS)
+
+
+def same_picture(copy: NDArray[Any], original: NDArray[Any], other_moments: Iterable[NDArray[Any]] = ()) -> bool:
+    """Whether two pictures agree everywhere, and the copy has what sets the original apart from other moments.
+
+    In a scene where nothing moves, that is the sensor's noise, of which another recording has just half.
+    """
+    ours, theirs = _detail(copy), _detail(original)
+    if abs(ours - theirs).max() > _SAME_DETAIL:
+        return False
+    for moment in map(_detail, other_moments):
+        step = theirs - moment
+        if abs(((ours - theirs) * step).sum()) >= _STRAY * (step * step).sum():
+            return False
+    return True
 
 
 def _detail(pixels: NDArray[Any]) -> Floats:

@@ -11,10 +11,7 @@ _ACROSS = "(a.split, b.split) IN (VALUES ('train', 'val'), ('train', 'test'), ('
 _TWINS = "twins CROSS JOIN frames a ON a.id = frame_id CROSS JOIN frames b ON b.id = twin_id"
 
 
-_PARTS = """
-    SELECT p.id, recording_id, kind = 'stills', first_index, last_index
-    FROM fingerprints p JOIN recordings r ON r.id = recording_id
-"""
+_SUMMARY = "id, recording_id, stills, first_index, last_index"
 _AT_A_TIME = 64
 
 
@@ -33,18 +30,12 @@ class Overlaps:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add_part(self, recording_id: int, span: tuple[int, int], balls: bytes, records: bytes) -> None:
-        self._database.insert(
-            "fingerprints",
-            recording_id=recording_id,
-            first_index=span[0],
-            last_index=span[1],
-            balls=balls,
-            records=records,
-        )
+    def add_part(self, recording_id: int, stills: bool, span: tuple[int, int], balls: bytes, records: bytes) -> None:
+        query = f"INSERT INTO fingerprints ({_SUMMARY}, balls, records) VALUES (NULL, ?, ?, ?, ?, ?, ?)"
+        self._database.write(query, [recording_id, stills, *span, balls, records])
 
     def parts(self, recording_id: int, *, matched: bool) -> list[Summary]:
-        query = f"{_PARTS} WHERE recording_id = ? AND matched = ? ORDER BY p.id"
+        query = f"SELECT {_SUMMARY} FROM fingerprints WHERE recording_id = ? AND matched = ? ORDER BY id"
         return [Summary(*row) for row in self._database.execute(query, [recording_id, matched])]
 
     def records(self, part_id: int) -> bytes:
@@ -53,8 +44,8 @@ class Overlaps:
     def balls(self, *, besides: int, stills: bool) -> Iterator[tuple[Summary, bytes]]:
         """Of the matched parts of the other recordings: those of stills, or the rest."""
         query = f"""
-            {_PARTS.replace("last_index", "last_index, balls")}
-            WHERE p.id > ? AND matched AND +recording_id != ? AND (kind = 'stills') = ? ORDER BY p.id LIMIT {_AT_A_TIME}
+            SELECT {_SUMMARY}, balls FROM fingerprints
+            WHERE id > ? AND matched AND +recording_id != ? AND stills = ? ORDER BY id LIMIT {_AT_A_TIME}
         """
         last = 0
         while rows := self._database.execute(query, [last, besides, stills]).fetchall():

@@ -160,7 +160,10 @@ class Recordings:
     def restore_file(self, path: Path, digest: str) -> bool:
         """Copy a file that the project knows again if its copy is lost or damaged; return whether it was."""
         names = self._database.execute("SELECT DISTINCT file FROM sources WHERE sha256 = ?", [digest]).fetchall()
-        return bool(sum(keep(path, self._folder / name) for (name,) in names))
+        if restored := sum(keep(path, self._folder / name) for (name,) in names):
+            # A fingerprint may have been taken of the damaged copy.
+            self._database.write("UPDATE sources SET fingerprinted = 0 WHERE sha256 = ?", [digest])
+        return bool(restored)
 
     def discard_unused(self, files: Iterable[str]) -> None:
         for file in files:

@@ -115,6 +115,7 @@ CREATE TABLE fingerprints (
     id INTEGER PRIMARY KEY,
     recording_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
     matched INTEGER NOT NULL DEFAULT 0, -- whether it has been compared with the others
+    stills INTEGER NOT NULL,
     first_index INTEGER NOT NULL,
     last_index INTEGER NOT NULL,
     balls BLOB NOT NULL,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from thermdata.media.fingerprints import CELLS, RECORD, Alignment, Part, align, match_stills, same_detail
+from thermdata.media.fingerprints import CELLS, RECORD, Alignment, Part, align, match_stills, same_picture
 from thermdata.media.pictures import read_source
 from thermdata.media.readers import reader_for
 from thermdata.media.spool import PART, Spool
@@ -19,8 +19,11 @@ from thermdata.store.overlaps import Summary
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 
-_CHECKS = 3
-"""The stills of a part whose pixels are compared, before its matches with another part are given up."""
+_TRIES, _MOST_FAILURES = 3, 9
+"""The comparisons of pixels that may fail for a pair of parts, and for the stills of a part in all."""
+_WITHOUT_PIXELS = 0.9995
+_SHORTEST_VIDEO = 8
+"""Fewer frames are matched as stills."""
 _SEARCHED_AT_ONCE = 64
 _SAME_FRAME = 1.5
 
@@ -34,13 +37,14 @@ def store_fingerprints(project: Project, recording_id: int, spool: Spool, frames
     for first, records in spool.parts():
         rows = np.searchsorted((numbers[1:] + numbers[:-1]) / 2, records["index"])
         records["frame"] = ids[first : first + len(records)] if stills else ids[rows]
+        part = Part(records, stills or len(records) < _SHORTEST_VIDEO)
         span = int(records["index"][0]), int(records["index"][-1])
-        project.overlaps.add_part(recording_id, span, Part(records, stills).balls().tobytes(), records.tobytes())
+        project.overlaps.add_part(recording_id, part.stills, span, part.balls().tobytes(), records.tobytes())
     project.overlaps.set_fingerprinted(ids.tolist() if stills else [int(ids[0])])
 
 
 def fingerprint_older(project: Project, progress: Progress = silent) -> None:
-    """Read the files that an earlier release ingested, once. A lost one waits until it is restored."""
+    """Read the files that an earlier release ingested, once. A lost one is read when it is restored."""
     for recording_id in project.overlaps.without_fingerprints():
         recording, frame_ids = project.recordings[recording_id], project.overlaps.unfingerprinted(recording_id)
         activity = f"Fingerprinting {recording.name}, once, to recognise its copies"
@@ -55,19 +59,23 @@ def fingerprint_older(project: Project, progress: Progress = silent) -> None:
                     read += [(frame_id, 0)] * (len(spool) > len(read))
                 if read and recording.kind != "stills":
                     read = [(frame.id, frame.index) for frame in project.frames.each(ids)]
-                if read:
-                    with project.transaction():
+                with project.transaction():
+                    project.overlaps.set_fingerprinted(ids)
+                    if read:
                         store_fingerprints(project, recording_id, spool, read)
 
 
-def find_twins(project: Project, progress: Progress = silent) -> None:
-    """Compare the fingerprints that are new with all the others, a recording at a time."""
+def find_twins(project: Project, progress: Progress = silent) -> bool:
+    """Compare the fingerprints that are new with all the others, a recording at a time. Returns whether any match."""
+    found = False
     for recording_id in project.overlaps.unmatched():
         twins = _Search(project, recording_id).run(progress)
         with project.transaction():
             project.overlaps.add_twins(twins)
             project.overlaps.set_matched(recording_id)
             _divide_stills(project, recording_id)
+        found |= bool(twins)
+    return found
 
 
 class _Search:
@@ -81,14 +89,10 @@ class _Search:
         alignments: dict[int, list[Alignment]] = defaultdict(list)
         for done, own in enumerate(self._own):
             progress(f"Looking for copies of {self._recording.name}", done, len(self._own))
-            for other in self._candidates(self._part(own)):
-                first, second = self._part(own), self._part(other)
-                if first.stills or second.stills:
-                    twins |= self._same_stills(first, second)
-                    continue
-                known = alignments[other.recording_id]
-                for index, found in align(first, second):
-                    known += [found] * all(abs(one(index) - found(index)) > _SAME_FRAME for one in known)
+            candidates = list(self._candidates(self._part(own)))
+            twins |= self._same_stills(own, [other for other in candidates if own.stills or other.stills])
+            for other in (other for other in candidates if not (own.stills or other.stills)):
+                self._align(self._part(own), self._part(other), alignments[other.recording_id])
         for recording_id, known in alignments.items():
             twins |= self._same_moments(recording_id, known)
         return twins
@@ -105,14 +109,44 @@ class _Search:
                 near = part.may_match(np.concatenate(balls), stills=stills)
                 yield from (some[row][0] for row in sorted(set(owners[near].tolist())))
 
-    def _same_stills(self, first: Part, second: Part) -> _Twins:
-        """One picture says less than a stretch of video, so the pixels must bear it out."""
-        pairs = [(first.records[ours], second.records[theirs]) for ours, theirs in match_stills(first, second)]
-        for pair in pairs[:_CHECKS]:
-            with suppress(ThermdataError, OSError):
-                if same_detail(*map(self._pixels, pair)):
-                    return {(int(ours["frame"]), int(theirs["frame"])) for ours, theirs in pairs}
-        return set()
+    def _align(self, first: Part, second: Part, known: list[Alignment]) -> None:
+        """Add the new alignments that the pixels bear out: the clocks burnt into two videos may tick in step."""
+        failures = 0
+        for ours, theirs, found in align(first, second):
+            index = first.records["index"][ours]
+            if any(abs(one(index) - found(index)) <= _SAME_FRAME for one in known):
+                continue
+            if self._same_picture(first.records[ours], second.records[theirs]):
+                known.append(found)
+            elif (failures := failures + 1) == _TRIES:
+                return
+
+    def _same_stills(self, own: Summary, others: Sequence[Summary]) -> _Twins:
+        """One picture says less than a stretch of video, so pixels decide, for the likeliest few of each part."""
+        suspects = []
+        for other in others:
+            stills, rest = (own, other) if own.stills else (other, own)
+            suspects += [(one, stills, rest) for one in match_stills(self._part(stills), self._part(rest))[:_TRIES]]
+        twins: _Twins = set()
+        confirmed, failures = set(), 0
+        for likeness, stills, rest in sorted(suspects):
+            if (stills, rest) in confirmed:
+                continue
+            first, second = self._part(stills), self._part(rest)
+            moments = second.records[second.other_moments(likeness.frame)]
+            if self._same_picture(first.records[likeness.still], second.records[likeness.frame], *moments):
+                confirmed.add((stills, rest))
+                same = [likeness, *(one for one in match_stills(first, second) if one.is_clear)]
+                twins |= {(int(first.records["frame"][x.still]), int(second.records["frame"][x.frame])) for x in same}
+            elif (failures := failures + 1) == _MOST_FAILURES:
+                break
+        return twins
+
+    def _same_picture(self, copy: np.void, original: np.void, *other_moments: np.void) -> bool:
+        try:
+            return same_picture(self._pixels(copy), self._pixels(original), map(self._pixels, other_moments))
+        except (ThermdataError, OSError):  # A source is lost, so the fingerprints must do.
+            return bool(np.corrcoef(copy["cells"], original["cells"])[0, 1] > _WITHOUT_PIXELS)
 
     def _pixels(self, record: np.void) -> NDArray[Any]:
         """Seeks by the time of a kept frame, which is exact."""

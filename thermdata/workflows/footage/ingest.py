@@ -98,7 +98,8 @@ def ingest(
         asked, before = _Asked(every, group, palette, progress), {one.id for one in project.recordings.all()}
         try:
             fingerprint_older(project, progress)
-            find_twins(project, progress)
+            if find_twins(project, progress):
+                result.notes += join_groups(project)
             for footage in found:
                 _ingest_any(project, footage, asked, result)
             if result.restored:
@@ -196,8 +197,8 @@ def _ingest(project: Project, footage: Footage, asked: _Asked, result: Ingested)
     if new:
         with Spool() as spool:
             _add(project, footage, new, recording, spool, asked, result)
-        find_twins(project, progress)
-        result.notes += join_groups(project)
+        if find_twins(project, progress):
+            result.notes += join_groups(project)
 
 
 def _add(
