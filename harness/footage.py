@@ -7,7 +7,7 @@ from PIL import Image
 
 
 def filmed(seed, frames=150, *, scene=None, moving=True):
-    """A warm blob that wanders through a fixed scene, with sensor noise. Takes with one `scene` share its background."""
+    """A warm blob that wanders through a fixed scene, with sensor noise. Takes of one `scene` share a background."""
     random, ground = np.random.default_rng(seed), np.random.default_rng([1, seed if scene is None else scene])
     background = cv2.resize(ground.uniform(40, 130, (6, 8)), (160, 120), interpolation=cv2.INTER_CUBIC)
     turns = random.uniform(0.02, 0.07, (2, 2)) * np.arange(frames)[:, None, None] + random.uniform(0, 6, (2, 2))

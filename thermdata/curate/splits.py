@@ -178,12 +178,14 @@ def _cut(frames: int) -> list[str]:
 
 
 def _following(frames: Sequence[Frame], given: Mapping[int, set[str]]) -> list[str]:
-    """Each frame takes its twins' split. Between two such frames of one split is that split too. The rest is train,
-    a gap away from val and test."""
+    """Each frame takes its twins' split. So does a stretch between two such frames of one split, and a short one at
+    either end. The rest is train, a gap away from val and test."""
     fixed = {row: min(given[f.id]) if len(given[f.id]) == 1 else GAP for row, f in enumerate(frames) if f.id in given}
     splits, gap = [fixed.get(row, "train") for row in range(len(frames))], max(_gap(len(frames)), 1)
     for before, after in pairwise([-1, *fixed, len(frames)]):
         first, last = fixed.get(before, "train"), fixed.get(after, "train")
+        if after - before <= _LONGEST_GAP:
+            first, last = fixed.get(before, last), fixed.get(after, first)
         for row in range(before + 1, after):
             if first == last:
                 splits[row] = first

@@ -43,7 +43,7 @@ _BALL = 32
 _CHECKED_SIZE = 128, 96
 _SAME_DETAIL = 0.6
 """The largest local difference between a picture and its copy, in standard deviations of the picture."""
-_STRAY = 0.25
+_STRAY = 0.15
 """How far a copy may lie from its original, as a share of the way to another moment."""
 
 
@@ -109,7 +109,9 @@ class Part:
         """Which balls of other stills, or of other video, may hold a copy of one of these frames."""
         rows = np.flatnonzero(self.shown) if stills or self.stills else self.landmarks
         reach = _FARTHEST if stills or self.stills else self.reach(rows)[:, None]
-        return np.asarray((_distances(self.points[rows], balls[:, :-1]) <= balls[:, -1] + reach + _ROUNDING).any(axis=0))
+        return np.asarray(
+            (_distances(self.points[rows], balls[:, :-1]) <= balls[:, -1] + reach + _ROUNDING).any(axis=0)
+        )
 
     def reach(self, rows: Rows) -> Floats:
         return np.asarray(np.minimum(self.change[rows], _FARTHEST), np.float32)

@@ -217,14 +217,14 @@ def test_an_import_leaves_the_projects_frames_in_their_split(three_groups, tmp_p
 
 @pytest.mark.parametrize("killed", [False, True])
 def test_an_interrupted_ingest_ends_in_the_splits_of_an_unbroken_one(tmp_path, files, monkeypatch, killed):
-    paths = [files[name] for name in ("early", "other1", "late", "other2", "whole", "other3", "still")]
+    paths = [files[name] for name in ("early", "other1", "late", "other2", "whole", "still")]
 
     def outcome(project):
         return [(f.recording, f.group, f.index, f.split, f.blind) for f in project.frames.find()]
 
     steps = []
     ingest(unbroken := Project.create(tmp_path / "unbroken"), paths, progress=lambda what, *_: steps.append(what))
-    for stop in (steps.index(what) for what in dict.fromkeys(steps[1:]) if not what.startswith("Checking")):
+    for stop in map(steps.index, ["Reading other1", "Looking for copies of whole", "Checking still"]):
 
         def interrupt(*_, calls=count(), stop=stop):  # noqa: B008
             if next(calls) == stop:

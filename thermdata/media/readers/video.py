@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from itertools import chain, dropwhile, islice
 from math import inf
 from pathlib import Path
@@ -103,7 +104,12 @@ def _seconds_after(frame: av.VideoFrame | None, stream: av.VideoStream, timestam
 
 
 def _time(frame: av.VideoFrame, stream: av.VideoStream) -> float | None:
-    return None if frame.pts is None else frame.time - float((stream.start_time or 0) * (stream.time_base or 0))
+    return None if frame.pts is None else frame.time - _seconds(stream.start_time or 0, stream.time_base)
+
+
+def _seconds(ticks: int, time_base: Fraction | None) -> float:
+    """Without multiplying fractions, which is slow enough to notice on every frame."""
+    return ticks * time_base.numerator / time_base.denominator if time_base else 0.0
 
 
 def _decoded(
@@ -138,7 +144,7 @@ def _frames(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Vi
     end = 0.0
     for packet in container.demux():
         if (ticks := packet.dts if packet.pts is None else packet.pts) is not None:
-            end = max(end, float((ticks + (packet.duration or 0)) * packet.time_base))
+            end = max(end, _seconds(ticks + (packet.duration or 0), packet.time_base))
         if packet.stream.index == stream.index:
             try:
                 yield from [None] if packet.is_corrupt else stream.decode(packet)
