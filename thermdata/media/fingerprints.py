@@ -21,6 +21,9 @@ _COLUMNS, _ROWS = 12, 8
 CELLS = _COLUMNS * _ROWS
 RECORD = np.dtype([("frame", "<i8"), ("index", "<i4"), ("time", "<f4"), ("cells", "<i2", CELLS)])
 """A source frame: the nearest kept frame, its own number and time, and its fingerprint."""
+_SMALL = 12_000
+"""The pixels to which a picture is halved before its cells are taken."""
+BALL = np.dtype(("<f4", CELLS + 1))
 _UNIT = 32767
 _BLANK = 0.5
 """The least standard deviation of the cells of an 8-bit picture that shows something."""
@@ -37,7 +40,7 @@ _STRETCH = 60
 _IN_STEP = 0.7
 """The least share of their changes that they have in common."""
 _TRIES = 4
-_BALL = 32
+_RUN = 32
 """The frames that a search passes over at once, and from which it takes one to look for."""
 
 _CHECKED_SIZE = 128, 96
@@ -50,10 +53,10 @@ _STRAY = 0.15
 def cells_of(pixels: NDArray[Any]) -> Floats:
     """(8, 12): a picture's mean brightness in overlapping cells. It runs on every frame of every video."""
     small: Any = pixels if pixels.dtype == np.uint8 else np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
-    while small.shape[1] >= 160 and not (small.shape[0] | small.shape[1]) & 1:
-        small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)  # Far faster than other ratios.
     if small.ndim == 3:
         small = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+    while small.size > _SMALL and min(small.shape) > 1:
+        small = cv2.resize(small, (small.shape[1] // 2, len(small) // 2))  # Far faster than one step by area.
     cells: Floats = _weights(_ROWS, len(small)) @ small.astype(np.float32) @ _weights(_COLUMNS, small.shape[1]).T
     return cells if pixels.dtype == np.uint8 else cells * 1000  # Raw values come in any unit.
 
@@ -94,13 +97,13 @@ class Part:
     @cached_property
     def landmarks(self) -> Rows:
         """The frame that changes most in each second or so."""
-        step = min(_BALL, len(self.points) // 8) or 1
+        step = min(_RUN, len(self.points) // 8) or 1
         rows = np.array([at + self.change[at : at + step].argmax() for at in range(0, len(self.points), step)])
         return rows[self.change[rows] > 0]
 
     def balls(self) -> Floats:
-        """(n, 97): the centre and radius of balls that hold all the fingerprints."""
-        runs = [self.points[at : at + _BALL] for at in range(0, len(self.points), _BALL)]
+        """(n, 97): the centre and radius of a ball around all the fingerprints, and then of one around each run."""
+        runs = [self.points, *(self.points[at : at + _RUN] for at in range(0, len(self.points), _RUN))]
         centres = [run.mean(axis=0) for run in runs]
         radii = [np.linalg.norm(run - centre, axis=1).max() for run, centre in zip(runs, centres, strict=True)]
         return np.asarray(np.c_[centres, radii], np.float32)

@@ -1,7 +1,7 @@
 """Fingerprints, and the frames that show the same footage. A pair across splits is in the order train, val, test."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from thermdata.store.database import Database
@@ -12,7 +12,6 @@ _TWINS = "twins CROSS JOIN frames a ON a.id = frame_id CROSS JOIN frames b ON b.
 
 
 _SUMMARY = "id, recording_id, stills, first_index, last_index"
-_AT_A_TIME = 64
 
 
 class Summary(NamedTuple):
@@ -41,16 +40,15 @@ class Overlaps:
     def records(self, part_id: int) -> bytes:
         return bytes(self._database.value("SELECT records FROM fingerprints WHERE id = ?", [part_id]))
 
-    def balls(self, *, besides: int, stills: bool) -> Iterator[tuple[Summary, bytes]]:
-        """Of the matched parts of the other recordings: those of stills, or the rest."""
-        query = f"""
-            SELECT {_SUMMARY}, balls FROM fingerprints
-            WHERE id > ? AND matched AND +recording_id != ? AND stills = ? ORDER BY id LIMIT {_AT_A_TIME}
-        """
-        last = 0
-        while rows := self._database.execute(query, [last, besides, stills]).fetchall():
-            yield from ((Summary(*row[:5]), row[5]) for row in rows)
-            last = rows[-1][0]
+    def balls(self, part_id: int) -> bytes:
+        return bytes(self._database.value("SELECT balls FROM fingerprints WHERE id = ?", [part_id]))
+
+    def others(self, recording_id: int, size: int) -> list[tuple[Summary, bytes]]:
+        """The matched parts of the other recordings, each with the first `size` bytes of its balls."""
+        query = (
+            f"SELECT {_SUMMARY}, substr(balls, 1, ?) FROM fingerprints WHERE matched AND recording_id != ? ORDER BY id"
+        )
+        return [(Summary(*row[:5]), row[5]) for row in self._database.execute(query, [size, recording_id])]
 
     def unmatched(self) -> list[int]:
         """The recordings with parts that haven't been compared with the others."""

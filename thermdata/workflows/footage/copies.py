@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from thermdata.media.fingerprints import CELLS, RECORD, Alignment, Part, align, match_stills, same_picture
+from thermdata.media.fingerprints import BALL, RECORD, Alignment, Part, align, match_stills, same_picture
 from thermdata.media.pictures import read_source
 from thermdata.media.readers import reader_for
 from thermdata.media.spool import PART, Spool
@@ -24,7 +24,6 @@ _TRIES, _MOST_FAILURES = 3, 9
 _WITHOUT_PIXELS = 0.9995
 _SHORTEST_VIDEO = 8
 """Fewer frames are matched as stills."""
-_SEARCHED_AT_ONCE = 64
 _SAME_FRAME = 1.5
 
 _Twins = set[tuple[int, int]]
@@ -82,6 +81,7 @@ class _Search:
     def __init__(self, project: Project, recording_id: int) -> None:
         self._project, self._recording = project, project.recordings[recording_id]
         self._own = project.overlaps.parts(recording_id, matched=False)
+        self._others = project.overlaps.others(recording_id, BALL.itemsize)
         self._part = lru_cache(4)(self._load)
 
     def run(self, progress: Progress) -> _Twins:
@@ -101,13 +101,13 @@ class _Search:
         return Part(np.frombuffer(self._project.overlaps.records(summary.id), RECORD), summary.stills)
 
     def _candidates(self, part: Part) -> Iterator[Summary]:
+        """The parts that may hold a copy, judged by the ball around each and then by those inside it."""
         for stills in (False, True):
-            others = self._project.overlaps.balls(besides=self._recording.id, stills=stills)
-            while some := list(islice(others, _SEARCHED_AT_ONCE)):
-                balls = [np.frombuffer(data, np.float32).reshape(-1, CELLS + 1) for _, data in some]
-                owners = np.repeat(np.arange(len(some)), list(map(len, balls)))
-                near = part.may_match(np.concatenate(balls), stills=stills)
-                yield from (some[row][0] for row in sorted(set(owners[near].tolist())))
+            others = [(summary, ball) for summary, ball in self._others if summary.stills == stills]
+            near = part.may_match(_balls(b"".join(ball for _, ball in others)), stills=stills)
+            for summary, _ in compress(others, near):
+                if part.may_match(_balls(self._project.overlaps.balls(summary.id))[1:], stills=stills).any():
+                    yield summary
 
     def _align(self, first: Part, second: Part, known: list[Alignment]) -> None:
         """Add the new alignments that the pixels bear out: the clocks burnt into two videos may tick in step."""
@@ -179,6 +179,10 @@ class _Search:
                 zip(first.records["frame"][partners > 0].tolist(), partners[partners > 0].tolist(), strict=True)
             )
         return twins
+
+
+def _balls(data: bytes) -> NDArray[np.float32]:
+    return np.frombuffer(data, BALL)
 
 
 def _divide_stills(project: Project, recording_id: int) -> None:
