@@ -50,7 +50,7 @@ def test_neighbours_on_both_sides_leak(project):
 
 
 def test_the_same_image_on_both_sides_leaks(project):
-    for name, split in [("a", "train"), ("b", "val")]:
+    for name, split in [("a", "train"), ("a", "val")]:
         label(project, add_recording(project, name, 1, split=split)[0], People.of())
     assert [leak.relation for leak in find_leaks(project)] == ["a copy of"]
 
