@@ -80,7 +80,7 @@ def join_groups(project: Project) -> list[str]:
 
     A recording without a split joins alone, whatever group it was given. One that has a split brings its group along.
     """
-    notes = []
+    notes: list[str] = []
     with project.transaction():
         for shared in sharing_footage(project):
             if len({recording.group for recording in shared}) > 1:
@@ -189,7 +189,11 @@ def _following(frames: Sequence[Frame], given: Mapping[int, set[str]]) -> list[s
         for row in range(before + 1, after):
             if first == last:
                 splits[row] = first
-            elif (first != "train" and row - before <= gap) or (last != "train" and after - row <= gap):
+            elif (
+                "train" not in (first, last)
+                or (first != "train" and row - before <= gap)
+                or (last != "train" and after - row <= gap)
+            ):
                 splits[row] = GAP
     return splits
 

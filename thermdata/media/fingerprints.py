@@ -167,6 +167,7 @@ class Likeness(NamedTuple):
 
     doubt: float
     """Their distance, as a share of that frame's distance from another moment."""
+    distance: float
     still: int
     frame: int
 
@@ -185,7 +186,7 @@ def match_stills(stills: Part, other: Part) -> list[Likeness]:
     if other.stills:
         apart[apart < _ROUNDING] = np.inf
     doubts = distances[rows] / np.maximum(apart.min(axis=1), _ROUNDING)
-    found = map(Likeness, doubts.tolist(), rows.tolist(), frames.tolist())
+    found = map(Likeness, doubts.tolist(), distances[rows].tolist(), rows.tolist(), frames.tolist())
     return sorted(one for one in found if one.doubt < _HOPELESS)
 
 

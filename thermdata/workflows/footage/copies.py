@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from thermdata.media.fingerprints import BALL, RECORD, Alignment, Part, align, match_stills, same_picture
+from thermdata.media.fingerprints import BALL, RECORD, Alignment, Likeness, Part, align, match_stills, same_picture
 from thermdata.media.pictures import read_source
 from thermdata.media.readers import reader_for
 from thermdata.media.spool import PART, Spool
@@ -21,6 +21,7 @@ from thermdata.support.progress import Progress, silent
 
 _TRIES, _MOST_FAILURES = 3, 9
 """The comparisons of pixels that may fail for a pair of parts, and for the stills of a part in all."""
+_AS_CLOSE = 2
 _WITHOUT_PIXELS = 0.9995
 _SHORTEST_VIDEO = 8
 """Fewer frames are matched as stills."""
@@ -133,14 +134,28 @@ class _Search:
             if (stills, rest) in confirmed:
                 continue
             first, second = self._part(stills), self._part(rest)
-            moments = second.records[second.other_moments(likeness.frame)]
-            if self._same_picture(first.records[likeness.still], second.records[likeness.frame], *moments):
+            if self._confirms(first, second, likeness):
                 confirmed.add((stills, rest))
-                same = [likeness, *(one for one in match_stills(first, second) if one.is_clear)]
+                same = [likeness, *self._like_confirmed(first, second, likeness)]
                 twins |= {(int(first.records["frame"][x.still]), int(second.records["frame"][x.frame])) for x in same}
             elif (failures := failures + 1) == _MOST_FAILURES:
                 break
         return twins
+
+    def _like_confirmed(self, stills: Part, other: Part, confirmed: Likeness) -> Iterator[Likeness]:
+        """The other stills that match: as closely as the confirmed one, or by their own pixels."""
+        checks = 0
+        for one in match_stills(stills, other):
+            if one.is_clear and one.distance <= _AS_CLOSE * confirmed.distance:
+                yield one
+            elif (checks := checks + 1) > _MOST_FAILURES:
+                yield from [one] * one.is_clear
+            elif self._confirms(stills, other, one):
+                yield one
+
+    def _confirms(self, stills: Part, other: Part, likeness: Likeness) -> bool:
+        moments = other.records[other.other_moments(likeness.frame)]
+        return self._same_picture(stills.records[likeness.still], other.records[likeness.frame], *moments)
 
     def _same_picture(self, copy: np.void, original: np.void, *other_moments: np.void) -> bool:
         try:
@@ -168,7 +183,7 @@ class _Search:
             first = self._part(own)
             least, partners = np.full(len(first.records), np.inf), np.zeros(len(first.records), np.int64)
             for alignment in alignments:
-                low, high = sorted(map(alignment, (own.first, own.last)))
+                low, high = sorted((alignment(own.first), alignment(own.last)))
                 for second in (self._part(one) for one in others if one.first - 1 <= high and low <= one.last + 1):
                     ours, theirs = alignment.rows(first, second)
                     distances = np.linalg.norm(first.points[ours] - second.points[theirs], axis=1)
