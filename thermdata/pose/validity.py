@@ -33,9 +33,9 @@ def mended(people: People, width: int, height: int) -> tuple[People, Mask]:
     size = width, height
     near = _near(people.joints, size)
     joints, visibility = np.where(near[..., None], people.joints, 0), np.where(near, people.visibility, ABSENT)
-    reaching = ~_near(people.boxes.reshape(-1, 2, 2), size).all(axis=1)
-    boxes = np.where(reaching[:, None], people.boxes.clip(0, size * 2), people.boxes)
-    inside: Mask = people.labelled & near & ((joints >= 0) & (joints <= size)).all(axis=2)
+    reaching = ~_near(people.boxes.reshape(-1, 2, 2), size).all(axis=1, keepdims=True)
+    boxes = np.where(reaching, people.boxes.clip(0, size * 2), people.boxes)
+    inside = people.labelled & near & ((joints >= 0) & (joints <= size)).all(axis=2)
     for row in np.flatnonzero(~_shows(boxes, size) & inside.any(axis=1)):
         held = joints[row, inside[row]]
         boxes[row] = np.r_[held.min(axis=0) - SMALLEST_SIDE, held.max(axis=0) + SMALLEST_SIDE].clip(0, size * 2)
