@@ -7,7 +7,7 @@ import streamlit as st
 from thermdata.support.errors import ThermdataError
 from thermdata.web import access
 from thermdata.web.pages import annotate, browse, exchange, failures, home, ingest, propose, score, team, train
-from thermdata.web.widgets import notice
+from thermdata.web.widgets import heading, notice
 
 LOGO = Path(__file__).parent / "logo.svg"
 
@@ -47,4 +47,5 @@ def show_page() -> None:
     try:
         page.run()
     except ThermdataError as error:  # Such as a damaged database. Its message names paths on the server.
-        notice(str(error) if visitor.owner else "This page can't be shown. Tell the project's owner.", "bad")
+        heading("This page can't be shown", "Saves that haven't reached the project wait in the browser.")
+        notice(str(error) if visitor.owner else "Tell the project's owner.", "bad")
