@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
+from harness.judging import video
 from thermdata.media.readers import reader_for
-from thermdata.pose.boxes import centres, iou
+from thermdata.pose.boxes import centres, extents, iou
 from thermdata.propose import TTAPredictor, Yolo
-from thermdata.propose.crops import predict_video
 
 
 @pytest.fixture(scope="module")
@@ -40,9 +40,8 @@ def test_a_box_or_a_click_gives_that_person_and_an_empty_place_nobody(tta, frame
     assert not len(tta.at_point(np.full((480, 640), 30, np.uint8), (300, 200)))
 
 
-def test_crops_between_full_passes_find_as_many_and_notice_who_appears(tta, frames):
-    empty = np.minimum.reduce(frames)
-    images = [empty, empty, empty, *frames]
-    followed, plain = (list(map(len, found)) for found in (predict_video(tta.model, images), tta.model.predict(images)))
-    assert followed[:4] == plain[:4]
-    assert sum(followed) >= 0.97 * sum(plain) > 20
+@pytest.mark.parametrize(("clip", "index"), [("0113_1714", 100), ("0113_1714", 300), ("0113_1714", 400)])
+def test_the_sky_is_nobody(tta, clip, index):
+    found = tta.people(next(reader_for(video(clip)).decode_from(index, None)).pixels)
+    assert len(found)
+    assert (extents(found.boxes) < (100, 200)).all()  # Everybody in this clip is small and upright.

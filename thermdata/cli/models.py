@@ -16,11 +16,21 @@ _WORST_SHOWN = 5
 def propose(
     weights: WeightsOption = None,
     effort: Annotated[str, typer.Option(help="fast, or thorough for fewer corrections.")] = "fast",
+    recording: Annotated[str | None, typer.Option(help="Only this recording, by its name.")] = None,
+    imgsz: Annotated[
+        int | None,
+        typer.Option(help="The long side that frames are scaled to.", show_default="suits the people's size"),
+    ] = None,
+    min_score: Annotated[float, typer.Option(help="Lower finds fainter people, and more false ones.")] = 0.25,
     project: Folder = DEFAULT_PROJECT,
     as_json: AsJson = False,
 ) -> None:
-    """Propose boxes and keypoints, by default with the adopted model, THERMDATA_WEIGHTS or yolov8n-pose.pt."""
-    run(thermdata.propose_people, project, as_json, weights=weights, effort=effort)
+    """Propose boxes and keypoints.
+
+    By default it uses the labelling model, else the adopted model, THERMDATA_WEIGHTS or yolov8n-pose.pt.
+    """
+    options = {"recording": recording, "imgsz": imgsz, "min_score": min_score}
+    run(thermdata.propose_people, project, as_json, weights=weights, effort=effort, **options)
 
 
 def score(

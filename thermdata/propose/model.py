@@ -38,7 +38,7 @@ class Predictor(PoseModel, Protocol):
     image_size: int
     """The long side of a full pass. Views are sized from it."""
     cheap_crops: bool
-    """Whether a crop around each person costs less than a full pass."""
+    """Whether a part of a frame costs less than all of it."""
 
     def predict(
         self, images: Iterable[Pixels], boxes: Boxes = None, *, min_score: float = CONFIDENT, resize: bool = True
@@ -80,11 +80,11 @@ class CheckedModel:
 
 
 def predict_views(
-    model: Predictor, image: Pixels, views: Sequence[View], min_score: float, boxes: Floats | None = None
+    model: Predictor, images: Iterable[Pixels], views: Sequence[View], min_score: float, boxes: Floats | None = None
 ) -> list[Predictions]:
-    """The people in each view, in the image's pixels. `boxes` is whom to look for, one for each view."""
+    """The people in a view of each image, in the image's pixels. `boxes` is whom to look for, one for each view."""
     expected = None if boxes is None else map(View.place, views, boxes)
-    found = model.predict((view.draw(image) for view in views), expected, min_score=min_score, resize=False)
+    found = model.predict(map(View.draw, views, images), expected, min_score=min_score, resize=False)
     return list(map(View.undo, views, found))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -12,21 +13,20 @@ from thermdata.pose.boxes import centres, extents, iou, share_inside
 from thermdata.pose.matching import likeness
 from thermdata.propose.fusion import consensus, fuse
 from thermdata.propose.model import Predictor, predict_views
-from thermdata.propose.views import SIDE_STEP, Pixels, View, canvas_of, cut_to, size_of
+from thermdata.propose.views import BLACK_HOT, SIDE_STEP, WHITE_HOT, Pixels, View, canvas_of, cut_to, size_of
 
 _FAINT = 0.03
 _LEAST_SEED_SCORE = 0.1
 _MOST_SEEDS = 60
 _SAME_BODY = 0.55
+_SMALL_PERSON = 80
+"""Pixels, as the model sees them."""
+_TURNS = 0, 90, -90, 180
 _UPRIGHT_WITHIN = 40
-_TURNED_DISCOUNT = 0.7
-"""Most people are upright, so a turned view has to be surer."""
-_ENLARGED, _TURNED = 1.5, 0.75
-"""The zoom of the search for small people, and of those for people who aren't upright."""
-
-_GREYS = np.linspace(0, 1, 256)
-_WHITE_HOT, _BLACK_HOT = (np.rint(255 * greys**0.6).astype(np.uint8) for greys in (_GREYS, 1 - _GREYS))
-"""Lookup tables that bring out dark detail. A model that learnt from photographs errs differently on each."""
+_TURNED_DISCOUNT = 0.6
+"""Turned on its side, a sky or a hedge passes for a person in one polarity. So somebody turned must show in both."""
+_ENLARGED, _MORE_ENLARGED, _TURNED = 1.5, 2, 0.75
+"""The zoom of the searches for small people, and of those for people who aren't upright."""
 
 
 class _Crop(NamedTuple):
@@ -47,28 +47,36 @@ class TTAPredictor:
 
     def __init__(self, model: Predictor, *, adapted: bool = False) -> None:
         """A model that is `adapted` to this footage is shown its tones as they are."""
-        self.model, self._adapted = model, adapted
+        self.model, self.adapted = model, adapted
 
     def warm_up(self) -> None:
         """Prepare the model for crops, which takes seconds the first time, so that no click has to wait."""
         self._look(np.zeros((64, 64), np.uint8), Predictions.of((0, 0, 64, 64)), np.zeros(1), _REFINE)
 
     def people(self, image: Pixels, *, min_score: float = CONFIDENT, size: int | None = None) -> Predictions:
-        """Everybody in the image, best first. `size` is the long side at which the image is searched."""
-        frame = size_of(image)
-        zoom = (size or self.model.image_size) / frame.max()
-        views = [View.whole(frame, zoom * (_TURNED if turn else 1), SIDE_STEP, turn) for turn in (0, 90, -90, 180)]
-        seen = predict_views(self.model, image, [self._toned(view, False) for view in views], _LEAST_SEED_SCORE)
-        way_up = views[np.argmax([_discounted(one).sum() for one in seen])].turn
-        enlarged = View.whole(frame, zoom * _ENLARGED, SIDE_STEP, way_up, mirrored=True)
-        seen += predict_views(self.model, image, [self._toned(enlarged, True)], _LEAST_SEED_SCORE)
+        """Everybody in the image, best first. It is searched with its long side at `size` or more."""
+        frame, size = size_of(image), size or self.model.image_size
+        zoom = min(size, self.model.image_size) / frame.max()
+
+        def search(zoom: float, *turns: float, inverted: bool = False) -> list[Predictions]:
+            views = [self._toned(View.whole(frame, zoom, SIDE_STEP, turn, inverted), inverted) for turn in turns]
+            return predict_views(self.model, repeat(image), views, _LEAST_SEED_SCORE)
+
+        seen, enlarged = (
+            search(zoom, 0) + search(_TURNED * zoom, *_TURNS[1:]),
+            max(_ENLARGED * zoom, size / frame.max()),
+        )
+        for turn in {0, _TURNS[np.argmax([_discounted(one).sum() for one in seen])]}:
+            seen += search(enlarged, turn, inverted=True)
+            small = len(seen[-1]) and np.median(extents(seen[-1].boxes).max(axis=1)) * zoom < _SMALL_PERSON
+            seen += search(_MORE_ENLARGED * zoom, turn, inverted=True) if small else []
         seeds = _distinct(cut_to(Predictions.joined(seen), frame), any_turn=False)[:_MOST_SEEDS]
-        found = self._examine(image, seeds, _turns(seeds))
-        return _distinct(found[_discounted(found) >= min_score])
+        found = _distinct(self._examine(image, seeds, _turns(seeds)))
+        return replace(found, scores=_discounted(found))[_discounted(found) >= min_score]
 
     def in_box(self, image: Pixels, box: ArrayLike) -> Predictions:
         """The one person who best fills a box, however faint; nobody if the model sees nobody there."""
-        turns = np.array([0.0, 90, -90, 180])
+        turns = np.array(_TURNS, np.float64)
         seeds = Predictions.of(np.tile(box, (len(turns), 1)), confidence=0)
         found = _merged(seeds, self._look(image, seeds, turns, _VERIFY), len(_VERIFY))
         found = found[found.scores > 0]
@@ -84,7 +92,7 @@ class TTAPredictor:
             for zoom in zooms
             for turn, inverted in ((0, False), (0, True), (90, False), (-90, False))
         ]
-        found = Predictions.joined(predict_views(self.model, image, views, _FAINT))
+        found = Predictions.joined(predict_views(self.model, repeat(image), views, _FAINT))
         found = found[(abs(centres(found.boxes) - point) < 0.55 * extents(found.boxes)).all(axis=1)]
         # Of two who overlap, the one with a joint nearest to the click.
         nearest = np.square(found.joints - point).sum(axis=2).min(axis=1) / found.areas
@@ -111,11 +119,11 @@ class TTAPredictor:
             for box, turn in zip(seeds.boxes, turns, strict=True)
             for canvas, inverted, mirrored in crops
         ]
-        seen = iter(predict_views(self.model, image, views, _FAINT, seeds.boxes.repeat(len(crops), axis=0)))
+        seen = iter(predict_views(self.model, repeat(image), views, _FAINT, seeds.boxes.repeat(len(crops), axis=0)))
         return [Predictions.joined([_best_match(next(seen), seeds[[row]]) for _ in crops]) for row in range(len(seeds))]
 
     def _toned(self, view: View, inverted: bool) -> View:
-        return view if self._adapted else replace(view, tones=_BLACK_HOT if inverted else _WHITE_HOT)
+        return view if self.adapted else replace(view, tones=BLACK_HOT if inverted else WHITE_HOT)
 
 
 def _merged(seeds: Predictions, seen: Sequence[Predictions], crops: int) -> Predictions:

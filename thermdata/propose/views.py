@@ -19,6 +19,9 @@ SIDE_STEP = 32
 _PADDING = (114, 114, 114)
 _FILL = 0.85, 0.8
 
+WHITE_HOT, BLACK_HOT = np.rint(255 * np.linspace((0, 1), (1, 0), 256, axis=1) ** 0.6).astype(np.uint8, order="C")
+"""Lookup tables that bring out dark detail. A model that learnt from photographs errs differently on each."""
+
 
 @dataclass(frozen=True, eq=False)
 class View:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from thermdata.pose import People, Predictions
 from thermdata.store import codec
@@ -21,6 +22,16 @@ class Method(StrEnum):
     """Made before the frame's tone changed."""
 
 
+class Options(NamedTuple):
+    """What the user chose for a proposal; None for the default."""
+
+    imgsz: int | None = None
+    min_score: float | None = None
+
+
+DEFAULTS = Options()
+
+
 @dataclass(frozen=True)
 class Proposal:
     id: int
@@ -29,6 +40,7 @@ class Proposal:
     predictions: Predictions
     method: Method
     flagged: People | None
+    options: Options = DEFAULTS
 
     def draft(self, frame: Frame) -> People:
         """Where a label starts from."""
@@ -50,13 +62,20 @@ class Proposals:
             raise ThermdataError(f"This project has no proposal {proposal_id}.")
         flagged = None if row["draft"] is None else codec.unpack_people(row["draft"])
         predictions = codec.unpack_predictions(row["predictions"])
-        return Proposal(row["id"], row["frame_id"], row["model_id"], predictions, Method(row["method"]), flagged)
+        method, options = Method(row["method"]), Options(row["imgsz"], row["min_score"])
+        return Proposal(row["id"], row["frame_id"], row["model_id"], predictions, method, flagged, options)
 
-    def add(self, model_id: int, by_frame: Iterable[tuple[int, Predictions]], method: Method = Method.FAST) -> None:
+    def add(
+        self,
+        model_id: int,
+        by_frame: Iterable[tuple[int, Predictions]],
+        method: Method = Method.FAST,
+        options: Options = DEFAULTS,
+    ) -> None:
         """Store proposals, each as the latest of its frame."""
         with self._database.transaction():
             for frame_id, predictions in by_frame:
-                self._insert(Proposal(0, frame_id, model_id, predictions, method, None), ", carried_id = NULL")
+                self._insert(Proposal(0, frame_id, model_id, predictions, method, None, options), ", carried_id = NULL")
 
     def carry(self, frame_id: int, model_id: int, predictions: Predictions, draft: People) -> None:
         """Offer this in the editor. The model's own proposal stays the latest, as an opinion apart from the labels."""
@@ -72,10 +91,14 @@ class Proposals:
             for frame_id in frame_ids:
                 self._database.write("UPDATE frames SET carried_id = NULL WHERE id = ? AND carried_id", [frame_id])
 
-    def frames_of(self, model_id: int, methods: Sequence[Method]) -> set[int]:
-        """The frames whose latest proposal is this model's, by one of these methods."""
-        query = "SELECT f.id, method FROM frames f JOIN proposals p ON p.id = f.proposal_id WHERE model_id = ?"
-        return {frame_id for frame_id, method in self._database.execute(query, [model_id]) if method in methods}
+    def frames_of(self, model_id: int, methods: Sequence[Method], options: Options = DEFAULTS) -> set[int]:
+        """The frames whose latest proposal is this model's, by one of these methods and with these options."""
+        query = """
+            SELECT f.id, method FROM frames f JOIN proposals p ON p.id = f.proposal_id
+            WHERE model_id = ? AND imgsz IS ? AND min_score IS ?
+        """
+        rows = self._database.execute(query, [model_id, *options])
+        return {frame_id for frame_id, method in rows if method in methods}
 
     def unflipped(self) -> dict[int, int]:
         """The model of each frame's latest proposal that has no flipped pass, by the proposal's id."""
@@ -102,6 +125,7 @@ class Proposals:
         row = self._database.insert(
             "proposals",
             **{name: getattr(proposal, name) for name in ("frame_id", "model_id", "method")},
+            **proposal.options._asdict(),
             predictions=codec.pack(proposal.predictions),
             draft=None if proposal.flagged is None else codec.pack(proposal.flagged),
         )

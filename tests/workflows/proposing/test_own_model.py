@@ -10,7 +10,6 @@ from thermdata import Predictions, ThermdataError
 from thermdata.pose.boxes import centres
 from thermdata.pose.skeleton import MIRROR
 from thermdata.propose import TTAPredictor
-from thermdata.propose.crops import predict_video
 from thermdata.propose.model import CheckedModel
 
 LEVELS = 140 + 7 * np.arange(17)
@@ -71,11 +70,8 @@ def test_it_proposes_and_does_so_anew_once_changed(project, frames, effort):
     assert [model.name for model in project.models.all()] == ["dots"]
 
 
-def test_crops_a_box_and_a_click_work_with_it():
+def test_a_box_and_a_click_work_with_it():
     model, images = CheckedModel(dots := Dots()), list(map(picture, TRUTH))
-    for found, people in zip(predict_video(model, images), TRUTH, strict=True):
-        assert found.joints == pytest.approx(people.joints, abs=1.5)
-    assert len(dots.given_boxes) == 3
     tta, box = TTAPredictor(model, adapted=True), TRUTH[0].boxes[0]
     for found in (tta.in_box(images[0], box), tta.at_point(images[0], centres(box))):
         assert found.joints == pytest.approx(TRUTH[0].joints, abs=1.5)

@@ -12,6 +12,8 @@ CREATE TABLE proposals (
     frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
     model_id INTEGER NOT NULL REFERENCES models,
     method TEXT NOT NULL,
+    imgsz INTEGER, -- these two only where the user chose them
+    min_score REAL,
     predictions BLOB NOT NULL,
     draft BLOB -- of a carried one: the same people, with the flags of the label that they came from
 );

@@ -1,13 +1,18 @@
 """Running a model over the frames."""
 
+from typing import Any
+
 import streamlit as st
 
+from thermdata.pose import CONFIDENT
 from thermdata.store import JobState, Project, State
+from thermdata.store.learning import LABELLING_MODEL
 from thermdata.support.words import count
 from thermdata.web import job_panel, served
 from thermdata.web.gallery import Tile, gallery
 from thermdata.web.widgets import choose_weights, first_do, go_button, heading
 from thermdata.workflows.proposing.models import default_weights
+from thermdata.workflows.proposing.propose import IMAGE_SIZES, LEAST_SCORE
 
 _SHOWN = 8
 _SEARCHED = 2000
@@ -19,23 +24,51 @@ def show() -> None:
     if not len(project.frames):
         first_do("There are no frames to propose people in yet.", "Add footage", "ingest")
         return
-    with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
-        weights = choose_weights(project, "Model", default_weights(project))
-        effort = st.segmented_control(
-            "Effort",
-            ["fast", "thorough"],
-            default="fast",
-            required=True,
-            help="`thorough` also finds small and lying people, and needs fewer corrections, but takes about 25 times "
-            "as long. The editor does it by itself for the frames that come next.",
-        )
-        proposing = st.button("Propose", type="primary", disabled=job_panel.is_running(project, "propose"))
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            start = default_weights(project)
+            weights = choose_weights(project, "Model", LABELLING_MODEL if project.learning.current() else start, start)
+            effort = st.segmented_control(
+                "Effort",
+                ["fast", "thorough"],
+                default="fast",
+                required=True,
+                help="`thorough` also finds small and lying people, and needs fewer corrections, but takes about ten "
+                "times as long. The editor does it by itself for the frames that come next.",
+            )
+            proposing = st.button("Propose", type="primary", disabled=job_panel.is_running(project, "propose"))
+        options = _options(project)
     if proposing:
-        job_panel.start(project, "propose", weights=weights, effort=effort)
+        job_panel.start(project, "propose", weights=weights, effort=effort, **options)
     if job := job_panel.show_last(project, "propose", "sample"):
         label = {JobState.DONE: "Next: correct the frames", JobState.FAILED: "Label by hand instead"}
         go_button(label.get(job.state, "Correct frames meanwhile"), "annotate")
     _latest_proposals(project)
+
+
+def _options(project: Project) -> dict[str, Any]:
+    with st.expander("More options"), st.container(horizontal=True):
+        names = [recording.name for recording in project.recordings.all()]
+        return {
+            "recording": st.selectbox("Recording", names, index=None, placeholder="All"),
+            "imgsz": st.number_input(
+                "Image size",
+                IMAGE_SIZES[0],
+                IMAGE_SIZES[-1],
+                None,
+                step=32,
+                placeholder="To suit the people",
+                help="The long side that frames are scaled to. Larger finds smaller people, and takes longer.",
+            ),
+            "min_score": st.number_input(
+                "Minimum score",
+                LEAST_SCORE,
+                0.99,
+                CONFIDENT,
+                step=0.05,
+                help="Lower finds fainter people, and more false ones.",
+            ),
+        }
 
 
 def _latest_proposals(project: Project) -> None:

@@ -1,4 +1,4 @@
-"""The model worker's work: poses for clicks first, then carry-over, then thorough proposals for the next frames."""
+"""The model worker's work: poses for clicks first, then carry-over, then better proposals for the next frames."""
 
 import threading
 import time
@@ -9,19 +9,20 @@ from contextlib import suppress
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from thermdata.media import load_image
 from thermdata.pose import Predictions
-from thermdata.propose import TTAPredictor, Yolo
-from thermdata.store import Frame, Method, Project, State
+from thermdata.propose import Yolo
+from thermdata.store import Frame, Method, Model, Project, Proposal, State
+from thermdata.store.proposals import Options
 from thermdata.support.errors import ThermdataError
 from thermdata.workflows.proposing.carry import CARRIED_FRAMES, carry_over
-from thermdata.workflows.proposing.models import default_weights, find_model, weights_of
-from thermdata.workflows.proposing.propose import propose_stretch
+from thermdata.workflows.proposing.models import find_proposer, weights_of
+from thermdata.workflows.proposing.proposer import Proposer
 
 _STRETCH = 4
-"""Frames that get thorough proposals together. More would be tracked better, and keep the first waiting longer."""
+"""Frames that get new proposals together. More would keep the first waiting longer."""
 _RETRY_SECONDS = 30
 
 _MODEL = threading.RLock()
@@ -60,8 +61,9 @@ class ModelService:
     def _find_person(self, frame: Frame, where: list[float]) -> tuple[Predictions, int]:
         image = load_image(self._project.frames.path(frame.image))
         with _CLICK:
-            predictor, model_id = self._models.of(frame) or self._models.default()
-            return predictor.at_point(image, where) if len(where) == 2 else predictor.in_box(image, where), model_id
+            proposer = self._models.of(frame) or self._models.default()
+            found = proposer.tta.at_point(image, where) if len(where) == 2 else proposer.tta.in_box(image, where)
+            return found, proposer.model_id
 
     def _carry(self, frame_id: int) -> None:
         ready = self._to_carry.pop(frame_id)
@@ -81,57 +83,70 @@ class ModelService:
             return
         open_frame, *others = map(self._project.frames.__getitem__, wanted)
         self._models.of(open_frame)  # So that a click finds it loaded.
-        first = next(filter(self._is_plain, others), None)
-        if first and (loaded := self._models.of(first)):
-            predictor, model_id = loaded
-            beside = self._project.frames.beside
-            same = takewhile(lambda one: self._is_plain(one, model_id), beside(first, _STRETCH - 1))
-            propose_stretch(self._project, predictor, model_id, [first, *same], Method.THOROUGH, only_plain=True)
+        first = next(filter(self._can_improve, others), None)
+        if first and (proposer := self._models.of(first)):
+            beside, old = self._project.frames.beside, self._project.proposals[first.proposal_id or 0]
+            same = takewhile(lambda one: self._can_improve(one, old), beside(first, _STRETCH - 1))
+            if proposer.model_id == old.model_id:
+                proposer.propose([first, *same], Method.THOROUGH, old.options, only_unchanged=True)
+            else:
+                options = Options(min_score=old.options.min_score)
+                proposer.propose([first, *same], Method.FAST, options, only_unchanged=True)
             if labelled := next((one for one in beside(first, -CARRIED_FRAMES) if one.head_id), None):
                 self.carry_from(labelled.id)  # The new proposals have replaced what was carried over.
             self._to_prefetch.setdefault(editor, wanted)
             self._prefetching.submit(_attempt, self._prefetch, editor)
 
-    def _is_plain(self, frame: Frame, model_id: int | None = None) -> bool:
-        """Whether it waits for a label with no more than a fast proposal."""
+    def _can_improve(self, frame: Frame, like: Proposal | None = None) -> bool:
+        """Whether it waits for a label with a proposal that a newer labelling model, or else a thorough one, beats."""
         if frame.state is not State.UNLABELLED or frame.blind or not frame.proposal_id:
             return False
         proposal = self._project.proposals[frame.proposal_id]
-        return proposal.method is not Method.THOROUGH and model_id in (None, proposal.model_id)
+        if like and (like.model_id, like.options) != (proposal.model_id, proposal.options):
+            return False
+        best = self._models.best_for(proposal)
+        return best.id != proposal.model_id or not (best.labelling or proposal.method is Method.THOROUGH)
 
 
 class _Models:
-    """Loads models, and keeps the last two. Each is given as its predictor and its id."""
+    """Loads models, and keeps the last two."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._loaded: dict[int, TTAPredictor] = {}
+        self._loaded: dict[int, Proposer] = {}
         self._missing_until: dict[int, float] = {}
 
-    def of(self, frame: Frame) -> tuple[TTAPredictor, int] | None:
-        """The model of the frame's proposal, if its weights are at hand."""
+    def best_for(self, proposal: Proposal) -> Model:
+        """The labelling model, unless the proposal is by a model that it doesn't descend from."""
+        current, own = self._project.learning.current(), self._project.models[proposal.model_id]
+        return (
+            self._project.models[current.model_id] if current and (own.labelling or own.id == current.start_id) else own
+        )
+
+    def of(self, frame: Frame) -> Proposer | None:
+        """The best model for the frame's proposal, if its weights are at hand."""
         if not frame.proposal_id:
             return None
-        model = self._project.models[self._project.proposals[frame.proposal_id].model_id]
-        if predictor := self._loaded.get(model.id):
-            return predictor, model.id
+        model = self.best_for(self._project.proposals[frame.proposal_id])
+        if proposer := self._loaded.get(model.id):
+            return proposer
         if time.monotonic() > self._missing_until.get(model.id, 0):
             if path := weights_of(self._project, model):
                 return self._load(model.id, path)
             self._missing_until[model.id] = time.monotonic() + _RETRY_SECONDS
         return None
 
-    def default(self) -> tuple[TTAPredictor, int]:
-        model, path = find_model(self._project, default_weights(self._project))
-        return self._load(model.id, path)
+    def default(self) -> Proposer:
+        model, path = find_proposer(self._project, None)
+        return self._load(model.id, cast(Path, path))
 
-    def _load(self, model_id: int, path: Path) -> tuple[TTAPredictor, int]:
+    def _load(self, model_id: int, path: Path) -> Proposer:
         with _CLICK, _MODEL:
             if model_id not in self._loaded:
-                predictor = TTAPredictor(_LockedModel(path))
-                predictor.warm_up()
-                self._loaded = dict([*list(self._loaded.items())[-1:], (model_id, predictor)])
-            return self._loaded[model_id], model_id
+                proposer = Proposer(self._project, model_id, path, _LockedModel)
+                proposer.tta.warm_up()
+                self._loaded = dict([*list(self._loaded.items())[-1:], (model_id, proposer)])
+            return self._loaded[model_id]
 
 
 class _LockedModel(Yolo):

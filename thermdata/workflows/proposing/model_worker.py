@@ -42,7 +42,7 @@ class ModelWorker:
         return self._carrying.get(frame_id)
 
     def prefetch(self, editor: str, frame_ids: list[int]) -> None:
-        """Give thorough proposals to the frames after an editor's open one, instead of those it last asked for."""
+        """Give better proposals to the frames after an editor's open one, instead of those it last asked for."""
         self._call("prefetch", editor, frame_ids)
 
     def _call(self, method: str, *arguments: Any) -> Future[Any]:

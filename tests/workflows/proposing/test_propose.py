@@ -1,0 +1,103 @@
+"""Proposing on real clips, judged on the thermal reference beside one plain pass, which is what YOLO.predict does."""
+
+import shutil
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from harness.judging import frames_of, judge, proposed, video
+from harness.projects import label
+from thermdata import Project, ThermdataError, ingest, propose_people
+from thermdata.media import load_image
+from thermdata.propose import TTAPredictor, Yolo
+
+CLIPS = "0117_1620", "0111_1716"
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory, weights):
+    project = Project.create(tmp_path_factory.mktemp("clips"))
+    ingest(project, map(video, CLIPS))
+    project.frames.set_splits([frame.id for frame in project.frames.find()], "train")
+    propose_people(project, weights=weights)
+    return project
+
+
+@pytest.fixture
+def copy(original, tmp_path):
+    return Project.open(shutil.copytree(original.folder, tmp_path / "copy"))
+
+
+def people_of(project, clip):
+    frames = project.frames.find(recording_id=project.recordings.named(clip).id)
+    return [project.proposals[frame.proposal_id].predictions for frame in frames]
+
+
+@pytest.mark.parametrize("effort", ["fast", "thorough"])
+def test_no_effort_is_worse_than_one_plain_pass(original, weights, effort):
+    frames, model = list(frames_of(original).items())[:: 1 if effort == "fast" else 2], Yolo(weights)
+    images = {key: load_image(original.frames.path(frame.image)) for key, frame in frames}
+    plain = judge(dict(zip(images, model.predict(images.values()), strict=True)))
+    found = proposed(original) if effort == "fast" else {key: TTAPredictor(model).people(images[key]) for key in images}
+    ours = judge(found)
+    assert ours["found"] >= plain["found"]
+    assert ours["drags"] <= plain["drags"]
+    assert ours["swapped"] <= plain["swapped"]
+
+
+def test_five_people_who_cross_keep_their_identities(original):
+    counts = judge(proposed(original), ["0117_1620"])
+    assert counts["changes"] <= 0.04 * counts["steps"]
+    assert len(original.tracks.of(original.recordings.named("0117_1620").id)) < 20
+
+
+def test_other_options_are_proposed_again_and_only_in_the_recording_named(copy, weights):
+    def propose(**options):
+        return propose_people(copy, weights=weights, recording="0111_1716", **options)
+
+    before = people_of(copy, "0117_1620")
+    assert propose().frames == 0
+    sure = propose(min_score=0.6)
+    assert (sure.frames, propose(min_score=0.6).frames) == (31, 0)
+    assert min(people.scores.min(initial=1) for people in people_of(copy, "0111_1716")) >= 0.6
+    assert propose(min_score=0.6, imgsz=160).people < sure.people < propose().people
+    assert people_of(copy, "0117_1620") == before
+
+
+@pytest.mark.parametrize(
+    ("options", "says"),
+    [
+        ({"imgsz": 10}, "imgsz must be"),
+        ({"imgsz": 100_000}, "imgsz must be"),
+        ({"min_score": 0}, "minimum score"),
+        ({"min_score": float("nan")}, "minimum score"),
+        ({"recording": "other"}, "no recording called other"),
+    ],
+)
+def test_bad_options_are_refused(original, options, says):
+    with pytest.raises(ThermdataError, match=says):
+        propose_people(original, **options)
+
+
+def test_proposing_again_keeps_the_tracks_that_people_have_set(copy, weights):
+    frames = list(copy.frames.find(recording_id=copy.recordings.named("0111_1716").id))
+    for frame, people in zip(frames, people_of(copy, "0111_1716"), strict=True):  # As if split at the tenth frame.
+        tracks = people.tracks + 100 * (frame.position >= 10)
+        copy.proposals.amend(replace(copy.proposals[frame.proposal_id], predictions=replace(people, tracks=tracks)))
+    before = people_of(copy, "0111_1716")
+    label(copy, frames[20].id, replace(before[20].as_draft(640, 480), tracks=before[20].tracks + 100))
+    propose_people(copy, weights=weights, recording="0111_1716", min_score=0.3)
+    for place, (old, new) in enumerate(zip(before, people_of(copy, "0111_1716"), strict=True)):
+        assert new.tracks.tolist() == (old.tracks[old.scores >= 0.3] + 100 * (place == 20)).tolist()
+
+
+def test_stills_taken_seconds_apart_share_no_track(original, project, weights, tmp_path):
+    (folder := tmp_path / "stills").mkdir()
+    for frame in list(original.frames.find(recording_id=original.recordings.named("0117_1620").id))[20:80:12]:
+        cv2.imwrite(folder / f"{frame.index:03}.png", load_image(original.frames.path(frame.image)))
+    ingest(project, [folder])
+    propose_people(project, weights=weights)
+    tracks = np.concatenate([people.tracks for people in people_of(project, "stills")])
+    assert len(set(tracks)) == len(tracks) > 10
