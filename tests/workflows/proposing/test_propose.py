@@ -13,7 +13,7 @@ from thermdata import Project, ThermdataError, ingest, propose_people
 from thermdata.media import load_image
 from thermdata.propose import TTAPredictor, Yolo
 
-CLIPS = "0117_1620", "0111_1716"
+CLIPS = "0117_1620", "0111_1716", "0113_1714"
 
 
 @pytest.fixture(scope="module")
