@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, VISIBLE
+from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, OCCLUDED, VISIBLE
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -112,6 +112,8 @@ class Predictions(_Poses):
     """(n, 17): how sure the model is that a joint would be labelled. It says nothing about occlusion."""
     scores: Floats
     """(n,): how sure the model is that this is a person."""
+    hidden: Mask
+    """(n, 17): the joints that are estimated to be occluded."""
 
     @classmethod
     def of(
@@ -122,6 +124,7 @@ class Predictions(_Poses):
         scores: ArrayLike = 1,
         *,
         tracks: ArrayLike = NO_TRACK,
+        hidden: ArrayLike = False,
     ) -> Self:
         """Build from lists or arrays; a single value stands for everyone. `Predictions.of()` is nobody."""
         boxes = np.array(boxes, np.float64).reshape(-1, 4)
@@ -132,6 +135,7 @@ class Predictions(_Poses):
             tracks=_filled(tracks, np.int64, count),
             confidence=_filled(confidence, np.float64, count, JOINT_COUNT),
             scores=_filled(scores, np.float64, count),
+            hidden=_filled(hidden, np.bool_, count, JOINT_COUNT),
         )
 
     @property
@@ -142,9 +146,10 @@ class Predictions(_Poses):
         return self[self.scores >= CONFIDENT]
 
     def as_draft(self, width: int, height: int) -> People:
-        """Where a label starts from: joints in the frame are visible, those outside it absent."""
+        """Where a label starts from: joints outside the frame are absent, and the others visible or occluded."""
         inside = ((self.joints >= 0) & (self.joints <= (width, height))).all(axis=2)
-        return People.of(self.boxes, self.joints, np.where(inside, VISIBLE, ABSENT), tracks=self.tracks)
+        flags = np.where(inside, np.where(self.hidden, OCCLUDED, VISIBLE), ABSENT)
+        return People.of(self.boxes, self.joints, flags, tracks=self.tracks)
 
 
 def _filled(values: ArrayLike, dtype: type, *shape: int) -> NDArray[Any]:

@@ -70,7 +70,7 @@ class View:
         sides = list(MIRROR) if self.mirrored else slice(None)
         joints = (found.joints[:, sides] - middle) @ back.T + self.centre
         boxes = _moved_boxes(found.boxes, middle, back, self.centre)
-        return Predictions(boxes, joints, found.tracks, found.confidence[:, sides], found.scores)
+        return replace(found, boxes=boxes, joints=joints, confidence=found.confidence[:, sides])
 
     def _back(self) -> Floats:
         """(2, 2): from steps on the canvas to steps in the image."""

@@ -25,6 +25,12 @@ def unpack_people(data: bytes) -> People:
     return People(**{name: records[name].copy() for name in _PERSON.names or ()})
 
 
-def unpack_predictions(data: bytes) -> Predictions:
+def pack_hidden(predictions: Predictions) -> bytes | None:
+    """A byte a joint, or None if no joint is hidden. `pack` leaves these estimates out."""
+    return predictions.hidden.tobytes() if predictions.hidden.any() else None
+
+
+def unpack_predictions(data: bytes, hidden: bytes | None = None) -> Predictions:
     records = np.frombuffer(data, _PREDICTION)
-    return Predictions.of(**{name: records[name] for name in _PREDICTION.names or ()})
+    estimates = np.frombuffer(hidden, np.bool_).reshape(-1, 17) if hidden else False
+    return Predictions.of(**{name: records[name] for name in _PREDICTION.names or ()}, hidden=estimates)

@@ -41,6 +41,7 @@ class Round:
     labels: int = 0
     unlabelled: int = 0
     """The frames that the model has learnt from, with a label and without."""
+    hidden: str | None = None
 
 
 class Learning:
@@ -62,6 +63,10 @@ class Learning:
     def current(self) -> Round | None:
         """The round that made the current labelling model. Adopting another proposer retires that model."""
         return next((one for one in self._rounds("model_id", 1) if one.adopted == self._adopted()), None)
+
+    def hidden_coefficients(self) -> list[float] | None:
+        """For `with_hidden`, once there is a labelling model."""
+        return json.loads(current.hidden) if (current := self.current()) and current.hidden else None
 
     def weights(self, model: Model) -> Path:
         return self.folder / f"{model.sha256}.pt"

@@ -61,7 +61,7 @@ class Proposals:
         if row is None:
             raise ThermdataError(f"This project has no proposal {proposal_id}.")
         flagged = None if row["draft"] is None else codec.unpack_people(row["draft"])
-        predictions = codec.unpack_predictions(row["predictions"])
+        predictions = codec.unpack_predictions(row["predictions"], row["hidden"])
         method, options = Method(row["method"]), Options(row["imgsz"], row["min_score"])
         return Proposal(row["id"], row["frame_id"], row["model_id"], predictions, method, flagged, options)
 
@@ -127,6 +127,7 @@ class Proposals:
             **{name: getattr(proposal, name) for name in ("frame_id", "model_id", "method")},
             **proposal.options._asdict(),
             predictions=codec.pack(proposal.predictions),
+            hidden=codec.pack_hidden(proposal.predictions),
             draft=None if proposal.flagged is None else codec.pack(proposal.flagged),
         )
         pointer = "carried_id" if proposal.method is Method.CARRIED else "proposal_id"

@@ -20,6 +20,8 @@ class Layout:
     joint_gain: float = 2
     joint_origin: float = 0
     """A joint lies at (cell + joint_origin + joint_gain × output) × stride."""
+    labelling: bool = False
+    """A labelling model is never scored, so it needn't find just what `YOLO.predict` does."""
 
 
 class Candidates(NamedTuple):

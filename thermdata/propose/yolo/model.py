@@ -8,12 +8,17 @@ from itertools import tee
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
+
 from thermdata.pose import CONFIDENT, Predictions
-from thermdata.propose.fusion import non_max_suppression
+from thermdata.pose.matching import likeness
+from thermdata.propose.fusion import consensus, non_max_suppression
 from thermdata.propose.model import Boxes
 from thermdata.propose.views import Pixels, cut_to, letterbox, size_of
 from thermdata.propose.yolo.decode import Candidates, Layout, decode, lowest_logit
 from thermdata.support.errors import ThermdataError
+
+_SAME_BODY = 0.55
 
 
 class Runtime(Protocol):
@@ -45,7 +50,16 @@ class Yolo:
         outputs = self._runtime.run((canvas for canvas, *_ in inputs), lowest_logit(min_score))
         for output, (_, view, size) in zip(outputs, placed, strict=True):
             cells = decode(output, layout)
-            yield cut_to(view.undo(non_max_suppression(cells, min_score) if boxes is None else cells), size)
+            select = _merged if layout.labelling else non_max_suppression
+            yield cut_to(view.undo(select(cells, min_score) if boxes is None else cells), size)
+
+
+def _merged(cells: Predictions, min_score: float) -> Predictions:
+    """NMS that also drops a second box around one body, and averages each person over the cells that agree."""
+    best = non_max_suppression(cells, min_score)
+    best = best[~np.tril(likeness(best, best) > _SAME_BODY, -1).any(axis=1)]
+    rows = ((cells.boxes == box).all(axis=1).argmax() for box in best.boxes)
+    return Predictions.joined([Predictions.of(), *(consensus(cells, row) for row in rows)])
 
 
 def _fastest_runtime(weights: Path, exact: bool) -> Runtime:

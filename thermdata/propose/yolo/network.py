@@ -36,7 +36,8 @@ class Network(nn.Module):
 
         strides = [int(stride) for stride in head.stride]
         image_size = ceil(torch.tensor(model.args["imgsz"]).max().item() / max(strides)) * max(strides)
-        self.layout = Layout(image_size, strides, joint_gain=1 if yolo26 else 2, joint_origin=0.5 if yolo26 else 0)
+        joint_gain, joint_origin = (1, 0.5) if yolo26 else (2, 0)
+        self.layout = Layout(image_size, strides, joint_gain, joint_origin, model.yaml.get("labelling", False))
         self.eval()
 
     def forward(self, canvases: Tensor, lowest_logit: Tensor) -> tuple[Tensor, ...]:

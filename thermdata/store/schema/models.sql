@@ -15,6 +15,7 @@ CREATE TABLE proposals (
     imgsz INTEGER, -- these two only where the user chose them
     min_score REAL,
     predictions BLOB NOT NULL,
+    hidden BLOB, -- which of their joints are estimated to be occluded, if any are
     draft BLOB -- of a carried one: the same people, with the flags of the label that they came from
 );
 CREATE INDEX proposals_by_frame ON proposals (frame_id);
@@ -45,7 +46,8 @@ CREATE TABLE learning_rounds (
     start_id INTEGER REFERENCES models, -- this and the rest are set if a new labelling model took over
     model_id INTEGER REFERENCES models,
     labels INTEGER NOT NULL DEFAULT 0,
-    unlabelled INTEGER NOT NULL DEFAULT 0
+    unlabelled INTEGER NOT NULL DEFAULT 0,
+    hidden TEXT -- JSON: the coefficients that estimate hidden joints as this project flags them
 );
 
 -- The labels that labelling models have learnt from.

@@ -16,12 +16,11 @@ from thermdata.train.settings import DivergedError, Settings
 from thermdata.train.shortcuts import fold_batch_norm, use_sparse_head_gradients
 from thermdata.train.trainer import hardware
 
-_BATCH = 2
-_FROZEN_LAYERS = 2
-_RATE, _MUON_RATE = 3e-4, 2e-3
+_BATCH = 4
+_FROZEN_LAYERS = 4
+_RATE, _MUON_RATE = 4e-4, 2.5e-3
 """Muon's is a share of each filter's own size. Five times as much loses most of the gain."""
 _WARM_UP_STEPS = 10
-_MOST_GRADIENT = 10
 
 
 def fit(
@@ -49,10 +48,11 @@ def fit(
         images = torch.from_numpy(np.stack([canvas.image for canvas in canvases])).to(device).permute(0, 3, 1, 2)
         with torch.autocast(device.type, torch.bfloat16, enabled=precision == torch.bfloat16):
             outputs = model(images.contiguous(memory_format=layout) / 255)
-        loss.of_canvases(outputs, canvases).backward()  # type: ignore[no-untyped-call]
-        if not torch.nn.utils.clip_grad_norm_(model.parameters(), _MOST_GRADIENT).isfinite():
+        if not (total := loss.of_canvases(outputs, canvases)).isfinite():
             raise DivergedError("Learning diverged, so the proposer stays as it is. Start from other weights.")
+        total.backward()  # type: ignore[no-untyped-call]
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()
-    models.save(target, model.yaml, model.state_dict(), Settings(epochs=1, imgsz=image_size, batch=_BATCH, seed=seed))
+    settings = Settings(epochs=1, imgsz=image_size, batch=_BATCH, seed=seed)
+    models.save(target, model.yaml | {"labelling": True}, model.state_dict(), settings)

@@ -120,7 +120,7 @@ class Results:
         with np.load(trial.folder / TESTED) as stored:
             arrays = dict(stored)
         spans = pairwise(accumulate(arrays.pop("counts"), initial=0))
-        everyone = Predictions(**arrays)
+        everyone = Predictions.of(**arrays)
         pairs = [
             (one.people, clipped(everyone[start:stop], one.width, one.height))
             for one, (start, stop) in zip(self.examples, spans, strict=True)

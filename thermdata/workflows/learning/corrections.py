@@ -17,6 +17,8 @@ class Correction:
     people: People
     touched: Mask
     """(n, 17): the joints that a person vouches for."""
+    flagged: Mask
+    """(n,): the people whose flags somebody has attended to. The others' may only repeat an estimate."""
     deleted: Floats
     """(m, 4): the proposed boxes where the label has nobody."""
 
@@ -30,7 +32,7 @@ def correction_of(project: Project, frame: Frame) -> Correction | None:
     touched = np.array(list(map(_touched, label.provenance, unmoved)), bool).reshape(unmoved.shape)
     deleted = apart_from(proposed.boxes, people.boxes)
     if label.mode is Mode.IMPORT or touched.any() or len(deleted):
-        return Correction(frame, people, touched, deleted)
+        return Correction(frame, people, touched, touched.all(axis=1) | (touched & unmoved).any(axis=1), deleted)
     return None
 
 

@@ -1,5 +1,6 @@
 """One round of learning: plan, ask the teacher, train, and take over unless the new model is worse."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from pathlib import Path
 from thermdata.media import load_image
 from thermdata.pose import Predictions
 from thermdata.propose import TTAPredictor, Yolo
+from thermdata.propose.hidden import fit_hidden
 from thermdata.propose.yolo.cache import forget
 from thermdata.store import Frame, Model, Project
 from thermdata.store.learning import Round
@@ -15,12 +17,13 @@ from thermdata.support.errors import ThermdataError
 from thermdata.support.files import sha256
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
-from thermdata.workflows.learning.plan import Plan
+from thermdata.workflows.learning.plan import Plan, spread
 from thermdata.workflows.learning.status import learning_status
 from thermdata.workflows.learning.takeover import Trial
 from thermdata.workflows.proposing.models import Weights, default_weights, find_model, weights_of
 
 _THREADS = 4
+_MOST_FOR_HIDDEN = 150
 
 
 @dataclass(frozen=True)
@@ -67,15 +70,15 @@ def _round(project: Project, begun: Round, weights: Weights, steps: int | None, 
     progress("Choosing what to learn from", 0, 0)
     current = project.learning.current()
     start, teacher = _start(project, weights, current)
-    present, file = start, teacher
-    if current and current.start_id == start.id and _is_intact(project, project.models[current.model_id]):
-        present, file = project.models[current.model_id], project.learning.weights(project.models[current.model_id])
-    else:
+    if current and not (current.start_id == start.id and _is_intact(project, project.models[current.model_id])):
         current = None
+    present = project.models[current.model_id] if current else start
+    file = project.learning.weights(present) if current else teacher
     plan = Plan.of(project, start.id, current)
     if not plan.steps:
         project.learning.add_attempt(begun)
-        return _result(project, False, present, None, "There is nothing new to learn from.")
+        but = ", but for one label, which is held out to check the next model" * bool(plan.held_out)
+        return _result(project, False, present, None, f"There is nothing new to learn from{but}.")
 
     from thermdata.train.labelling.fit import fit
     from thermdata.train.models import starting_model
@@ -92,9 +95,8 @@ def _round(project: Project, begun: Round, weights: Weights, steps: int | None, 
         project.learning.add_attempt(begun)
         return _result(project, False, present, trial, f"The new model did worse, so {present.name} stays.")
     labelled, taught = [one.frame for one in plan.new_labels], [frame.id for frame in plan.new_frames]
-    made = project.learning.take_over(
-        replace(begun, start_id=start.id), candidate, labelled, taught, afresh=current is None
-    )
+    begun = replace(begun, start_id=start.id, hidden=json.dumps(_fit_hidden(project, plan, new)))
+    made = project.learning.take_over(begun, candidate, labelled, taught, afresh=current is None)
     candidate.unlink()  # Or its conversion, which is now the model's, would be tidied away.
     return _result(project, True, project.models[made.model_id], trial, "`thermdata propose` now uses it.")
 
@@ -110,8 +112,10 @@ def _start(project: Project, weights: Weights, current: Round | None) -> tuple[M
 
 
 def _is_intact(project: Project, model: Model) -> bool:
-    file = project.learning.weights(model)
-    return file.is_file() and sha256(file) == model.sha256
+    """A damaged file is deleted."""
+    if (file := project.learning.weights(model)).is_file() and sha256(file) != model.sha256:
+        file.unlink()
+    return file.is_file()
 
 
 def _teach(project: Project, teacher_id: int, model: Yolo, frames: list[Frame], progress: Progress) -> None:
@@ -129,6 +133,12 @@ def _teach(project: Project, teacher_id: int, model: Yolo, frames: list[Frame], 
             project.learning.add_teacher_predictions(teacher_id, frame, found)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _fit_hidden(project: Project, plan: Plan, model: Yolo) -> list[float]:
+    labels = spread([one for one in plan.new_labels + plan.old_labels if one.flagged.any()], _MOST_FOR_HIDDEN)
+    found = model.predict(load_image(project.frames.path(one.frame.image)) for one in labels)
+    return fit_hidden(list(zip(found, (one.people[one.flagged] for one in labels), strict=True)))
 
 
 def _result(project: Project, took_over: bool, model: Model, trial: Trial | None, verdict: str) -> Learnt:

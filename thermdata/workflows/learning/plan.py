@@ -95,7 +95,7 @@ class Plan:
                 if frame.id in taught
             ]
 
-        of_labels = max(0.8 * self._label_steps / self.steps, 0.4) if labels else 0
+        of_labels = max(0.85 * self._label_steps / self.steps, 0.4) if labels else 0
         return [
             *_shared(of_labels, labelled(self.new_labels), labelled(self.old_labels), 0.2 if len(labels) < 30 else 0.3),
             *_shared(1 - of_labels, unlabelled(self.new_frames), unlabelled(self.old_frames), 0.3),
@@ -103,11 +103,13 @@ class Plan:
 
     @property
     def _label_steps(self) -> int:
-        return min(round(80 * len(self.new_labels) ** 0.5), 900)
+        return min(round(55 * len(self.new_labels) ** 0.5), 500)
 
     @property
     def _footage_steps(self) -> int:
-        return round(16 * len(self.new_frames) ** 0.5)
+        """A recording with new labels needs none of its own."""
+        labelled = {one.frame.recording_id for one in self.new_labels}
+        return round(10 * sum(frame.recording_id not in labelled for frame in self.new_frames) ** 0.5)
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:

@@ -14,6 +14,7 @@ from typing import Any, cast
 from thermdata.media import load_image
 from thermdata.pose import Predictions
 from thermdata.propose import Yolo
+from thermdata.propose.hidden import with_hidden
 from thermdata.store import Frame, Method, Model, Project, Proposal, State
 from thermdata.store.proposals import Options
 from thermdata.support.errors import ThermdataError
@@ -63,7 +64,7 @@ class ModelService:
         with _CLICK:
             proposer = self._models.of(frame) or self._models.default()
             found = proposer.tta.at_point(image, where) if len(where) == 2 else proposer.tta.in_box(image, where)
-            return found, proposer.model_id
+            return with_hidden(found, self._project.learning.hidden_coefficients()), proposer.model_id
 
     def _carry(self, frame_id: int) -> None:
         ready = self._to_carry.pop(frame_id)

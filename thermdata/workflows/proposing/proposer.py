@@ -14,6 +14,7 @@ from thermdata.pose.assignment import assign
 from thermdata.pose.matching import likeness
 from thermdata.propose import TTAPredictor, Yolo
 from thermdata.propose.fast import Preprocessing, choose_preprocessing, predict_frames, predict_video
+from thermdata.propose.hidden import with_hidden
 from thermdata.propose.model import Predictor
 from thermdata.propose.motion import Motion, motion
 from thermdata.propose.tracks import LONGEST_GAP, Tracker
@@ -47,6 +48,8 @@ class Proposer:
         project, context = self._project, self._context(frames[0])
         images, motions = self._read([*context, *frames])
         found = self._predict(frames[0], images[len(context) :], motions[len(context) :], method, options)
+        coefficients = project.learning.hidden_coefficients()
+        found = [with_hidden(people, coefficients) for people in found]
         # Read in the transaction, as an annotator may have joined or split tracks meanwhile.
         with project.transaction():
             now = list(project.frames.each([frame.id for frame in (*context, *frames)]))
