@@ -5,4 +5,4 @@ import streamlit as st
 from thermdata.web import access, api, navigation, server
 
 server.configure()
-app = st.App(navigation.show_page, routes=api.ROUTES, middleware=access.MIDDLEWARE)
+app = st.App(navigation.show_page, routes=api.ROUTES, middleware=access.MIDDLEWARE, lifespan=server.lifespan)

@@ -1,6 +1,7 @@
 """Small projects with known contents."""
 
 import io
+from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -100,3 +101,12 @@ def label(project, frame_id, people=None, *, action=Action.ACCEPT, author="first
         **{"provenance": provenance} | more,
     )
     return annotate.save(project, edit)
+
+
+def add_tracked(project, name, *numbers):
+    """A recording whose frames propose people with these tracks, who stand 100 px apart. Returns the frames' ids."""
+    ids = add_recording(project, name, len(numbers), cuts=True)
+    for frame, own in zip(ids, numbers, strict=True):
+        found = predicted(standing(*(100 + 100 * (number % 5) for number in own)))
+        add_proposals(project, [frame], replace(found, tracks=np.array(own, np.int64)))
+    return ids

@@ -4,16 +4,21 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import httpx
 
+from thermdata import Project, ThermdataError
 from thermdata.support.ports import free_port
+from thermdata.workflows.learning.status import set_automatic_learning
 
 
 class Server:
     """`with Server(folder) as server:` serves on loopback. It can be killed and started again on the same port."""
 
-    def __init__(self, folder, *options, command=("app",), env=None, port=None):
+    def __init__(self, folder, *options, command=("app",), env=None, port=None, learning=False):
+        with suppress(ThermdataError, OSError):  # A test may serve a damaged project.
+            set_automatic_learning(Project.create(folder), learning)
         self.folder, self.port = folder, port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._arguments = [sys.executable, "-m", "thermdata", *command, "--port", str(self.port), "--no-open", *options]

@@ -66,7 +66,7 @@ def test_format_1_gets_the_origins_that_it_can_vouch_for(tmp_path):
     found = set()
     for frame in project.frames.find():
         history = [one for one in project.labels.history(frame.id) if one.outcome is not Outcome.CONFLICT]
-        for origin, model, touched in (person for revision in history for person in revision.provenance):
+        for origin, model, touched, _ in (person for revision in history for person in revision.provenance):
             shown = history[0].proposal_id and project.proposals[history[0].proposal_id].method
             name = model and project.models[model].name
             found.add((history[0].mode, shown, origin, name, len(touched) > 9 or touched))

@@ -520,12 +520,13 @@ def test_each_person_keeps_their_origin_and_touched_joints(tab, project, start):
     tab.press("c")
     tab.saved()
     model = project.proposals[project.frames[first].proposal_id].model_id
-    assert head(project, first).provenance == (
+    assert tuple(one[:3] for one in head(project, first).provenance) == (
         ("model", model, (WRIST,)),
         ("model", model, (KNEE,)),
         ("manual", None, (0, 1)),
     )
-    assert head(project, second).provenance == (("propagated", model, ()),) * 2 + (("propagated", None, ()),)
+    copied = [("propagated", model, (), False)] * 2 + [("propagated", None, (), False)]
+    assert list(head(project, second).provenance) == copied
 
 
 def test_arrows_the_timeline_and_ranges_follow_time_rather_than_ids(tab, project):

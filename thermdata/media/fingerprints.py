@@ -99,7 +99,7 @@ class Part:
         """The frame that changes most in each second or so."""
         step = min(_RUN, len(self.points) // 8) or 1
         rows = np.array([at + self.change[at : at + step].argmax() for at in range(0, len(self.points), step)])
-        return rows[self.change[rows] > 0]
+        return np.asarray(rows[self.change[rows] > 0])
 
     def balls(self) -> Floats:
         """(n, 97): the centre and radius of a ball around all the fingerprints, and then of one around each run."""

@@ -286,7 +286,9 @@ class Frames:
 def enter_tracks(database: Database, frame_id: int, people: People | Predictions) -> None:
     """Record the tracks that these people have. An import brings numbers of its own."""
     if numbers := [number for number in people.tracks.tolist() if number != NO_TRACK]:
-        query = "INSERT OR IGNORE INTO tracks SELECT recording_id, value FROM frames f, json_each(?) WHERE f.id = ?"
+        query = (
+            "INSERT OR IGNORE INTO tracks SELECT recording_id, value, NULL FROM frames f, json_each(?) WHERE f.id = ?"
+        )
         database.write(query, [json.dumps(numbers), frame_id])
 
 

@@ -48,6 +48,8 @@ class Outcome(StrEnum):
     """Somebody else saved first. Theirs is the head, and this one is kept beside it."""
     SECOND_OPINION = "second_opinion"
     """A blind label of a frame that has a label already, kept to measure agreement."""
+    UNDONE = "undone"
+    """Part of a change to a track that was taken back."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,6 +24,8 @@ class Provenance(NamedTuple):
     """The model that placed the person, or helped to propagate them."""
     touched: tuple[int, ...] = ()
     """The joints that somebody has placed, moved or flagged since."""
+    accepted: bool = False
+    """Whether somebody has accepted this person alone, in the filmstrip."""
 
 
 class Aid(NamedTuple):
@@ -52,4 +54,4 @@ def to_json(provenance: Iterable[Provenance]) -> str:
 
 @lru_cache(1000)  # Most labels have one of a few.
 def from_json(text: str) -> tuple[Provenance, ...]:
-    return tuple(Provenance(Origin(origin), model_id, tuple(touched)) for origin, model_id, touched in json.loads(text))
+    return tuple(Provenance(Origin(one[0]), one[1], tuple(one[2]), *one[3:]) for one in json.loads(text))

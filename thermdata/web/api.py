@@ -5,6 +5,7 @@ import logging
 import re
 import sys
 from collections.abc import Awaitable, Callable
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,12 +19,16 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from thermdata.media import Tone
+from thermdata.pose.matching import likeness
 from thermdata.store import Aid, Edit, JobState, Member, Mode, Origin, Outcome, Project, Provenance, Purpose, State
 from thermdata.support.errors import ThermdataError
-from thermdata.web import access, messages, served
+from thermdata.web import access, messages, served, tracks
 from thermdata.workflows.background import jobs
 from thermdata.workflows.footage.sources import source_pixels
 from thermdata.workflows.labelling import annotate
+from thermdata.workflows.labelling.tracks import with_tracks
+from thermdata.workflows.learning import automatic
+from thermdata.workflows.learning.status import learning_status
 from thermdata.workflows.proposing.model_worker import model_worker
 
 ACTIVITIES = ("walking", "standing", "sitting")
@@ -31,6 +36,7 @@ NEIGHBOURS = 6
 MAX_BODY = 4_000_000
 
 _CARRY_PATIENCE_SECONDS = 5
+_SAME_PERSON = 0.6
 
 Message = TypeVar("Message", bound=BaseModel)
 
@@ -40,6 +46,7 @@ def session(project: Project, who: messages.Who) -> dict[str, Any]:
         "project": project.id,
         "annotator": who.annotator,
         "signed_in": access.needs_sign_in(),
+        "owner": _is_owner(who.annotator),
         "skeleton": messages.SKELETON,
         "limits": messages.LIMITS,
         "frames": len(project.frames),
@@ -53,8 +60,12 @@ def frame(project: Project, look: messages.Look) -> dict[str, Any]:
 
 
 def history(project: Project, look: messages.Look) -> list[dict[str, Any]]:
+    """The frame's revisions. A change to a track is one entry, in place of the revisions that it made."""
     view = annotate.open_frame(project, look.id, annotator=look.annotator, blind=look.blind)
-    return [messages.revision_json(r) for r in annotate.history(project, view, annotator=look.annotator)]
+    made = project.tracks.revisions_made(look.id)
+    saves = [r for r in annotate.history(project, view, annotator=look.annotator) if r.id not in made]
+    changes = [] if view.blind else project.tracks.history(look.id)
+    return sorted([*map(messages.revision_json, saves), *map(tracks.change_json, changes)], key=itemgetter("created"))
 
 
 def timeline(project: Project, asked: messages.Since) -> dict[str, Any]:
@@ -88,6 +99,17 @@ def claim(project: Project, asked: messages.Claim) -> dict[str, Any]:
     }
 
 
+def learning(project: Project, who: messages.Who) -> dict[str, Any]:
+    status = learning_status(project)
+    return vars(status) | {"running": jobs.is_running(project, "learn"), "summary": str(status)}
+
+
+def switch_learning(project: Project, sent: messages.Switch) -> None:
+    if not _is_owner(sent.annotator):
+        raise ThermdataError("Only an owner can turn learning on or off.")
+    automatic.switch(project, sent.on)
+
+
 def release(project: Project, asked: messages.Release) -> None:
     project.queues.release(asked.holder)
 
@@ -102,7 +124,9 @@ def save(project: Project, sent: messages.Save) -> dict[str, Any]:
         mode=Mode.BLIND if sent.blind else Mode.EDITOR,
         proposal_id=None if sent.blind else sent.proposal,
     )
-    revision = annotate.save(project, edit)
+    with project.transaction():
+        edit = edit if sent.track_change is None else project.tracks.rebased(edit, sent.track_change)
+        revision = annotate.save(project, with_tracks(project, edit))
     if revision.outcome is Outcome.APPLIED:
         model_worker(project).carry_from(sent.frame)
     if revision.outcome is not Outcome.CONFLICT:
@@ -119,6 +143,8 @@ def person(project: Project, asked: messages.Search) -> dict[str, Any] | None:
     place = np.clip(asked.place, 0, (frame.width, frame.height) * (len(asked.place) // 2))
     found, model_id = model_worker(project).find_person(frame.id, place.tolist())
     project.blindness.note(frame.id, asked.annotator, [Aid(Origin.MODEL, model_id)])
+    if len(place) == 2:  # A click never adds somebody twice. A box says whom it means.
+        found = found[np.asarray((likeness(found, messages.to_people(asked.others)) < _SAME_PERSON).all(axis=1))]
     draft = found.as_draft(frame.width, frame.height)
     return next(iter(messages.people_json(draft, [Provenance(Origin.MODEL, model_id)] * len(draft))), None)
 
@@ -180,8 +206,15 @@ def _frame(project: Project, frame_id: int, annotator: str, *, blind: bool) -> d
         "findings": [messages.finding_json(finding, accepted, proposer) for finding in findings] if accepted else [],
         "deep": Tone.from_json(project.recordings[view.frame.recording_id].tone).deep,
         "repeat": view.frame.repeat,
+        "position": view.frame.position,
+        "track_change": project.tracks.last_change(frame_id),
+        "names": {track: project.tracks.name(view.frame.recording_id, track) for track in view.people.tracks.tolist()},
         "neighbours": project.frames.around(view.frame, NEIGHBOURS),
     }
+
+
+def _is_owner(name: str) -> bool:
+    return not access.needs_sign_in() or Member(name, owner=True) in served.own_project().members.all()
 
 
 def _proposing(project: Project) -> str:
@@ -253,6 +286,12 @@ ROUTES = [
     Route("/api/person", _endpoint(person, messages.Search), methods=["POST"]),
     Route("/api/frames/{id:int}/carried", carried),
     Route("/api/activity", _endpoint(tag, messages.Tagging), methods=["POST"]),
+    Route("/api/frames/{id}/lanes", _endpoint(tracks.lanes, messages.Look)),
+    Route("/api/tracks/change", _endpoint(tracks.change, tracks.ChangeTrack), methods=["POST"]),
+    Route("/api/tracks/undo", _endpoint(tracks.undo, tracks.UndoChange), methods=["POST"]),
+    Route("/api/tracks/rename", _endpoint(tracks.rename, tracks.RenameTrack), methods=["POST"]),
+    Route("/api/learning", _endpoint(learning, messages.Who)),
+    Route("/api/learning/switch", _endpoint(switch_learning, messages.Switch), methods=["POST"]),
     Route("/api/images/{name}", image),
     Route("/api/frames/{id:int}/raw", raw),
     Route("/api/exports/{name}", export),

@@ -29,10 +29,11 @@ class Person(BaseModel):
     origin: Origin = Origin.UNKNOWN
     model: Id | None = None
     touched: frozenset[Annotated[int, Field(ge=0, lt=JOINT_COUNT)]] = frozenset()
+    accepted: bool = False
 
     @property
     def provenance(self) -> Provenance:
-        return Provenance(self.origin, self.model, tuple(sorted(self.touched)))
+        return Provenance(self.origin, self.model, tuple(sorted(self.touched)), self.accepted)
 
     @model_validator(mode="after")
     def _box_is_upright(self) -> Self:
@@ -70,6 +71,8 @@ class Save(Change):
     action: Literal[Action.EDIT, Action.ACCEPT, Action.APPROVE, Action.SEND_BACK, Action.EXCLUDE, Action.INCLUDE]
     people: Annotated[list[Person], Field(max_length=MAX_PEOPLE)]
     proposal: Id | None = None
+    track_change: Id | None = None
+    """The last change to a track that the editor had seen in this frame."""
     blind: bool = False
     seconds: Annotated[FiniteFloat, Field(ge=0, le=1e6)] = 0
     note: Annotated[str, Field(max_length=10_000)] = ""
@@ -79,6 +82,8 @@ class Search(Change):
     frame: Id
     place: tuple[FiniteFloat, FiniteFloat] | tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
     """A point or a box."""
+    others: Annotated[list[Person], Field(max_length=MAX_PEOPLE)] = []
+    """Whom the frame has already."""
     blind: bool = False
 
 
@@ -96,6 +101,10 @@ class Claim(Change):
     count: Annotated[int, Field(ge=0, le=50)] = 0
     seen: Annotated[dict[Id, Id], Field(max_length=50)] = {}
     """The frames to watch, each with the `changed` of the editor's copy, or 0 if it has none."""
+
+
+class Switch(Change):
+    on: bool
 
 
 class Release(Change):
@@ -116,8 +125,8 @@ def people_json(people: People, provenance: Sequence[Provenance] = ()) -> list[d
     columns = (people.boxes, people.joints, people.visibility, people.crowd, people.tracks)
     return [
         {"box": box, "joints": [[*xy, v] for xy, v in zip(joints, flags, strict=True)], "crowd": crowd, "track": track}
-        | {"origin": origin, "model": model, "touched": touched}
-        for box, joints, flags, crowd, track, (origin, model, touched) in zip(
+        | {"origin": origin, "model": model, "touched": touched, "accepted": accepted}
+        for box, joints, flags, crowd, track, (origin, model, touched, accepted) in zip(
             *(column.tolist() for column in columns), provenance or [Provenance()] * len(people), strict=True
         )
     ]

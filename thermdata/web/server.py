@@ -1,14 +1,19 @@
 """Streamlit's settings, and serving the app from the command line."""
 
 import os
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import streamlit as st
 from streamlit import config
 
+from thermdata.web import served
 from thermdata.web.access import MIDDLEWARE
 from thermdata.web.api import ROUTES
 from thermdata.web.navigation import show_page
+from thermdata.workflows.learning.automatic import keep_learning
 
 OPTIONS = {
     "browser.gatherUsageStats": False,
@@ -36,6 +41,15 @@ def configure() -> None:
         print("thermdata listens on every address, so it needs a link: `thermdata invite NAME --owner`.")
 
 
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    """While the app runs, the project that it shows learns by itself."""
+    stop = threading.Event()
+    threading.Thread(target=keep_learning, args=(served.project, stop), daemon=True).start()
+    yield
+    stop.set()
+
+
 def serve(folder: Path, *, host: str, port: int, public_url: str | None = None) -> None:
     """Serve a project until interrupted."""
     os.environ["THERMDATA_PROJECT"] = str(folder)
@@ -43,5 +57,5 @@ def serve(folder: Path, *, host: str, port: int, public_url: str | None = None) 
         os.environ["THERMDATA_PUBLIC_URL"] = public_url
     # Headless, Streamlit would ask a web service for this computer's public address in its welcome message.
     quiet = {"server.headless": True, "logger.hideWelcomeMessage": True, "logger.level": "warning"}
-    app = st.App(show_page, routes=ROUTES, middleware=MIDDLEWARE)
+    app = st.App(show_page, routes=ROUTES, middleware=MIDDLEWARE, lifespan=lifespan)
     app.run(config={**OPTIONS, **quiet, "server.address": host, "server.port": port})

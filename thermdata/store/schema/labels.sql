@@ -33,13 +33,6 @@ CREATE TABLE sightings (
     PRIMARY KEY (frame_id, viewer, origin, model_id)
 ) WITHOUT ROWID;
 
--- People in labels and proposals carry their track's number.
-CREATE TABLE tracks (
-    recording_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    number INTEGER NOT NULL,
-    PRIMARY KEY (recording_id, number)
-) WITHOUT ROWID;
-
 CREATE TABLE queues (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, purpose TEXT NOT NULL);
 CREATE TABLE queue_frames (
     queue_id INTEGER NOT NULL REFERENCES queues ON DELETE CASCADE,

@@ -4,7 +4,7 @@
 /** @typedef {[left: number, top: number, right: number, bottom: number]} Box */
 /** @typedef {[x: number, y: number, visibility: number]} Joint */
 /** @typedef {"manual" | "model" | "propagated" | "imported" | "unknown"} Origin */
-/** @typedef {{origin: Origin, model: number | null, touched: number[]}} Provenance */
+/** @typedef {{origin: Origin, model: number | null, touched: number[], accepted?: boolean}} Provenance */
 /** @typedef {{box: Box, joints: Joint[], crowd: boolean, track: number} & Provenance} Person */
 /** @typedef {{id: number, people: Person[], confidence: number[][]}} Proposal */
 /** @typedef {"unlabelled" | "draft" | "done" | "approved" | "sent_back" | "excluded"} State */
@@ -17,6 +17,9 @@
  * @property {number} recording_id
  * @property {string} recording
  * @property {string} source The original file's name.
+ * @property {number} position Its place in the recording, from 0.
+ * @property {number} track_change The last change to a track that holds in it, or 0.
+ * @property {Record<number, string>} names Of its people's tracks.
  * @property {number} index The frame's number in that file.
  * @property {number | null} timestamp
  * @property {number} width
@@ -60,6 +63,7 @@
  * @property {Action} action
  * @property {Person[]} people
  * @property {number | null} proposal
+ * @property {number} track_change
  * @property {boolean} blind
  * @property {number} seconds
  * @property {string} note
@@ -77,6 +81,34 @@
  * @property {number} created
  * @property {string} note
  * @property {Person[]} people
+ */
+
+/**
+ * @typedef {object} TrackChange A change to one person over many frames.
+ * @property {"join" | "split" | "exchange" | "delete" | "reject" | "swap" | "flag" | "box_only" | "tag"} verb
+ * @property {number} track
+ * @property {number} [other]
+ * @property {number} [first] The frame where it begins; without one, the recording's first.
+ * @property {number} [last]
+ * @property {string} [part]
+ * @property {number} [joint]
+ * @property {number} [visibility]
+ * @property {string} [activity]
+ * @property {boolean} [force] Whether to change other people's frames too.
+ */
+
+/**
+ * @typedef {object} MadeChange What came of one.
+ * @property {string} key
+ * @property {string} author
+ * @property {number} created
+ * @property {string} description
+ * @property {number} frames
+ * @property {number} theirs The frames that others had labelled or open.
+ * @property {number} blind
+ * @property {boolean} renumbers
+ * @property {boolean} undone
+ * @property {number} [edited] After an undo: the frames that stay, as they were edited since.
  */
 
 /**
@@ -102,6 +134,7 @@
  * @property {string} project
  * @property {string} annotator
  * @property {boolean} signed_in
+ * @property {boolean} owner
  * @property {Skeleton} skeleton
  * @property {{smallest_side: number, farthest: number, people: number}} limits Of a valid label.
  * @property {number} frames

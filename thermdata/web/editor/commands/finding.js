@@ -12,18 +12,28 @@ import { reason } from "../words.js";
  */
 export async function findPerson(editor, place) {
   const { current } = editor;
-  if (!current) return;
+  if (!current || current.isFinding) return;
   const { project, annotator } = editor.link;
+  const others = current.people.filter(({ crowd }) => !crowd);
   const box = place.length === 4 ? place : null;
   /** @type {Person | null} */
   let found = null;
-  let failure = "The model sees nobody there.";
-  editor.say("Finding the person…");
+  let failure = `The model sees nobody ${others.length ? "else " : ""}there.`;
+  current.isFinding = true;
   try {
-    found = await post("person", { project, annotator, frame: current.frame.id, blind: current.frame.blind, place });
+    found = await post("person", {
+      project,
+      annotator,
+      frame: current.frame.id,
+      blind: current.frame.blind,
+      place,
+      others,
+    });
   } catch (error) {
     failure = reason(error);
   }
+  current.isFinding = false;
+  editor.update();
   // Nobody has seen this person on a frame that was left meanwhile.
   if (editor.current !== current) return;
   editor.settle();

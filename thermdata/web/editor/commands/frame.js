@@ -10,7 +10,7 @@ import { count, frameName } from "../words.js";
 
 /** @type {Commands} */
 export const FRAME = {
-  accept: { label: "Accept", hint: "Accept and go on", keys: ["Enter"], run: accept },
+  accept: { label: "Accept", hint: "Accept and go on", keys: ["Enter"], advances: true, run: accept },
   back: {
     label: "Previous frame",
     keys: ["ArrowLeft"],
@@ -32,7 +32,10 @@ export const FRAME = {
     label: "Nobody here",
     hint: "Nobody here: accept with no people",
     keys: ["0"],
+    advances: true,
+    enabled: ({ current }) => !current?.isFinding,
     run(editor) {
+      editor.resetTools();
       editor.current?.edit([]);
       return finish(editor, verdict(editor));
     },
@@ -41,6 +44,7 @@ export const FRAME = {
     label: "Exclude",
     hint: "Exclude the frame, or include it again",
     keys: ["K"],
+    advances: true,
     needs: "frame",
     active: isExcluded,
     run: (editor) => (isExcluded(editor) ? editor.current?.save("include") : finish(editor, "exclude")),
@@ -69,9 +73,10 @@ export const FRAME = {
     label: "Undo",
     keys: ["Ctrl+Z"],
     repeats: true,
-    enabled: ({ current, guide }) => Boolean(current?.past.length || guide),
+    enabled: ({ current, guide, trackChanges }) => Boolean(current?.past.length || guide) || trackChanges.canUndo,
     run(editor) {
       if (editor.guide) return editor.guide.back();
+      if (editor.trackChanges.canUndo) return editor.trackChanges.undo();
       editor.current?.undo();
       editor.resetTools();
     },
@@ -80,16 +85,17 @@ export const FRAME = {
     label: "Redo",
     keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
     repeats: true,
-    enabled: ({ current }) => Boolean(current?.future.length),
+    enabled: ({ current, trackChanges }) => Boolean(current?.future.length) || trackChanges.canRedo,
     run(editor) {
-      editor.current?.redo();
+      if (!editor.current?.future.length) return editor.trackChanges.redo();
+      editor.current.redo();
       editor.resetTools();
     },
   },
   history: { label: "History", hint: "The frame's history", keys: ["Y"], run: showHistory },
   range: {
     label: "Range",
-    hint: "Start a range of frames to tag",
+    hint: "Start a range of frames, to tag it or to change a person in it",
     keys: ["R"],
     needs: "frame",
     active: (editor) => editor.anchor !== null,
@@ -165,6 +171,7 @@ function accept(editor) {
   const { current, route } = editor;
   if (!current) return;
   if (editor.guide) return editor.resetTools();
+  if (current.isFinding) return;
   const action = verdict(editor);
   // Accepting again would turn an approved frame back into a done one. A list of frames asks for just that.
   const standing = current.isFinished && !current.isAmended && action === "accept" && !route.feed.queue.chosen;

@@ -3,6 +3,7 @@
 /** @import {Editor} from "../state/editor.js" */
 import { showHelp } from "../ui/help.js";
 import { reason } from "../words.js";
+import { TRACKS } from "../tracks/commands.js";
 import { FRAME } from "./frame.js";
 import { JOINTS } from "./joints.js";
 import { LOOKING } from "./looking.js";
@@ -14,6 +15,7 @@ import { PEOPLE } from "./people.js";
  * @property {string} [hint] For the help and the tooltip, where the label is too short.
  * @property {string[]} [keys] The first is the one that is shown.
  * @property {"nothing" | "frame"} [needs] Otherwise, a frame with its image.
+ * @property {boolean} [advances] To another frame, which the second half of a double click must not act on.
  * @property {boolean} [repeats] While its key is held.
  * @property {(editor: Editor, shift: boolean) => unknown} run
  * @property {(editor: Editor) => void} [release] When its key or button is let go.
@@ -28,7 +30,7 @@ const GENERAL = {
   help: { label: "Help", keys: ["?"], needs: "nothing", run: (editor) => showHelp(editor, GROUPS) },
 };
 
-const GROUPS = { Frames: FRAME, People: PEOPLE, Joints: JOINTS, Looking: { ...LOOKING, ...GENERAL } };
+const GROUPS = { Frames: FRAME, People: { ...PEOPLE, ...TRACKS }, Joints: JOINTS, Looking: { ...LOOKING, ...GENERAL } };
 
 /** @type {Commands} */
 export const COMMANDS = Object.assign({}, ...Object.values(GROUPS));

@@ -58,6 +58,14 @@ export const LOOKING = {
     active: ({ tone }) => tone.invert,
     run: (editor) => setTone(editor, { invert: !editor.tone.invert }),
   },
+  stretch: {
+    label: "Enhance person",
+    hint: "Stretch the contrast on the selected person, for display only",
+    keys: ["Shift+I"],
+    needs: "frame",
+    active: (editor) => editor.stretched,
+    run: (editor) => void (editor.stretched = !editor.stretched),
+  },
   palette: {
     label: "Next palette",
     keys: ["P"],

@@ -11,8 +11,8 @@ import { Guide } from "../state/guide.js";
 import { FrameCache } from "../sync/frame-cache.js";
 import { count } from "../words.js";
 
-/** @returns {Pick<Provenance, "origin" | "touched">} */
-const propagated = () => ({ origin: "propagated", touched: [] });
+/** @returns {Pick<Provenance, "origin" | "touched" | "accepted">} */
+const propagated = () => ({ origin: "propagated", touched: [], accepted: false });
 /** @param {Editor} editor */
 const hasPerson = (editor) => editor.selected !== undefined;
 /** @param {Editor} editor */
@@ -107,7 +107,8 @@ export const PEOPLE = {
  */
 export function selectPerson(editor, person) {
   const { view, people } = editor;
-  editor.guide = null;
+  editor.guide?.end();
+  if (person >= editor.people.length) return;
   editor.select(person);
   if (!view.isWhole && !corners(people[person].box).every((corner) => view.shows(corner))) view.fit(people[person].box);
 }

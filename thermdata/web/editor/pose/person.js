@@ -5,7 +5,7 @@
 import { bounds, centre, clip, contains, corners, longSide, whole } from "./geometry.js";
 import { ABSENT, VISIBLE, skeleton } from "./skeleton.js";
 
-const NO_TRACK = -1;
+export const NO_TRACK = -1;
 
 /**
  * A box with no joints.

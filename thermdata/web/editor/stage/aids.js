@@ -37,7 +37,10 @@ function drawHighlight(pen, editor, person, joint, named) {
   if (!named) return;
   const others = editor.hover?.kind === "joint" && editor.pointer ? jointsAt(editor, editor.pointer).length - 1 : 0;
   const doubt = editor.current?.isDoubtful(own.joints[joint]) ? " · doubtful" : "";
-  const name = capital(jointName(joint)) + FLAGS[own.joints[joint][2]] + doubt;
+  const flag = editor.current?.isEstimated(own, joint)
+    ? " · occluded, the model estimates"
+    : FLAGS[own.joints[joint][2]];
+  const name = capital(jointName(joint)) + flag + doubt;
   drawName(pen, editor, others > 0 ? `${name} · click for ${others} more` : name, marker);
 }
 

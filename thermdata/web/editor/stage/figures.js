@@ -1,4 +1,5 @@
 // Drawing people. Left joints are round and right ones square; occluded ones are hollow, with dashed limbs.
+// Where only the model estimates that they are occluded, their outline is dotted.
 
 /** @import {Box, Joint, Person, Point} from "../types.js" */
 /** @import {Side} from "../pose/skeleton.js" */
@@ -7,6 +8,7 @@ import { centre, clamp, longSide } from "../pose/geometry.js";
 import { isPlaced, labelled } from "../pose/person.js";
 import { alignSides, compare, hasMoved } from "../pose/proposal.js";
 import { ABSENT, OCCLUDED, sideOf, skeleton } from "../pose/skeleton.js";
+import { colourOf } from "../tracks/identity.js";
 
 /** @typedef {CanvasRenderingContext2D} Pen */
 /** @typedef {"selected" | "growing" | "hovered" | "other"} Standing */
@@ -24,13 +26,13 @@ export const FONT = '600 12px "Source Sans", system-ui, sans-serif';
 
 /**
  * @param {Pen} pen @param {View} view @param {Person} person
- * @param {{number: number, standing: Standing, isDoubtful: (joint: Joint) => boolean}} options
+ * @param {{name: string, standing: Standing, isDoubtful: (joint: Joint) => boolean, isEstimated?: (joint: number) => boolean}} options
  */
-export function drawPerson(pen, view, person, { number, standing, isDoubtful }) {
+export function drawPerson(pen, view, person, { name, standing, isDoubtful, isEstimated }) {
   const selected = standing === "selected" || standing === "growing";
   const box = view.boxOnStage(person.box);
   // While a new person's joints are placed, the box says nothing of their size and would be in the way.
-  if (standing !== "growing") drawBox(pen, box, person, number, standing);
+  if (standing !== "growing") drawBox(pen, box, person, name, standing);
   if (person.crowd) return;
   const radius = Math.max(markerRadius(view, person), standing === "growing" ? 2.5 : 0) * (selected ? 1 : 0.8);
   const markers = person.joints.map((joint) => view.markerOf(joint));
@@ -48,7 +50,7 @@ export function drawPerson(pen, view, person, { number, standing, isDoubtful }) 
   person.joints.forEach((joint, j) => {
     const size = skeleton.parts.head.includes(j) ? 0.7 * radius : radius;
     if (isDoubtful(joint)) drawDoubt(pen, markers[j], size + (selected && radius > 2.5 ? 2.25 : 1));
-    if (joint[2] !== ABSENT) drawJoint(pen, markers[j], size, sideOf(j), joint[2] === OCCLUDED);
+    if (joint[2] !== ABSENT) drawJoint(pen, markers[j], size, sideOf(j), joint[2] === OCCLUDED, isEstimated?.(j));
     else if (selected && isPlaced(joint)) drawAbsent(pen, markers[j], Math.max(size, 2.5), sideOf(j));
   });
   if (selected && radius > 2.5) drawSideLetters(pen, person, markers, centre(box)[0]);
@@ -123,8 +125,8 @@ export function tag(pen, text, [x, y], plate, ink) {
   pen.fillText(text, Math.round(x) + 4, Math.round(y) + 12);
 }
 
-/** @param {Pen} pen @param {Box} box @param {Person} person @param {number} number @param {Standing} standing */
-function drawBox(pen, box, person, number, standing) {
+/** @param {Pen} pen @param {Box} box @param {Person} person @param {string} name @param {Standing} standing */
+function drawBox(pen, box, person, name, standing) {
   const selected = standing === "selected";
   const [left, top, right, bottom] = box;
   if (person.crowd) {
@@ -133,10 +135,10 @@ function drawBox(pen, box, person, number, standing) {
   }
   pen.lineWidth = 1;
   outline(pen, [left - 1, top - 1, right + 1, bottom + 1], selected ? "#000000a0" : "#00000050", []);
-  outline(pen, box, standing === "other" ? "#ffffff60" : COLOURS.light, person.crowd ? [6, 4] : []);
+  outline(pen, box, colourOf(person.track) + (standing === "other" ? "90" : ""), person.crowd ? [6, 4] : []);
   const kind = person.crowd ? " · crowd" : labelled(person).length ? "" : " · box only";
-  const [plate, ink] = selected ? [COLOURS.light, COLOURS.dark] : ["#0b0d10b0", COLOURS.light];
-  tag(pen, `${number}${kind}`, [left - 1, top >= 17 ? top - 17 : top], plate, ink);
+  const [plate, ink] = selected ? [colourOf(person.track), COLOURS.dark] : ["#0b0d10b0", colourOf(person.track)];
+  tag(pen, `${name}${kind}`, [left - 1, top >= 17 ? top - 17 : top], plate, ink);
   for (const x of selected ? [left, right] : []) {
     for (const y of [top, bottom]) {
       pen.fillStyle = COLOURS.dark;
@@ -157,14 +159,16 @@ function outline(pen, box, colour, dash) {
 }
 
 /** @param {Pen} pen @param {Point} point @param {number} radius @param {Side} side @param {boolean} hollow */
-function drawJoint(pen, [x, y], radius, side, hollow) {
+function drawJoint(pen, [x, y], radius, side, hollow, dotted = false) {
   pen.beginPath();
   if (side === "right") pen.rect(x - 0.9 * radius, y - 0.9 * radius, 1.8 * radius, 1.8 * radius);
   else pen.arc(x, y, radius, 0, 2 * Math.PI);
   [pen.fillStyle, pen.strokeStyle] = hollow ? [COLOURS.dark, COLOURS[side]] : [COLOURS[side], COLOURS.dark];
   pen.lineWidth = hollow ? 1.5 : radius > 2 ? 1 : 0.5;
   pen.fill();
+  pen.setLineDash(dotted ? [2, 2] : []);
   pen.stroke();
+  pen.setLineDash([]);
 }
 
 /** @param {Pen} pen @param {Point} point @param {number} radius */

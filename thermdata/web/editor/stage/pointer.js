@@ -55,7 +55,7 @@ export function listenToPointer(editor, stage) {
     const { current, view, guide, tool } = editor;
     const point = view.toFrame(locate(event));
     if (!current || current.frame.blind || !editor.canEdit || editor.overlayHidden || guide || tool !== "edit") return;
-    const isTaken = current.people.some(({ box }) => contains(box, point)) || hitAt(editor, locate(event));
+    const isTaken = ["joint", "edge"].includes(hitAt(editor, locate(event))?.kind ?? "");
     if (contains(whole(current.frame), point) && !isTaken) void findPerson(editor, point);
   };
   // A picker that kept the focus would take the keys.

@@ -2,10 +2,11 @@
 /** @import {Pen, Standing} from "./figures.js" */
 import { whole } from "../pose/geometry.js";
 import { h, whenChanged } from "../ui/dom.js";
+import { nameOf } from "../tracks/identity.js";
 import { drawAids } from "./aids.js";
 import { COLOURS, FONT, drawChanges, drawPerson } from "./figures.js";
 import { cursorOf, listenToPointer } from "./pointer.js";
-import { Toner } from "./tone.js";
+import { Enhancer, Toner } from "./tone.js";
 
 /**
  * The canvas that shows the frame. While the scene (the picture and the people who aren't selected) stays the same, it
@@ -16,6 +17,7 @@ export class Stage {
   #pen = penOf(this.canvas);
   #backdrop = penOf(h("canvas"));
   #toner = new Toner();
+  #enhancer = new Enhancer();
   #whenAnyChanged = whenChanged();
   #whenSceneChanged = whenChanged();
   #whenBackdropStale = whenChanged();
@@ -52,6 +54,8 @@ export class Stage {
       view.stage,
       devicePixelRatio,
       current?.isFinished,
+      current?.frame.names,
+      editor.stretched && String(editor.selected?.box),
       person,
     ];
     const behind = [...scene, ...others.map((place) => people[place])];
@@ -81,6 +85,12 @@ export class Stage {
     pen.fillRect(0, 0, view.stage.width + 1, view.stage.height + 1);
     const [left, top, right, bottom] = view.boxOnStage(whole(view.frame));
     if (picture) pen.drawImage(picture, left, top, right - left, bottom - top);
+    const { stretched, selected, playing, tone, picture: plain } = this.#editor;
+    if (stretched && selected && plain && !playing) {
+      const { crop, place } = this.#enhancer.apply(plain, selected.box, tone);
+      const [x, y, endX, endY] = view.boxOnStage(place);
+      pen.drawImage(crop, x, y, endX - x, endY - y);
+    }
     for (const place of others) this.#drawPerson(pen, place, "other");
   }
 
@@ -99,7 +109,8 @@ export class Stage {
   #drawPerson(pen, place, standing) {
     const { view, people, current } = this.#editor;
     drawPerson(pen, view, people[place], {
-      number: place + 1,
+      name: nameOf(current?.frame, people, place),
+      isEstimated: (joint) => current?.isEstimated(people[place], joint) ?? false,
       standing,
       isDoubtful: (joint) => current?.isDoubtful(joint) ?? false,
     });

@@ -1,7 +1,8 @@
 // Brightness, contrast and palettes. They change what is shown, never the stored image.
 
 /** @import {Raw} from "../sync/raws.js" */
-import { clamp } from "../pose/geometry.js";
+/** @import {Box} from "../types.js" */
+import { clamp, clip, longSide } from "../pose/geometry.js";
 
 /**
  * Brightness and contrast run from -1 to 1.
@@ -56,6 +57,38 @@ export class Toner {
     recolour(image.data, raw ? { ...PLAIN, palette: tone.palette } : tone);
     this.#context.putImageData(image, 0, 0);
     return canvas;
+  }
+}
+
+/** Gives a person's surroundings with their greys equalised, which brings out dark clothes. It keeps the last. */
+export class Enhancer {
+  #context = /** @type {OffscreenCanvasRenderingContext2D} */ (
+    new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true, alpha: false })
+  );
+  /** @type {unknown[]} */
+  #last = [];
+
+  /** @param {ImageBitmap} picture @param {Box} box @param {Tone} tone @returns {{crop: OffscreenCanvas, place: Box}} */
+  apply(picture, box, { invert, palette }) {
+    const margin = 0.15 * longSide(box);
+    const wide = /** @type {Box} */ (box.map((edge, side) => edge + (side < 2 ? -margin : margin)));
+    const place = /** @type {Box} */ (clip(wide, picture).map(Math.round));
+    const [{ canvas }, inputs] = [this.#context, [picture, String(place), invert, palette]];
+    if (inputs.every((input, at) => input === this.#last[at])) return { crop: canvas, place };
+    this.#last = inputs;
+    [canvas.width, canvas.height] = [Math.max(place[2] - place[0], 1), Math.max(place[3] - place[1], 1)];
+    this.#context.drawImage(picture, -place[0], -place[1]);
+    const image = this.#context.getImageData(0, 0, canvas.width, canvas.height);
+    const counts = new Float32Array(256);
+    for (let at = 1; at < image.data.length; at += 4) counts[image.data[at]]++;
+    // Roots, or a plain background would take most of the greys, and show only its noise.
+    let sum = 0;
+    const below = counts.map((count) => (sum += Math.sqrt(count)));
+    for (let at = 0; at < image.data.length; at += 4)
+      image.data.fill((255 * below[image.data[at + 1]]) / sum, at, at + 3);
+    recolour(image.data, { ...PLAIN, invert, palette });
+    this.#context.putImageData(image, 0, 0);
+    return { crop: canvas, place };
   }
 }
 

@@ -4,12 +4,15 @@
 /** @import {Guide} from "./guide.js" */
 /** @import {Gesture} from "../stage/gestures.js" */
 /** @import {Hit} from "../stage/hit.js" */
+import { NO_TRACK } from "../pose/person.js";
 import { compare } from "../pose/proposal.js";
 import { PLAIN } from "../stage/tone.js";
 import { View } from "../stage/view.js";
 import { outboxOf } from "../sync/outbox.js";
 import { Pictures } from "../sync/pictures.js";
 import { Raws } from "../sync/raws.js";
+import { TrackChanges } from "../tracks/changes.js";
+import { Lanes } from "../tracks/lanes.js";
 import { recall } from "./preferences.js";
 import { Route } from "./route.js";
 
@@ -43,6 +46,8 @@ export class Editor {
   anchor = null;
   overlayHidden = false;
   showsChanges = false;
+  /** Whether the selected person's box gets the whole range of greys. */
+  stretched = false;
   tone = recall("tone", PLAIN);
   message = "";
   view = new View();
@@ -62,6 +67,8 @@ export class Editor {
     /** @type {Link} */
     this.link = { project, annotator, outbox: outboxOf(project, signed_in ? annotator : null) };
     this.route = new Route(this);
+    this.lanes = new Lanes(this);
+    this.trackChanges = new TrackChanges(this);
     this.link.outbox.addEventListener("change", () => this.update(), { signal });
   }
 
@@ -145,6 +152,7 @@ export class Editor {
 
   /** Back to plain editing, as after the people were replaced. */
   resetTools() {
+    this.guide?.end();
     this.select(this.person < this.people.length ? this.person : 0);
     [this.tool, this.guide] = ["edit", null];
   }
@@ -152,13 +160,15 @@ export class Editor {
   /** @param {LocalFrame | null} current */
   show(current) {
     this.settle();
+    this.guide?.end();
     const sameRecording = current?.frame.recording_id === this.current?.frame.recording_id;
     const before = sameRecording ? this.selected : undefined;
     if (this.current) this.current.shownAt = Infinity;
     if (current) current.shownAt = performance.now();
     [this.current, this.preview, this.overlayHidden] = [current, null, false];
-    // Proposals come in the order of their scores, so the same person is found by their place.
-    const same = before && compare([before], this.people).pairs.at(0)?.now;
+    // Proposals come in the order of their scores, so the same person is found by their track, or their place.
+    const tracked = before && before.track !== NO_TRACK && this.people.find(({ track }) => track === before.track);
+    const same = tracked || (before && compare([before], this.people).pairs.at(0)?.now);
     this.person = same ? this.people.indexOf(same) : 0;
     this.resetTools();
     if (!sameRecording) this.anchor = null;

@@ -7,10 +7,12 @@ export class Guide {
   /** For each joint so far, whether it made an edit; a skipped one doesn't. @type {boolean[]} */
   #steps = [];
   #editor;
+  #frame;
 
   /** @param {Editor} editor @param {number | null} person Null for a new one. @param {number[]} joints */
   constructor(editor, person, joints) {
     this.#editor = editor;
+    this.#frame = editor.current;
     this.isNew = person === null;
     this.person = person;
     this.joints = joints;
@@ -56,9 +58,19 @@ export class Guide {
     this.#editor.select(this.person ?? 0);
   }
 
+  /** Stop placing. A single joint makes no person, so a new one with no more is taken back. */
+  end() {
+    const editor = this.#editor;
+    editor.guide = null;
+    if (!this.isNew || this.#steps.filter(Boolean).length !== 1 || editor.current !== this.#frame) return;
+    editor.current?.undo();
+    editor.select(0);
+    editor.say("One joint is too few for a person, so nobody was added.");
+  }
+
   /** @param {boolean} edited */
   #advance(edited) {
     this.#steps.push(edited);
-    if (this.done === this.joints.length) this.#editor.guide = null;
+    if (this.done === this.joints.length) this.end();
   }
 }

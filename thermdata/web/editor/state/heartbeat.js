@@ -64,6 +64,7 @@ export class Heartbeat {
     try {
       await Promise.all([this.#sync(), route.timeline?.refresh(editor.link)]);
       this.failure = null;
+      void editor.lanes.refresh();
       if (!editor.current && !route.isMoving) await (route.feed.left ? route.advance() : route.refreshSession());
     } catch (error) {
       this.failure = error;
@@ -80,7 +81,8 @@ export class Heartbeat {
     await route.feed.sync();
     if (!editor.current || editor.signal.aborted) return;
     const { frame } = editor.current;
-    if (current === editor.current && savedAt === current.savedAt && before?.people !== frame.people) {
+    const isOther = before?.base !== frame.base || before?.proposal?.id !== frame.proposal?.id;
+    if (current === editor.current && savedAt === current.savedAt && isOther) {
       if (frame.base !== null || editor.guide?.person !== null) editor.resetTools();
       if (frame.author && frame.author !== editor.link.annotator) editor.say(`${frame.author} has changed this frame.`);
     }

@@ -1,4 +1,4 @@
-/** @import {Frame, Revision, Save} from "../types.js" */
+/** @import {Frame, MadeChange, Revision, Save} from "../types.js" */
 /** @import {Outbox} from "./outbox.js" */
 import { get } from "./api.js";
 import { Recent } from "./recent.js";
@@ -39,7 +39,7 @@ export class FrameCache {
     return this.#get(`frames/${id}`);
   }
 
-  /** @param {number} id @returns {Promise<Revision[]>} */
+  /** @param {number} id @returns {Promise<(Revision | MadeChange)[]>} */
   history(id) {
     return this.#get(`frames/${id}/history`);
   }
@@ -63,6 +63,12 @@ export class FrameCache {
       for (const save of saves) current.apply(save);
       return this.#frames.set(frame.id, current);
     };
+  }
+
+  /** After a change to many frames: drop them all but one, to be fetched again. @param {LocalFrame | null} kept */
+  forgetAllBut(kept) {
+    this.#frames = new Recent(KEPT);
+    if (kept) this.#frames.set(kept.frame.id, kept);
   }
 
   /** The next save of the frame must not build on one that the server refused. @param {Save} save */

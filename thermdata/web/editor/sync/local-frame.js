@@ -3,6 +3,7 @@
 import { isSuspect } from "../pose/findings.js";
 import { samePeople, withTouched } from "../pose/person.js";
 import { doubtsOf } from "../pose/proposal.js";
+import { OCCLUDED } from "../pose/skeleton.js";
 import { limits, valid } from "../pose/validity.js";
 import { frameName } from "../words.js";
 import { newKey } from "./api.js";
@@ -23,6 +24,8 @@ export class LocalFrame {
   savedAt = -1;
   /** Since when it is on screen, by performance.now(). */
   shownAt = Infinity;
+  /** While the model looks for somebody whom the annotator pointed at. */
+  isFinding = false;
   /** @type {Person[][]} */
   past = [];
   /** @type {Person[][]} */
@@ -55,6 +58,16 @@ export class LocalFrame {
     return this.isFinished ? isSuspect(this.frame, joint) : this.#doubts(joint);
   }
 
+  /**
+   * Whether a joint is occluded only by the model's estimate, which holds once the person is accepted.
+   * @param {Person} person @param {number} joint
+   */
+  isEstimated({ joints, origin, touched, accepted }, joint) {
+    return (
+      joints[joint][2] === OCCLUDED && !this.isFinished && !accepted && origin === "model" && !touched.includes(joint)
+    );
+  }
+
   /** @param {Person[]} people */
   edit(people) {
     this.draft = null;
@@ -77,11 +90,11 @@ export class LocalFrame {
 
   /** @param {Action} action */
   save(action, people = this.frame.people, note = "") {
-    const { id, base, proposal, blind } = this.frame;
+    const { id, base, proposal, blind, track_change } = this.frame;
     const { annotator, outbox } = this.#link;
     if (people.some((person) => valid(person, this.frame) !== person))
       people = people.map((person) => valid(person, this.frame));
-    const label = { frame: id, people, proposal: proposal?.id ?? null, blind };
+    const label = { frame: id, people, proposal: proposal?.id ?? null, blind, track_change };
     const save = { ...label, annotator, key: newKey(), base, action, note, seconds: this.seconds };
     this.seconds = 0;
     this.savedAt = performance.now();
@@ -109,12 +122,17 @@ export class LocalFrame {
   /** Take the server's newer copy. @param {Frame} frame */
   adopt(frame) {
     const own = this.frame;
-    const isJudged = performance.now() - this.shownAt > SETTLED_MS && own.people.length > 0;
+    const sameTracks = frame.track_change === own.track_change;
+    const isJudged = performance.now() - this.shownAt > SETTLED_MS && own.people.length > 0 && sameTracks;
     if (isJudged && own.base === null && frame.base === null && !frame.blind && frame.proposal?.id !== own.proposal?.id)
       return;
-    const sameLabel = frame.base === own.base && frame.proposal?.id === own.proposal?.id;
+    const sameLabel = frame.base === own.base && frame.proposal?.id === own.proposal?.id && sameTracks;
     if (!sameLabel) [this.past, this.future] = [[], []];
-    this.frame = sameLabel ? { ...frame, people: own.people } : frame;
+    // The server gives added people their tracks.
+    const tracks = frame.people.map(({ track }) => track);
+    const isTracked = own.people.every(({ track }, place) => track === (tracks[place] ?? track));
+    const people = isTracked ? own.people : own.people.map((person, place) => ({ ...person, track: tracks[place] }));
+    this.frame = sameLabel ? { ...frame, people } : frame;
     this.#doubts = doubtsOf(frame.proposal);
   }
 

@@ -15,6 +15,9 @@ import { newKey, post, statusOf } from "./api.js";
  * @property {string} about The frame's name, for messages.
  * @property {Save} [save]
  * @property {Tagging & {annotator: string}} [tagging]
+ * @property {string} [route] Of any other change.
+ * @property {{annotator: string} & Record<string, any>} [message]
+ * @property {any} [answer]
  * @property {string} [outcome]
  * @property {string} [rival] Who saved first, once the server has kept this save as a conflict.
  * @property {string} [refusal] Why the server won't take it.
@@ -41,11 +44,16 @@ export function outboxOf(project, member) {
 }
 
 /** @param {Entry} entry */
-function authorOf({ save, tagging }) {
-  return (save ?? tagging)?.annotator;
+export function messageOf({ save, tagging, message }) {
+  return save ?? tagging ?? message;
 }
 
-/** Fires "change", and "delivery" and "refusal" with the entry as their detail. A delivered one has its `outcome`. */
+/** @param {Entry} entry */
+function authorOf(entry) {
+  return messageOf(entry)?.annotator;
+}
+
+/** Fires "change", and "delivery" and "refusal" with the entry as their detail. A delivered one has its `answer`. */
 export class Outbox extends EventTarget {
   /** Why the last attempt to send failed. @type {unknown} */
   failure = null;
@@ -102,7 +110,7 @@ export class Outbox extends EventTarget {
     return this.#volatile.size > 0;
   }
 
-  /** @param {Pick<Entry, "about" | "save" | "tagging">} change */
+  /** @param {Pick<Entry, "about" | "save" | "tagging" | "route" | "message">} change */
   add(change) {
     const order = Math.max(Date.now(), (this.entries.at(-1)?.order ?? 0) + 1);
     this.#write({ id: newKey(), order, ...change });
@@ -131,8 +139,9 @@ export class Outbox extends EventTarget {
     let failure = null;
     for (let entry; (entry = this.unsent.find(({ save }) => !stuck.has(save?.frame)));) {
       try {
-        const message = { project: this.#project, ...(entry.save ?? entry.tagging) };
-        this.#delivered(entry, await post(entry.save ? "save" : "activity", message, { lasting: true }));
+        const message = { project: this.#project, ...messageOf(entry) };
+        const route = entry.route ?? (entry.save ? "save" : "activity");
+        this.#delivered(entry, await post(route, message, { lasting: true }));
       } catch (error) {
         if (REFUSED.includes(statusOf(error) ?? 0)) {
           this.#refused(entry, reason(error));
@@ -162,7 +171,7 @@ export class Outbox extends EventTarget {
 
   /** @param {Entry} entry @param {{outcome: string, rival: string | null} | null} answer */
   #delivered(entry, answer) {
-    this.dispatchEvent(new CustomEvent("delivery", { detail: { ...entry, outcome: answer?.outcome } }));
+    this.dispatchEvent(new CustomEvent("delivery", { detail: { ...entry, answer, outcome: answer?.outcome } }));
     if (answer?.outcome !== "conflict" || !this.#entries.has(entry.id)) return this.remove(entry);
     // The server has them all; only the last is worth comparing.
     for (const earlier of this.entries) {

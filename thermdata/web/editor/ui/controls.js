@@ -36,7 +36,7 @@ export class Controls extends Bindings {
         void run(editor, command, shiftKey);
       };
       button.onlostpointercapture = () => release(editor);
-    } else button.onclick = () => run(editor, command);
+    } else button.onclick = ({ detail }) => (command.advances && detail > 1) || run(editor, command);
     this.watch(
       () => [isEnabled(editor, command), command.active?.(editor)],
       (enabled, active) => Object.assign(button, { disabled: !enabled, ariaPressed: active?.toString() ?? null }),

@@ -5,6 +5,8 @@ import { activityOf, tag, toggleActivity, verdict } from "../commands/frame.js";
 import { doubts } from "../commands/joints.js";
 import { selectPerson } from "../commands/people.js";
 import { jointName } from "../pose/skeleton.js";
+import { likelyJoin } from "../tracks/dialog.js";
+import { colourOf, nameOf } from "../tracks/identity.js";
 import { capital, count } from "../words.js";
 import { bodyMap } from "./body-map.js";
 import { section } from "./controls.js";
@@ -25,7 +27,7 @@ export function inspector(ui) {
       doubtful(ui),
       section("Swap left and right", h("div", "segments", ...buttons("swap", "swapHead", "swapArms", "swapLegs"))),
       section(
-        "Person",
+        ["Person", h("span", "beside", ui.button("track"))],
         h("div", "pair", ...buttons("move", "fitBox", "placeJoints", "clearJoints", "crowd", "remove")),
       ),
       activity(ui),
@@ -39,17 +41,30 @@ function people(ui) {
   const { editor } = ui;
   const chips = ui.children(
     h("div", "chips people"),
-    () => [editor.people.length, editor.person],
-    (length, selected) =>
+    () => [
+      String(editor.people.map(({ track }) => track)),
+      editor.people.length,
+      editor.person,
+      editor.current?.frame.names,
+    ],
+    (_, length, selected) =>
       length
-        ? Array.from({ length }, (_, person) => {
-            const onclick = ui.action(() => selectPerson(editor, person));
-            const ariaLabel = `Person ${person + 1}`;
-            return h("button", { onclick, ariaLabel, ariaPressed: String(person === selected) }, `${person + 1}`);
-          })
+        ? [...editor.people.keys()]
+            .sort((a, b) => editor.people[a].track - editor.people[b].track)
+            .map((person) => {
+              const onclick = ui.action(() => selectPerson(editor, person));
+              const name = nameOf(editor.current?.frame, editor.people, person);
+              const chip = h(
+                "button",
+                { onclick, ariaLabel: `Person ${name}`, ariaPressed: String(person === selected) },
+                h("span", "label", name),
+              );
+              chip.style.setProperty("--track", colourOf(editor.people[person].track));
+              return chip;
+            })
         : [h("span", "quiet", "Nobody")],
   );
-  return section(["People", h("span", "beside", ui.button("nextPerson", "key", "Next"))], chips);
+  return section(["People", h("span", "beside", ui.button("nextPerson", "key", "Next"))], chips, likelyJoin(ui));
 }
 
 /** @param {Controls} ui */

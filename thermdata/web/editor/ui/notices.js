@@ -9,6 +9,7 @@ import { openFindings } from "../pose/findings.js";
 import { describeChanges } from "../pose/proposal.js";
 import { jointName } from "../pose/skeleton.js";
 import { OTHER_PROJECT, UNREACHABLE, statusOf } from "../sync/api.js";
+import { messageOf } from "../sync/outbox.js";
 import { REPEAT_NAMES, count, reason } from "../words.js";
 import { h } from "./dom.js";
 import { showConflict } from "./versions.js";
@@ -104,6 +105,7 @@ export function hint(ui) {
 function standingHint({ route, current, guide, tool, playing, overlayHidden, preview, showsChanges, anchor, gesture }) {
   if (!current || preview || gesture?.hasMoved) return "";
   const { people, proposal, blind, locked, base, state } = current.frame;
+  if (current.isFinding) return "Finding the person…";
   if (playing) return playing.offset ? `${playing.offset > 0 ? "+" : "−"}${Math.abs(playing.offset)}` : "This frame";
   if (overlayHidden) return "The overlay is hidden. H shows it.";
   if (guide) {
@@ -113,7 +115,8 @@ function standingHint({ route, current, guide, tool, playing, overlayHidden, pre
   if (tool === "move") return "Drag the box to move the person, an edge to scale, the handle to rotate · M when done";
   if (tool === "find") return "Click the person, or drag a box round them · Esc cancels";
   if (tool !== "edit") return `Drag a box round the ${tool === "box" ? "person" : "crowd"} · Esc cancels`;
-  if (anchor !== null) return "Go to the range's other end, then choose an activity.";
+  if (anchor !== null)
+    return "Go to the range's other end, then choose an activity, or press Shift+T to change the person.";
   if (state === "excluded") return "This frame is left out of the data set. K includes it again.";
   if (showsChanges && proposal) return `From the proposal: ${describeChanges(proposal.people, people)}`;
   if (people.length || base !== null || locked) return "";
@@ -132,7 +135,7 @@ function conflict(editor, entry) {
 
 /** @param {Editor} editor @param {Entry} entry */
 function refusal({ link: { outbox } }, entry) {
-  const file = `data:application/json,${encodeURIComponent(JSON.stringify(entry.save ?? entry.tagging))}`;
+  const file = `data:application/json,${encodeURIComponent(JSON.stringify(messageOf(entry)))}`;
   return alert(
     `A change to ${entry.about} wasn't saved. ${entry.refusal}`,
     button("Try again", () => outbox.retry(entry)),

@@ -39,7 +39,7 @@ export function askForName(editor) {
  * @param {{title: string, label: string, verb: string, value?: string, maxLength?: number}} question
  * @param {(answer: string) => unknown} then
  */
-function ask(editor, { title, label, verb, value = "", maxLength = LONGEST_WORD }, then) {
+export function ask(editor, { title, label, verb, value = "", maxLength = LONGEST_WORD }, then) {
   const input = h("input", { value, maxLength, required: true, pattern: ".*\\S.*", autofocus: true });
   const form = h("form", {}, h("label", {}, label, input), h("button", "primary", verb));
   const dialog = openDialog(editor, "question", title, form);

@@ -1,6 +1,7 @@
 /** @import {Editor} from "../state/editor.js" */
 /** @import {Heartbeat} from "../state/heartbeat.js" */
 import { Stage } from "../stage/stage.js";
+import { changeReport } from "../tracks/dialog.js";
 import { cards } from "./cards.js";
 import { Controls } from "./controls.js";
 import { fill, h } from "./dom.js";
@@ -17,7 +18,15 @@ import { toolbox } from "./toolbox.js";
 export function buildScreen(editor, heartbeat) {
   const { root, route } = editor;
   const [ui, stage] = [new Controls(editor), new Stage(editor)];
-  const middle = h("div", "stage", stage.canvas, cards(ui, heartbeat), alerts(ui, heartbeat), hint(ui));
+  const middle = h(
+    "div",
+    "stage",
+    stage.canvas,
+    cards(ui, heartbeat),
+    alerts(ui, heartbeat),
+    hint(ui),
+    changeReport(ui),
+  );
   fill(
     root,
     toolbox(ui),

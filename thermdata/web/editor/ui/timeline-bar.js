@@ -3,6 +3,7 @@
 /** @import {Row, Timeline} from "../sync/timeline.js" */
 /** @import {Controls} from "./controls.js" */
 import { clamp } from "../pose/geometry.js";
+import { lanesBar } from "../tracks/lanes-bar.js";
 import { REPEAT_NAMES, STATE_NAMES } from "../words.js";
 import { AFTER_PAINT_MS, h } from "./dom.js";
 
@@ -21,7 +22,8 @@ export function timelineBar(ui) {
       .map((n) => n.toLocaleString("en"))
       .join(" / ");
   });
-  return h("footer", "timeline-bar", ui.button("back", "icon"), track(ui), ui.button("forward", "icon"), position);
+  const bars = h("div", "bars", track(ui), lanesBar(ui));
+  return h("footer", "timeline-bar", ui.button("back", "icon"), bars, ui.button("forward", "icon"), position);
 }
 
 /** @param {Controls} ui */

@@ -6,6 +6,7 @@
 import { UNREACHABLE, statusOf } from "../sync/api.js";
 import { STATE_NAMES, count, frameName } from "../words.js";
 import { h } from "./dom.js";
+import { learningLine } from "./learning-line.js";
 
 /** @param {Controls} ui @param {Heartbeat} heartbeat */
 export function titleBar(ui, heartbeat) {
@@ -32,7 +33,16 @@ export function titleBar(ui, heartbeat) {
       saving.textContent = text;
     },
   );
-  return h("header", "title-bar", title, state, saving, ui.button("undo", "icon"), ui.button("redo", "icon"));
+  return h(
+    "header",
+    "title-bar",
+    title,
+    state,
+    learningLine(ui),
+    saving,
+    ui.button("undo", "icon"),
+    ui.button("redo", "icon"),
+  );
 }
 
 /** @param {Outbox} outbox @param {unknown} failure @returns {[string, string]} */

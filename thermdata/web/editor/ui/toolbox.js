@@ -23,7 +23,7 @@ export function toolbox(ui) {
       section("Frame", ...rows("nobody", "exclude", "history")),
       section(["View", zoom], ...rows("fit", "play", "hide", "changes")),
       section(
-        ["Display", h("span", "beside", ui.button("plain"))],
+        ["Display", h("span", "beside", ui.button("stretch", "icon"), ui.button("plain"))],
         slider(ui, "brightness", "Brightness"),
         slider(ui, "contrast", "Contrast"),
         h("div", "pair", palettePicker(ui), ui.button("invert")),

@@ -1,6 +1,6 @@
 // Other versions of the open frame: its history, and the two sides of a conflict.
 
-/** @import {Action, Person, Revision} from "../types.js" */
+/** @import {Action, MadeChange, Person, Revision} from "../types.js" */
 /** @import {Editor} from "../state/editor.js" */
 /** @import {Entry} from "../sync/outbox.js" */
 import { describeChanges } from "../pose/proposal.js";
@@ -49,23 +49,31 @@ export async function showHistory(editor) {
     choose: () => current.edit(people),
   });
   /** @type {Version[]} */
-  const versions = [...stored, ...coming].map(
-    ({ action, mode, author, created, outcome, note, people }, place, all) => {
-      const changes = describeChanges(all[place - 1]?.people ?? proposal?.people ?? [], people);
-      return {
-        title: `${mode === "import" ? "Imported" : DEEDS[action]} by ${author}`,
-        detail: `${WHEN.format(created * 1000)} · ${changes}${OUTCOMES[outcome]}`,
-        note,
-        ...restoring(people),
-      };
-    },
-  );
+  const versions = [...stored, ...coming].map((entry, place, all) => {
+    if ("description" in entry) return changeEntry(editor, entry, current.people);
+    const { action, mode, author, created, outcome, note, people } = entry;
+    const earlier = all.slice(0, place).findLast((other) => "people" in other);
+    const changes = describeChanges(earlier?.people ?? proposal?.people ?? [], people);
+    return {
+      title: `${mode === "import" ? "Imported" : DEEDS[action]} by ${author}`,
+      detail: `${WHEN.format(created * 1000)} · ${changes}${OUTCOMES[outcome]}`,
+      note,
+      ...restoring(people),
+    };
+  });
   if (proposal) {
     const detail = count(proposal.people.length, "person", "people");
     versions.unshift({ title: "Proposed by the model", detail, ...restoring(proposal.people) });
   }
   const lead = versions.length ? "Point at a version to see it. Restoring one loses nothing." : "Nothing is saved yet.";
   offer(editor, "History", lead, versions.reverse());
+}
+
+/** @param {Editor} editor @param {MadeChange} made @param {Person[]} people @returns {Version} */
+function changeEntry(editor, { key, author, created, description, frames, undone }, people) {
+  const facts = [WHEN.format(created * 1000), `by ${author}`, count(frames, "frame"), ...(undone ? ["undone"] : [])];
+  const verb = undone || author !== editor.link.annotator ? "" : "Undo";
+  return { title: description, detail: facts.join(" · "), people, verb, choose: () => editor.trackChanges.undo(key) };
 }
 
 /**
@@ -123,7 +131,7 @@ function offer(editor, title, lead, versions) {
       editor.resetTools();
     };
     const text = h("div", {}, h("strong", {}, title), h("small", {}, detail), note && h("q", {}, note));
-    const item = h("li", {}, text, h("button", { onclick }, verb));
+    const item = h("li", {}, text, verb && h("button", { onclick }, verb));
     for (const type of ["pointerenter", "focusin"]) {
       item.addEventListener(type, () => {
         editor.preview = people;
