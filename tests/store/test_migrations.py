@@ -11,7 +11,7 @@ import pytest
 
 from harness.projects import add_recording
 from tests.store.write_fixture import results
-from thermdata import Project, ThermdataError, check
+from thermdata import Project, ThermdataError, check, export_labels
 from thermdata.store import Outcome, State, migrations
 
 FORMATS = range(1, migrations.current_format() + 1)
@@ -36,10 +36,13 @@ def within(new, old):
 
 
 @pytest.mark.parametrize("version", FORMATS)
-def test_exports_and_scores_are_those_of_the_release_that_wrote_it(version, tmp_path):
+def test_exports_and_scores_are_those_of_the_release_that_wrote_it(version, tmp_path, monkeypatch):
     project = Project.open(copy_of(version, tmp_path))
     assert check(project).problems == []
     expected = json.loads(gzip.decompress(Path(__file__).with_name(f"format-{version}.json.gz").read_bytes()))
+    if version == 1:  # It exported the proposals of frames that wait to be labelled blind.
+        assert export_labels(project, tmp_path / "hidden", proposals=True).notes[-1].endswith("blind: 1 frame.")
+        monkeypatch.setattr(project.blindness, "waiting", set)
     found = results(project, tmp_path)
     for name in [name for name in expected if name.endswith(".json")]:
         expected[name], found[name] = json.loads(expected[name]), json.loads(found[name])

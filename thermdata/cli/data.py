@@ -60,7 +60,8 @@ def split(
     if group:
         if not all("=" in pair for pair in group):
             raise ThermdataError("--group takes a recording and its group, such as --group clip1=subject-a.")
-        splits.regroup(opened, dict(pair.rsplit("=", 1) for pair in group))
+        for note in splits.regroup(opened, dict(pair.rsplit("=", 1) for pair in group)):
+            typer.echo(note, err=True)
     if redraw:
         splits.redraw(opened, seed=seed)
     result = thermdata.status(opened)

@@ -57,9 +57,9 @@ class Leaks:
         )
 
 
-def known_leaks(project: Project) -> Leaks:
+def known_leaks(project: Project, among: Container[int] | None = None) -> Leaks:
     """The leaks that the database shows. It reads no pixels, so it is cheap enough for every score."""
-    found = _known(project)
+    found = {later: how for later, how in _known(project).items() if among is None or later in among}
     return Leaks(frozenset(found), next(_leaks(project, found), None))
 
 

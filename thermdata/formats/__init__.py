@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from thermdata.formats import table
 from thermdata.formats.coco import write as coco
 from thermdata.formats.cvat import write as cvat
-from thermdata.formats.export import Files, named, write_archive, write_export
+from thermdata.formats.export import Files, check_finite, named, write_archive, write_export
 from thermdata.formats.labels import LabelledImage, LabelSet, Notes, Split
 from thermdata.formats.labelstudio import write as labelstudio
 from thermdata.formats.yolo import write as yolo
@@ -69,6 +69,7 @@ def write_labels(
         raise ThermdataError(f"There is no format {format!r}. Choose one of: {', '.join(FORMATS)}.")
     notes = Notes()
     exported = named(images, notes)
+    check_finite(exported)
     if not exported:
         raise ThermdataError("There is nothing to export. Label some frames, or propose people, first.")
     write = write_archive if target.suffix.lower() == ".zip" else write_export

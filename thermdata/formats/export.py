@@ -10,8 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
+import numpy as np
+
 from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes, some
-from thermdata.pose import People
+from thermdata.pose import People, Predictions
 from thermdata.support.errors import ThermdataError
 from thermdata.support.files import replacing, sha256
 from thermdata.support.progress import Progress
@@ -43,6 +45,19 @@ def named(images: Sequence[LabelledImage], notes: Notes) -> dict[str, LabelledIm
         use = uses[stem.casefold()]
         result[stem if use == 1 else f"{stem}~{use}"] = image
     return result
+
+
+def check_finite(images: dict[str, LabelledImage]) -> None:
+    """JSON has no NaN or Infinity, and other tools fail on them far from the cause."""
+    for stem, image in images.items():
+        if not is_finite(image.proposal or image.people or People.of()):
+            raise ThermdataError(f"{stem} has a coordinate or a score that is NaN or absurd. Correct it in the editor.")
+
+
+def is_finite(poses: People | Predictions) -> bool:
+    """Whether every number is small enough for a box's area to be finite too."""
+    values = [poses.boxes, poses.joints] + ([poses.confidence, poses.scores] if isinstance(poses, Predictions) else [])
+    return bool(np.abs(np.concatenate(values, axis=None)).max(initial=0) < 1e100)
 
 
 def image_path(stem: str, image: LabelledImage) -> str:
@@ -83,7 +98,7 @@ def write_archive(path: Path, files: Files, progress: Progress) -> None:
             ours = earlier.comment == _checksum(earlier)
         if not ours:
             raise ThermdataError(f"{path} wasn't written by thermdata, or was changed since. Choose another name.")
-    with replacing(path) as partial, ZipFile(partial, "w", strict_timestamps=False) as archive:
+    with replacing(path, durable=False) as partial, ZipFile(partial, "w", strict_timestamps=False) as archive:
         for done, (name, content) in enumerate(files.items(), 1):
             if isinstance(content, Path):
                 archive.write(content, name)
@@ -150,7 +165,7 @@ def _write_manifest(folder: Path, *versions: dict[str, str]) -> None:
 
 
 def _write(path: Path, content: bytes | Path) -> None:
-    with replacing(path) as partial:
+    with replacing(path, durable=False) as partial:
         if isinstance(content, Path):
             shutil.copyfile(content, partial)
         else:

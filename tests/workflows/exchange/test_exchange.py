@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,8 @@ from PIL import Image
 from harness.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata import Project, ThermdataError, export_labels, import_labels, ingest, status
 from thermdata.curate.splits import assign_splits
-from thermdata.pose import People
+from thermdata.formats import FORMATS, LabelledImage, write_labels
+from thermdata.pose import People, Predictions
 from thermdata.pose.skeleton import JOINTS
 from thermdata.simulate import Clip
 from thermdata.store import Action
@@ -90,6 +92,52 @@ def test_exported_proposals_come_back_as_proposals(project, tmp_path):
     assert (status(other).proposed, status(other).labelled) == (2, 0)
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_frames_that_wait_to_be_labelled_blind_are_left_out_of_proposals(project, tmp_path, format):
+    add_proposals(project, add_recording(project, "clip", 100), predicted(standing(100)))
+    assign_splits(project)
+    waiting = list(project.frames.each(sorted(project.blindness.waiting())))
+    result = export_labels(project, tmp_path / "out", proposals=True, format=format)
+    assert 0 < result.frames == 100 - len(waiting) < 100
+    assert f"wait to be labelled blind: {len(waiting)} frame" in str(result)
+    written = b"".join(str(file).encode() + file.read_bytes() for file in (tmp_path / "out").rglob("*.*"))
+    assert not any(f"clip_{frame.index:06}".encode() in written for frame in waiting)
+
+
+@pytest.mark.parametrize("absurd", [np.nan, np.inf])
+def test_no_export_holds_nan_or_infinity(project, tmp_path, absurd):
+    sound, broken = add_recording(project, "clip", 2, split="train")
+    add_proposals(project, [broken], Predictions.of([0, 0, absurd, absurd]))
+    with pytest.raises(ThermdataError, match=r"no proposal to export.*NaN or infinite: 1 frame"):
+        export_labels(project, tmp_path / "out", proposals=True)
+    add_proposals(project, [sound], predicted(standing(100)))
+    assert export_labels(project, tmp_path / "out", proposals=True).frames == 1
+    image = LabelledImage(tmp_path / "a.png", 9, 9, People.of([0, 0, 1e308, absurd]))
+    with pytest.raises(ThermdataError, match="a has a coordinate or a score that is NaN"):
+        write_labels(tmp_path / "labels", [image], format="coco")
+
+
+def test_people_outside_the_image_are_mended_or_left_out(project, tmp_path):
+    Image.new("L", (640, 512)).save(tmp_path / "a.png")
+    gone, flat = People.of([700, 0, 800, 50]), replace(standing(300), boxes=np.array([[300, 100, 300.2, 400]]))
+    cases = [People.joined([gone, standing(100)]), flat, gone]
+    images = [LabelledImage(tmp_path / "a.png", 640, 512, one, frame_index=n) for n, one in enumerate(cases)]
+    write_labels(tmp_path / "out", images, format="coco")
+    said = str(import_labels(project, tmp_path / "out"))
+    assert [frame.state for frame in project.frames.find()] == ["done", "done", "unlabelled"]
+    assert [len(people) for people in labels(project).values()] == [1, 1]
+    for note in "left out: a_000000", "mended: a_000001", "not labelled: a_000002":
+        assert note in said
+
+
+def test_the_data_card_knows_of_leaks(labelled, tmp_path):
+    result = export_labels(labelled, tmp_path / "out", only={"split": ["test"]})
+    assert json.loads((tmp_path / "out/datacard.json").read_text())["leaking_frames"] == result.frames
+    assert "The splits leak" in (tmp_path / "out/datacard.md").read_text("utf-8")
+    assert "The splits leak" in str(result)
+    assert "leak" not in str(export_labels(labelled, tmp_path / "train", only={"split": ["train"]}).notes)
+
+
 def test_real_coco_labels_come_in_whole(project, shared):
     result = import_labels(project, shared / "data/coco-people/person_keypoints.json")
     assert (result.labelled, status(project).people) == (52, 184)
@@ -155,7 +203,7 @@ def test_a_filtered_export_and_its_data_card(labelled, tmp_path):
         export_labels(labelled, tmp_path / "typo", only={"split": ["tset"]})
 
 
-def test_stills_that_another_tool_saved_again_are_recognised_and_take_its_splits(project, tmp_path):
+def test_stills_that_another_tool_saved_again_are_recognised_and_keep_their_split(project, tmp_path):
     for folder, suffix in (("stills", "png"), ("set/valid/images", "jpg")):
         (tmp_path / folder).mkdir(parents=True)
         Image.fromarray(Clip(0).frame(0).image).save(tmp_path / folder / f"hall.{suffix}")
@@ -163,7 +211,7 @@ def test_stills_that_another_tool_saved_again_are_recognised_and_take_its_splits
     (tmp_path / "set/valid/labels").mkdir()
     (tmp_path / "set/valid/labels/hall.txt").write_text("0 0.5 0.5 0.2 0.4" + " 0.5 0.5 2" * 17)
     assert import_labels(project, tmp_path / "set").new_frames == 0
-    assert [(frame.state, frame.split) for frame in project.frames.find()] == [("done", "val")]
+    assert [(frame.state, frame.split) for frame in project.frames.find()] == [("done", "train")]
 
 
 def test_cvats_tracks_attach_to_a_videos_frames_and_bring_those_between(project, tmp_path):

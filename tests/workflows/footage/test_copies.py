@@ -1,5 +1,6 @@
 """The same footage is never on both sides of a split."""
 
+import json
 from itertools import count, permutations
 
 import cv2
@@ -8,7 +9,7 @@ import pytest
 
 from harness.footage import filmed, write_stills, write_video
 from harness.projects import label, standing
-from thermdata import Project, ThermdataError, ingest, status
+from thermdata import Project, ThermdataError, import_labels, ingest, status
 from thermdata.curate.leaks import known_leaks
 from thermdata.curate.splits import SPLITS
 from thermdata.workflows.footage import ingest as ingesting
@@ -176,6 +177,42 @@ def test_twins_in_two_splits_are_a_known_leak(three_groups, files):
     label(three_groups, last := len(three_groups.frames), standing(100))
     assert known_leaks(three_groups).frame_ids == {last}
     assert "frame 140 of excerpt.mp4 (test) is the same footage as frame 280 of whole" in str(known_leaks(three_groups))
+
+
+def coco(folder, split, pictures):
+    write_stills(folder / "images" / split, pictures)
+    images = [{"id": n, "file_name": f"{n}.jpg", "width": 160, "height": 120} for n in range(len(pictures))]
+    people = [
+        {"id": n, "image_id": n, "category_id": 1, "bbox": [9, 9, 40, 80], "keypoints": [20, 30, 2] * 17}
+        for n in range(len(pictures))
+    ]
+    (folder / "annotations").mkdir(exist_ok=True)
+    content = {"images": images, "annotations": people, "categories": [{"id": 1, "name": "person"}]}
+    (folder / f"annotations/person_keypoints_{split}.json").write_text(json.dumps(content))
+    return folder
+
+
+@pytest.mark.parametrize("unrelated", [0, 6])
+def test_an_imports_stills_of_a_test_clip_join_it(three_groups, files, tmp_path, unrelated):
+    ingest(three_groups, [files["whole"]])
+    put(three_groups, "whole", "test")
+    before = places(three_groups)
+    pictures = [TAKE[33], TAKE[207], *(filmed(60 + n, 1)[0] for n in range(unrelated))]
+    result = import_labels(three_groups, coco(tmp_path / "set", "train", pictures))
+    assert before.items() <= places(three_groups).items()
+    splits = {frame.source: frame.split for frame in three_groups.frames.find(states=["done"])}
+    assert [splits[name] for name in sorted(splits)] == ["test"] * 2 + ["train"] * unrelated
+    assert "keeps its split, though the files give another for 2 frames" in str(result)
+
+
+def test_an_import_leaves_the_projects_frames_in_their_split(three_groups, tmp_path):
+    held_out = list(three_groups.frames.find(split="test"))
+    folder = coco(tmp_path / "set", "train", TAKE[: len(held_out)])
+    for number, frame in enumerate(held_out):
+        (folder / f"images/train/{number}.jpg").write_bytes(three_groups.frames.path(frame.image).read_bytes())
+    result = import_labels(three_groups, folder)
+    assert [(f.id, f.blind) for f in three_groups.frames.find(split="test")] == [(f.id, f.blind) for f in held_out]
+    assert (result.new_frames, "keeps its split" in str(result)) == (0, True)
 
 
 @pytest.mark.parametrize("killed", [False, True])

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
+from thermdata.curate.leaks import Leaks
 from thermdata.curate.scored import beginnings
 from thermdata.curate.scores import AREA
 from thermdata.curate.slices import slice_people
@@ -17,13 +18,16 @@ from thermdata.formats.export import Files, shown_people
 from thermdata.formats.labels import UNSPLIT
 from thermdata.media import Tone
 from thermdata.store import Frame, Project, codec
+from thermdata.support.words import count
 
 
 def data_card(
-    project: Project, frames: Sequence[Frame], images: Sequence[LabelledImage], chosen: Mapping[str, Any]
+    project: Project, frames: Sequence[Frame], images: Sequence[LabelledImage], chosen: Mapping[str, Any], leaks: Leaks
 ) -> Files:
     """For people and for programs."""
     card = _facts(project, frames, images) | {"filter": chosen, "written_by": f"thermdata {version('thermdata')}"}
+    if leaks:
+        card |= {"leaking_frames": len(leaks.frame_ids), "notes": [_leak_note(leaks), *card["notes"]]}
     return {"datacard.json": json.dumps(card, indent=1).encode(), "datacard.md": _page(card).encode()}
 
 
@@ -71,6 +75,10 @@ def _facts(project: Project, frames: Sequence[Frame], images: Sequence[LabelledI
     }
 
 
+def _leak_note(leaks: Leaks) -> str:
+    return f"The splits leak in {count(len(leaks.frame_ids), 'frame')}, where scores measure memory: {leaks.example}."
+
+
 def _tone(text: str) -> str:
     return str(Tone.from_json(text))
 
@@ -80,7 +88,7 @@ def _page(card: Mapping[str, Any]) -> str:
         "# Data card",
         f"{card['frames']:,} frames with {card['people']:,} people, as {card['content']}. It was written by "
         f"{card['written_by']}. People have COCO's 17 joints, in pixels from the top left corner; {AREA}.",
-        *card["notes"],
+        *map(_as_text, card["notes"]),
         f"SHA-256 of the images, people and splits, in any format: `{card['sha256']}`",
         _table(
             "Splits", ["Split", "Frames", "People"], ([s, c["frames"], c["people"]] for s, c in card["splits"].items())

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
+from thermdata.curate.leaks import Leaks, known_leaks
 from thermdata.curate.slices import SLICES, slice_people
 from thermdata.curate.splits import GAP, SPLITS
 from thermdata.formats import TITLES, LabelledImage, Split, write_labels
+from thermdata.formats.export import is_finite
 from thermdata.pose import People, Predictions
 from thermdata.store import LABELLED, Frame, Project, State
 from thermdata.support.bulk import in_bulk
@@ -68,9 +70,9 @@ def export_labels(
     if not frames:
         remedy = "Propose people first" if proposals else "Accept some in the editor, or export the proposals instead"
         raise ThermdataError(f"No frame {'has a proposal' if proposals else 'is done'} yet. {remedy}.")
-    frames = _filtered(frames, only)
+    frames, left_out = _filtered(frames, only), []
     if proposals:
-        images = [_image(project, f, None, project.proposals[f.proposal_id or 0].predictions) for f in frames]
+        frames, images, left_out = _proposed_images(project, frames)
     else:
         images = labelled_images(project, frames)
     if "slice" in only:
@@ -82,9 +84,12 @@ def export_labels(
     if not frames:
         raise ThermdataError("No frame passes all of these filters. Leave one out.")
     target, format = Path(folder).expanduser().absolute(), format.lower()
-    notes = write_labels(
-        target, images, format=format, beside=data_card(project, frames, images, only), progress=progress
-    )
+    leaks = Leaks() if proposals else known_leaks(project, among={frame.id for frame in frames})
+    card = data_card(project, frames, images, only, leaks)
+    notes = write_labels(target, images, format=format, beside=card, progress=progress)
+    notes += left_out
+    if leaks:
+        notes.append(str(leaks))
     if gaps := sum(frame.split == GAP for frame in frames):
         notes.append(f"Written as 'unsplit', from the gaps between time blocks: {count(gaps, 'frame')}.")
     if edited := sum(frame.head_id != frame.accepted_id for frame in frames if not proposals):
@@ -95,6 +100,25 @@ def export_labels(
 def labelled_images(project: Project, frames: Sequence[Frame]) -> list[LabelledImage]:
     """Done frames with their accepted labels."""
     return [_image(project, *pair, None) for pair in zip(frames, project.labels.accepted(frames), strict=True)]
+
+
+def _proposed_images(project: Project, frames: Sequence[Frame]) -> tuple[list[Frame], list[LabelledImage], list[str]]:
+    """The frames whose proposals may leave the project, those proposals, and notes on the rest."""
+    waiting = project.blindness.waiting()
+    images = {
+        frame: _image(project, frame, None, project.proposals[frame.proposal_id or 0].predictions)
+        for frame in frames
+        if frame.id not in waiting
+    }
+    sound = {frame: image for frame, image in images.items() if is_finite(_bodies(image))}
+    reasons = {
+        "Left out, as they wait to be labelled blind": len(frames) - len(images),
+        "Left out, as the model gave a number that is NaN or infinite": len(images) - len(sound),
+    }
+    notes = [f"{why}: {count(number, 'frame')}." for why, number in reasons.items() if number]
+    if notes and not sound:
+        raise ThermdataError(f"There is no proposal to export. {' '.join(notes)}")
+    return list(sound), list(sound.values()), notes
 
 
 def _filtered(frames: Sequence[Frame], only: Mapping[str, Sequence[str]]) -> list[Frame]:

@@ -3,19 +3,20 @@
 import getpass
 import hashlib
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from thermdata.curate.leaks import find_leaks
-from thermdata.curate.splits import assign_splits
 from thermdata.formats import TITLES, LabelledImage, read_labels
+from thermdata.formats.export import stem_of
+from thermdata.formats.labels import Notes
 from thermdata.media.palettes import COLOUR, WHITE_HOT
 from thermdata.pose import People
+from thermdata.pose.validity import fault, mended
 from thermdata.store import Action, Edit, Frame, Mode, Outcome, Project, State
 from thermdata.support.archives import is_archive, unpacked
 from thermdata.support.bulk import in_bulk
@@ -92,9 +93,10 @@ def import_labels(
             labels = read_labels(source or path, images=folder, search=attacher.search(scratch))
         except ThermdataError as error:
             raise ThermdataError(str(error).replace(str(source), str(path))) from error
-        entries = sorted(labels.images, key=lambda entry: entry.frame_index or 0)
-        people = sum(len(entry.people or ()) + len(entry.predictions or ()) for entry in entries)
-        notes = [note.replace(str(source), str(path)) for note in labels.notes]
+        people = sum(len(entry.people or ()) + len(entry.predictions or ()) for entry in labels.images)
+        repairs = Notes()
+        entries = sorted((_valid(entry, repairs) for entry in labels.images), key=lambda entry: entry.frame_index or 0)
+        notes = [note.replace(str(source), str(path)) for note in labels.notes] + repairs.sentences()
         result = Imported(labels.format, dry_run, len(entries), people, notes=notes)
         attacher.prepare(entries, progress)
         progress("Storing the labels", 0, 0)
@@ -109,6 +111,21 @@ def import_labels(
     return result
 
 
+def _valid(entry: LabelledImage, notes: Notes) -> LabelledImage:
+    if not entry.people or not fault(entry.people, entry.width, entry.height):
+        return entry
+    people, kept = mended(entry.people, entry.width, entry.height)
+    name = stem_of(entry.source, entry.frame_index) if entry.source else entry.path.name
+    if not kept.any():  # Such a file doesn't say that nobody is there.
+        notes.add("Images whose people all lie outside them were read as not labelled", name)
+        return replace(entry, people=None)
+    if not kept.all():
+        notes.add("People of whom nothing is inside the image were left out", name)
+    if people != entry.people[kept]:
+        notes.add("Boxes and joints that lay far outside the image, or had no size there, were mended", name)
+    return replace(entry, people=people)
+
+
 def _store(
     project: Project, attacher: Attacher, entries: Sequence[LabelledImage], path: Path, overrule: bool, result: Imported
 ) -> None:
@@ -116,31 +133,14 @@ def _store(
     frame_ids = attacher.enter(entries, data_set)
     frames = {frame.id: frame for frame in project.frames.find()}
     result.new_frames = len(frames) - len(attacher.frames)
-    _take_splits(project, [(frames[frame_ids[row]], entry) for row, entry in enumerate(entries)], result)
     author = getpass.getuser()
     for row, entry in enumerate(entries):
         if entry.people is not None:
             _add_label(project, frames[frame_ids[row]], entry.people, author, path.name, overrule, result)
     result.proposed = _add_proposals(project, path.name, entries, frame_ids)
-    assign_splits(project)
+    result.notes += attacher.place(entries, frame_ids)
     if attacher.palette not in (WHITE_HOT, COLOUR):
         result.notes.append(f"The images were taken to be in the palette {attacher.palette}, and made white-hot.")
-
-
-def _take_splits(project: Project, pairs: Sequence[tuple[Frame, LabelledImage]], result: Imported) -> None:
-    """A frame that has been done stays in its split, as runs and scores may rest on that."""
-    moving, staying = defaultdict(list), 0
-    for frame, entry in pairs:
-        if entry.split not in (None, frame.split) and frame.accepted_id:
-            staying += 1
-        elif entry.split not in (None, frame.split):
-            moving[entry.split].append(frame.id)
-    for split, frame_ids in moving.items():
-        project.frames.set_splits(frame_ids, split)
-    if staying:
-        result.notes.append(
-            f"Stayed in another split than the files give, being done already: {count(staying, 'frame')}."
-        )
 
 
 def _add_label(
