@@ -1,11 +1,14 @@
-"""Carrying a label over to the next frame, so that a fix is made once."""
+"""Carrying a label over to the next frame, so that a fix is made once.
+
+Only what somebody touched may overrule the model. The rest of a label is the model's own older opinion.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from thermdata.pose import Floats, People, Predictions
+from thermdata.pose import Floats, Mask, People, Predictions
 from thermdata.pose.assignment import assign
 from thermdata.pose.boxes import extents, iou, share_inside
 from thermdata.pose.matching import likeness
@@ -17,6 +20,8 @@ from thermdata.propose.views import Pixels, size_of
 
 _SAME_PERSON = 0.3
 _SAME_AS_BEFORE = 0.3
+_NEAR = 0.5
+"""Places agree within this share of KS's own spread."""
 _SAME_MISTAKE = 0.35
 _WELL_FOLLOWED = 0.7
 _AMONG_OTHERS = 0.6
@@ -29,6 +34,8 @@ class Carried:
     people: People
     confidence: Floats
     """(n, 17)"""
+    touched: Mask
+    """(n, 17): the joints that go back to somebody's correction."""
 
     @property
     def predictions(self) -> Predictions:
@@ -36,26 +43,27 @@ class Carried:
 
 
 def carry(
-    label: People, before: Predictions, after: Predictions, images: Sequence[Pixels], *rejected: Predictions
+    label: People,
+    touched: Mask,
+    before: Predictions,
+    after: Predictions,
+    images: Sequence[Pixels],
+    *rejected: Predictions,
 ) -> Carried:
     """The proposal for the last of `images`, given the label of the first.
 
-    `before` and `after` are the model's own proposals for the two. `rejected` is whom the annotator deleted on earlier
-    frames.
+    `touched` is its (n, 17) joints that somebody has lately corrected. `before` and `after` are the model's own
+    proposals for the two. `rejected` is whom the annotator deleted on earlier frames.
     """
     size, own = size_of(images[-1]), Predictions.of(label.boxes, label.joints, label.labelled)
     moved = follow(own, images)
     expected = replace(moved, confidence=own.confidence)
     (earlier, _), (later, unclaimed) = _counterparts(own, before), _counterparts(expected, after)
-    was_right = _sides(earlier, own) * (earlier.scores > 0)[:, None]
-    # Flow can't see a body turn round, so a model that had the sides right keeps some say.
-    is_right = _sides(later, expected) + _SAME_AS_BEFORE * np.sign(was_right)
-    earlier, later = swapped(earlier, was_right < 0), swapped(later, is_right < 0)
+    earlier = swapped(earlier, was_swapped := _sides(earlier, own, touched) < 0)
+    # Flow can't see a body turn round, so the model is taken to be as right about sides as it was.
+    later = swapped(later, _sides(later, expected, touched) + _SAME_AS_BEFORE * np.where(was_swapped, -1, 1) < 0)
     seen = later.scores > 0
-    placed = label.labelled[..., None]
-    joints = np.where(
-        seen[:, None, None], np.where(placed, _mixed(label, moved, earlier, later), later.joints), moved.joints
-    )
+    joints = np.where(seen[:, None, None], _mixed(label, touched, moved, earlier, later), moved.joints)
     shift = np.where((seen & (earlier.scores > 0))[:, None], later.boxes - earlier.boxes, moved.boxes - label.boxes)
     boxes = (label.boxes + shift + moved.boxes) / 2
     boxes = np.where((extents(boxes) > 0).all(axis=1, keepdims=True), boxes, moved.boxes)
@@ -63,14 +71,18 @@ def carry(
     frame = np.append([0, 0], size)
     people = People.of(boxes.clip(0, np.tile(size, 2)), joints, _visibility(label, joints, size), crowd=label.crowd)
     people = replace(people, tracks=np.where(label.tracks < 0, later.tracks, label.tracks))
-    gone = label.posed & ~seen & _lost_among(after, moved, label)
+    unvouched = ~touched.any(axis=1) & (earlier.scores == 0)
+    gone = label.posed & ~seen & (unvouched | _lost_among(after, moved, label))
     stays = (share_inside(boxes, frame) > _STILL_THERE) & (people.areas > 0) & ~gone
 
     deleted = Predictions.joined([deleted_from(before, label), *rejected])
     unwanted = (iou(unclaimed.boxes[:, None], deleted.boxes) > _SAME_MISTAKE).any(axis=1)
     covered = (share_inside(unclaimed.boxes[:, None], people.boxes[stays & ~people.posed]) > 0.5).any(axis=1)
     new = unclaimed[np.asarray(~unwanted & ~covered)]
-    return Carried(People.joined([people[stays], new.as_draft(*size)]), np.vstack([confidence[stays], new.confidence]))
+    everyone = People.joined([people[stays], new.as_draft(*size)])
+    return Carried(
+        everyone, np.vstack([confidence[stays], new.confidence]), np.vstack([touched[stays], new.confidence < 0])
+    )
 
 
 def between(onward: Carried, backward: Carried, share: float) -> Carried:
@@ -86,7 +98,7 @@ def between(onward: Carried, backward: Carried, share: float) -> Carried:
     people = nearer.people[np.arange(len(nearer.people))]
     people.joints[rows] += (far.joints - near.joints) * (weights[1] / weights.sum(axis=0))[..., None]
     people.boxes[rows] += (far.boxes - near.boxes) * far_share
-    return Carried(people, nearer.confidence)
+    return Carried(people, nearer.confidence, nearer.touched)
 
 
 def deleted_from(proposal: Predictions, label: People) -> Predictions:
@@ -101,11 +113,15 @@ def _lost_among(others: Predictions, moved: Predictions, label: People) -> np.nd
     return np.asarray((followed < _WELL_FOLLOWED) & (covered > _AMONG_OTHERS))
 
 
-def _mixed(label: People, moved: Predictions, earlier: Predictions, later: Predictions) -> Floats:
-    """The model's joints with the last correction added, drawn towards the flow where that agrees."""
-    correction = np.where((earlier.scores > 0)[:, None, None], label.joints - earlier.joints, 0)
-    share = (moved.confidence * _agreement(later.joints + correction, moved))[..., None] / 2
-    return np.asarray(share * moved.joints + (1 - share) * (later.joints + correction))
+def _mixed(label: People, touched: Mask, moved: Predictions, earlier: Predictions, later: Predictions) -> Floats:
+    """The model's joints, corrected where it errs as before, and averaged with the flow where that agrees."""
+    errors, near = label.joints - earlier.joints, _NEAR * later.areas
+    repeated = touched & label.labelled & (earlier.scores > 0)[:, None]
+    share = repeated * keypoint_similarity(moved.joints - later.joints - errors, near)
+    share *= 1 - keypoint_similarity(errors, later.areas) / 2  # Half of a small correction is noise.
+    joints = later.joints + share[..., None] * errors
+    pull = moved.confidence * keypoint_similarity(moved.joints - joints, near) / 2
+    return np.asarray(joints + pull[..., None] * (moved.joints - joints))
 
 
 def _counterparts(people: Predictions, proposal: Predictions) -> tuple[Predictions, Predictions]:
@@ -117,8 +133,9 @@ def _counterparts(people: Predictions, proposal: Predictions) -> tuple[Predictio
     return found, proposal[np.delete(np.arange(len(proposal)), paired)]
 
 
-def _sides(proposed: Predictions, people: Predictions) -> Floats:
-    placed = np.where(people.confidence[..., None] > 0, people.joints, np.inf)
+def _sides(proposed: Predictions, people: Predictions, touched: Mask) -> Floats:
+    """(n, 3): below 0 where the touched joints of a part say that the proposal has its sides swapped."""
+    placed = np.where((touched & (people.confidence > 0))[..., None], people.joints, np.inf)
     return same_sides(proposed.joints, placed, people.areas)
 
 

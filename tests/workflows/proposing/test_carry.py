@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import cv2
 import numpy as np
 import pytest
 
@@ -57,6 +60,37 @@ def test_a_swap_a_moved_joint_a_flag_and_a_deletion_are_made_once(project, truth
     assert len(shown(project, 5)) == 2
 
 
+def test_what_nobody_touched_gives_way_to_a_confident_prediction(project, truths):
+    """The model is wrong only at first, and the annotator only presses Enter."""
+    for frame_id in list(truths)[1:]:
+        add_proposals(project, [frame_id], predicted(truths[frame_id]))
+    for frame_id in (1, 2, 3, 4):
+        fix(project, frame_id, None)
+        assert count_drags(truths[frame_id + 1], shown(project, frame_id + 1)) == 0
+    assert len(shown(project, 5)) == 1  # The reflection, which the model no longer sees, has gone.
+
+
+def test_a_correction_outlasts_frames_that_are_only_accepted(project, truths):
+    for frame_id, truth in truths.items():
+        wrong = replace(predicted(truth), tracks=np.array([0]))
+        wrong.joints[0, LEFT_SHOULDER] += 25
+        add_proposals(project, [frame_id], swapped(wrong, np.ones((1, 3), bool)))
+    fix(project, 1, replace(truths[1], tracks=np.array([0])))
+    for frame_id in (2, 3, 4):
+        fix(project, frame_id, None)
+    assert count_drags(truths[5], shown(project, 5)) == 0
+
+
+def test_nothing_is_carried_between_stills_in_which_people_have_moved_far(project, tmp_path):
+    (folder := tmp_path / "stills").mkdir()
+    for index in (0, 35):
+        cv2.imwrite(folder / f"{index:02}.png", CLIP.frame(index).image)
+    ingest(project, [folder])
+    project.frames.set_splits([1, 2], "train")
+    fix(project, 1, CLIP.frame(0).people)
+    assert shown(project, 2) == People.of()
+
+
 def test_somebody_whom_the_model_misses_is_followed_by_flow_alone(project, truths):
     add_proposals(project, truths, Predictions.of())
     fix(project, 1, People.joined([truths[1], People.of([10, 10, 60, 60], crowd=True)]))
@@ -69,7 +103,7 @@ def test_somebody_whom_the_model_misses_is_followed_by_flow_alone(project, truth
 def test_somebody_is_dropped_only_if_flow_loses_them_behind_another(lost, passer, people):
     first, other = np.random.default_rng(0).integers(0, 256, (2, 512, 640), np.uint8)
     far, near = standing(300, top=200, height=120), predicted(standing(passer, top=50, height=420))
-    assert len(carry(far, predicted(far), near, [first, other if lost else first]).people) == people
+    assert len(carry(far, far.labelled, predicted(far), near, [first, other if lost else first]).people) == people
 
 
 def test_the_frames_between_two_done_ones_are_filled_in(project, truths):

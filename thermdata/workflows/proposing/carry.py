@@ -5,9 +5,9 @@ from itertools import takewhile
 
 import numpy as np
 
-from thermdata.pose import People, Predictions
+from thermdata.pose import Mask, People, Predictions
 from thermdata.propose.carry import Carried, between, carry, deleted_from
-from thermdata.store import LABELLED, Frame, Mode, Project, State
+from thermdata.store import LABELLED, Frame, Mode, Origin, Project, Revision, State
 from thermdata.workflows.footage.sources import Segment, segments
 
 CARRIED_FRAMES = 3
@@ -15,8 +15,9 @@ CARRIED_FRAMES = 3
 LONGEST_FILL = 25
 """The most frames between two done ones that are filled in from both."""
 
-_REMEMBERED = 5
-"""For this many frames, somebody who was deleted stays so, even if the model loses sight of them meanwhile."""
+_REMEMBERED = 10
+"""For this many frames, a joint that was corrected counts as such, and somebody who was deleted stays so."""
+_UNMOVED = 0.05
 _NO_MODEL = "earlier labels"
 
 
@@ -43,11 +44,11 @@ def carry_over(project: Project, frame_id: int) -> Iterator[None]:
                 yield
 
 
-def _label(project: Project, frame: Frame) -> People | None:
+def _label(project: Project, frame: Frame) -> Revision | None:
     if frame.head_id is None or frame.state is State.EXCLUDED:
         return None
     head = project.labels[frame.head_id]
-    return None if head.mode is Mode.BLIND and frame.state not in LABELLED else head.people
+    return None if head.mode is Mode.BLIND and frame.state not in LABELLED else head
 
 
 def _gap(project: Project, frame: Frame, direction: int) -> tuple[list[Frame], Frame | None]:
@@ -72,21 +73,32 @@ def _fill(project: Project, first: Frame, last: Frame) -> None:
 
 def _chain(project: Project, path: Sequence[Segment]) -> Iterator[tuple[int, Carried]]:
     """Carry the label of the first segment's frame along the others, up to a cut or a freeze."""
-    if not path or (label := _label(project, path[0].frame)) is None:
+    if not path or (head := _label(project, first := path[0].frame)) is None:
         return
-    before = _proposed(project, path[0].frame)
-    rejected = [deleted_from(before, label), *_rejected_before(project, path[0].frame)]
+    label, before, touched = head.people, _proposed(project, first), _touched(project, first, head)
+    rejected = [deleted_from(before, label)]
+    for frame in project.frames.beside(first, -_REMEMBERED):
+        if frame.state in LABELLED and not project.blindness.hides(frame.id):
+            old = project.labels[frame.accepted_id or 0]
+            # People without a track were all added by hand, so they may stand for each other.
+            touched |= (label.tracks[:, None] == old.people.tracks) @ _touched(project, frame, old)
+            if old.proposal_id:
+                rejected.append(deleted_from(project.proposals[old.proposal_id].predictions, old.people))
     for segment in takewhile(lambda one: one.unbroken, path[1:]):
         after = _proposed(project, segment.frame)
-        carried = carry(label, before, after, segment.images, *rejected)
+        carried = carry(label, touched, before, after, segment.images, *rejected)
         yield segment.frame.id, carried
-        label, before = carried.people, after
+        label, touched, before = carried.people, carried.touched, after
 
 
-def _rejected_before(project: Project, frame: Frame) -> Iterator[Predictions]:
-    for one in project.frames.beside(frame, -_REMEMBERED):
-        if one.state in LABELLED and (label := project.labels[one.accepted_id or 0]).proposal_id:
-            yield deleted_from(project.proposals[label.proposal_id].predictions, label.people)
+def _touched(project: Project, frame: Frame, label: Revision) -> Mask:
+    """(n, 17): the joints that somebody has corrected, or added with their person."""
+    shown = project.proposals[label.proposal_id].draft(frame) if label.proposal_id else People.of()
+    touched = ~(abs(label.people.joints[:, None] - shown.joints) < _UNMOVED).all(axis=3).any(axis=1)
+    for row, person in enumerate(label.provenance):
+        touched[row] &= person.origin is not Origin.PROPAGATED
+        touched[row, list(person.touched)] = True
+    return np.asarray(touched)
 
 
 def _proposed(project: Project, frame: Frame) -> Predictions:
@@ -109,5 +121,5 @@ def _offer(project: Project, frame_id: int, carried: Carried) -> None:
 
 def _same(first: People, second: People) -> bool:
     return np.array_equal(first.visibility, second.visibility) and all(
-        np.allclose(getattr(first, part), getattr(second, part), atol=0.05) for part in ("boxes", "joints", "crowd")
+        np.allclose(getattr(first, part), getattr(second, part), atol=_UNMOVED) for part in ("boxes", "joints", "crowd")
     )

@@ -15,10 +15,10 @@ from thermdata.media import load_image
 from thermdata.pose import Predictions
 from thermdata.propose import Yolo
 from thermdata.propose.hidden import with_hidden
-from thermdata.store import Frame, Method, Model, Project, Proposal, State
-from thermdata.store.proposals import Options
+from thermdata.store import Frame, Model, Project
 from thermdata.support.errors import ThermdataError
 from thermdata.workflows.proposing.carry import CARRIED_FRAMES, carry_over
+from thermdata.workflows.proposing.improving import best_model, improvement
 from thermdata.workflows.proposing.models import find_proposer, weights_of
 from thermdata.workflows.proposing.proposer import Proposer
 
@@ -62,7 +62,7 @@ class ModelService:
     def _find_person(self, frame: Frame, where: list[float]) -> tuple[Predictions, int]:
         image = load_image(self._project.frames.path(frame.image))
         with _CLICK:
-            proposer = self._models.of(frame) or self._models.default()
+            proposer = self._models.of(best_model(self._project, frame)) or self._models.default()
             found = proposer.tta.at_point(image, where) if len(where) == 2 else proposer.tta.in_box(image, where)
             return with_hidden(found, self._project.learning.hidden_coefficients()), proposer.model_id
 
@@ -83,30 +83,17 @@ class ModelService:
         if not (wanted := self._to_prefetch.pop(editor, None)):
             return
         open_frame, *others = map(self._project.frames.__getitem__, wanted)
-        self._models.of(open_frame)  # So that a click finds it loaded.
-        first = next(filter(self._can_improve, others), None)
-        if first and (proposer := self._models.of(first)):
-            beside, old = self._project.frames.beside, self._project.proposals[first.proposal_id or 0]
-            same = takewhile(lambda one: self._can_improve(one, old), beside(first, _STRETCH - 1))
-            if proposer.model_id == old.model_id:
-                proposer.propose([first, *same], Method.THOROUGH, old.options, only_unchanged=True)
-            else:
-                options = Options(min_score=old.options.min_score)
-                proposer.propose([first, *same], Method.FAST, options, only_unchanged=True)
+        project = self._project
+        self._models.of(best_model(project, open_frame))  # So that a click finds it loaded.
+        first, better = next(((one, how) for one in others if (how := improvement(project, one))), (open_frame, None))
+        if better and (proposer := self._models.of(better.model)):
+            beside = project.frames.beside
+            same = takewhile(lambda one: improvement(project, one) == better, beside(first, _STRETCH - 1))
+            proposer.propose([first, *same], better.method, better.options, only_unchanged=True)
             if labelled := next((one for one in beside(first, -CARRIED_FRAMES) if one.head_id), None):
                 self.carry_from(labelled.id)  # The new proposals have replaced what was carried over.
             self._to_prefetch.setdefault(editor, wanted)
             self._prefetching.submit(_attempt, self._prefetch, editor)
-
-    def _can_improve(self, frame: Frame, like: Proposal | None = None) -> bool:
-        """Whether it waits for a label with a proposal that a newer labelling model, or else a thorough one, beats."""
-        if frame.state is not State.UNLABELLED or frame.blind or not frame.proposal_id:
-            return False
-        proposal = self._project.proposals[frame.proposal_id]
-        if like and (like.model_id, like.options) != (proposal.model_id, proposal.options):
-            return False
-        best = self._models.best_for(proposal)
-        return best.id != proposal.model_id or not (best.labelling or proposal.method is Method.THOROUGH)
 
 
 class _Models:
@@ -117,18 +104,10 @@ class _Models:
         self._loaded: dict[int, Proposer] = {}
         self._missing_until: dict[int, float] = {}
 
-    def best_for(self, proposal: Proposal) -> Model:
-        """The labelling model, unless the proposal is by a model that it doesn't descend from."""
-        current, own = self._project.learning.current(), self._project.models[proposal.model_id]
-        return (
-            self._project.models[current.model_id] if current and (own.labelling or own.id == current.start_id) else own
-        )
-
-    def of(self, frame: Frame) -> Proposer | None:
-        """The best model for the frame's proposal, if its weights are at hand."""
-        if not frame.proposal_id:
+    def of(self, model: Model | None) -> Proposer | None:
+        """The model, if its weights are at hand."""
+        if model is None:
             return None
-        model = self.best_for(self._project.proposals[frame.proposal_id])
         if proposer := self._loaded.get(model.id):
             return proposer
         if time.monotonic() > self._missing_until.get(model.id, 0):
