@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +27,7 @@ _CORRECTED = f"""
     revisions r CROSS JOIN frames f ON f.id = r.frame_id AND f.accepted_id = r.id
     WHERE f.state IN ('done', 'approved') AND (r.untouched IS NOT 1 OR r.action = 'amend') AND {_OPEN}
 """
+_LENGTH = "SELECT total(frames) FROM tallies WHERE recording_id"
 _TAUGHT = "teacher_predictions t JOIN frames f ON f.id = t.frame_id AND f.image = t.image WHERE t.model_id = ?"
 
 
@@ -50,7 +51,7 @@ class Learning:
 
     def new_round(self) -> Round:
         """A round that begins now."""
-        recordings = self._database.execute("SELECT id, tone FROM recordings ORDER BY id")
+        recordings = self._database.execute(f"SELECT id, tone, ({_LENGTH} = r.id) FROM recordings r ORDER BY id")
         return Round(
             self._adopted(),
             hashlib.sha256(json.dumps(list(map(tuple, recordings))).encode()).hexdigest(),
@@ -88,9 +89,12 @@ class Learning:
         self._database.insert("learning_rounds", **vars(begun) | {"start_id": None, "model_id": None})
 
     def take_over(
-        self, begun: Round, weights: Path, labelled: Iterable[Frame], taught: Iterable[int], *, afresh: bool
+        self, begun: Round, weights: Path, labelled: Iterable[Frame], taught: Mapping[int, int], *, afresh: bool
     ) -> Round:
-        """Make these weights the labelling model. `afresh` if it doesn't go on from the last."""
+        """Make these weights the labelling model. `afresh` if it doesn't go on from the last.
+
+        `taught` gives each unlabelled frame that it has learnt, with its recording's length when it was chosen.
+        """
         digest, write, value = sha256(weights), self._database.write, self._database.value
         link_or_copy(weights, self.folder / f"{digest}.pt")
         with self._database.transaction():
@@ -105,8 +109,8 @@ class Learning:
                 "ON CONFLICT DO UPDATE SET revision_id = excluded.revision_id, image = excluded.image",
                 [model_id, json.dumps([(frame.id, frame.accepted_id, frame.image) for frame in labelled])],
             )
-            query = "UPDATE teacher_predictions SET learnt = 1 WHERE frame_id IN (SELECT value FROM json_each(?))"
-            write(query, [json.dumps(list(taught))])
+            query = "UPDATE teacher_predictions SET learnt = value FROM json_each(?) WHERE frame_id = key + 0"
+            write(query, [json.dumps(taught)])
             row = vars(begun) | {
                 "model_id": model_id,
                 "labels": value("SELECT count(revision_id) FROM learnt_labels"),
@@ -156,10 +160,14 @@ class Learning:
         query = f"SELECT id FROM frames f WHERE recording_id = ? AND repeat IS NULL AND {_OPEN} ORDER BY position"
         return [frame_id for (frame_id,) in self._database.execute(query, [recording_id])]
 
-    def learnt_footage(self, teacher_id: int) -> dict[int, int]:
-        """The recording of each frame that the current model has learnt from this teacher, in its present tone."""
-        query = f"SELECT f.id, recording_id FROM {_TAUGHT} AND learnt AND {_OPEN} ORDER BY f.id"
-        return dict(self._database.execute(query, [teacher_id]).fetchall())
+    def lengths(self) -> dict[int, int]:
+        """The number of frames in each recording."""
+        return dict(self._database.execute("SELECT recording_id, sum(frames) FROM tallies GROUP BY 1").fetchall())
+
+    def learnt_footage(self, teacher_id: int) -> list[tuple[int, int, int]]:
+        """Each frame learnt from this teacher in its present tone, with its recording and how long that then was."""
+        query = f"SELECT f.id, recording_id, learnt FROM {_TAUGHT} AND learnt AND {_OPEN} ORDER BY f.id"
+        return self._database.execute(query, [teacher_id]).fetchall()
 
     def teacher_predictions(self, teacher_id: int, frame_ids: Sequence[int]) -> dict[int, Predictions]:
         """For those of these frames that have any, in their present tone."""

@@ -6,7 +6,7 @@ from harness.projects import predicted, standing
 from thermdata.pose import People, Predictions
 from thermdata.pose.boxes import extents
 from thermdata.train.labelling.examples import CONFIDENCE, LOOSE, UNKNOWN, WEIGHT, Example
-from thermdata.train.labelling.tiles import Pool, Tiler
+from thermdata.train.labelling.tiles import Pool, Tiler, size_for
 
 LEFT_WRIST, RIGHT_WRIST = 9, 10
 NO_BOXES = np.zeros((0, 4))
@@ -39,6 +39,13 @@ def test_joints_follow_their_pixels_and_change_sides_in_a_mirror(tmp_path, size,
 def test_frames_with_nobody_make_canvases_with_nobody(tmp_path):
     canvas = Tiler([Pool(1, [example(tmp_path, People.of())], 0.3), Pool(1, [], 0.3)], 160, seed=0).canvas()
     assert (canvas.image.shape, canvas.joints.shape) == ((96, 96, 3), (0, 17, 5))
+
+
+@pytest.mark.parametrize(
+    ("size", "height", "expected"), [((640, 512), 30, 640), ((1280, 1024), 300, 640), ((1280, 1024), 40, 1280)]
+)
+def test_large_frames_are_not_shrunk_so_far_that_their_people_get_too_small(tmp_path, size, height, expected):
+    assert size_for([Pool(1, [example(tmp_path, standing(200, height=height), size)], 0.3)], 640) == expected
 
 
 def test_the_teacher_is_believed_only_when_sure_and_not_overruled(tmp_path):

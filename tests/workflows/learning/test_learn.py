@@ -131,12 +131,16 @@ def test_old_weights_go_and_lost_ones_are_learnt_again(project, monkeypatch):
     monkeypatch.setattr(Trial, "is_worse", False)
     correct(project, [1])
     first, _ = find_proposer(project, None)
+    still_at_work = Yolo(project.learning.weights(first))
     thermdata.learn(project, steps=1)
     find_proposer(project, None)[1].write_bytes(b"damaged")
     assert "labelling model 2" in str(thermdata.check(project))
     assert thermdata.learn(project, steps=1).labels == 9
     assert not thermdata.check(project).problems
     assert not project.learning.weights(first).exists()
+    assert (
+        len(next(still_at_work.predict([load_image(project.frames.path(project.frames[1].image))], resize=False))) < 9
+    )
     assert not list(home("models").glob(f"{first.sha256[:32]}*"))
 
 

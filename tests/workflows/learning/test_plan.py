@@ -30,7 +30,8 @@ def drag(project, frame_id, joints=(9,)):
 
 
 def planned(project):
-    return Plan.of(project, 1, project.learning.current())
+    current = project.learning.current()
+    return Plan.of(project, 1, current.model_id if current else 1, afresh=current is None)
 
 
 def pretend_to_learn(project):
@@ -39,9 +40,8 @@ def pretend_to_learn(project):
     weights.write_bytes(uuid.uuid4().bytes)
     for frame in plan.to_teach:
         project.learning.add_teacher_predictions(1, frame, PROPOSED)
-    learnt = [one.frame for one in plan.new_labels], [frame.id for frame in plan.new_frames]
     begun, afresh = replace(project.learning.new_round(), start_id=1), project.learning.current() is None
-    return project.learning.take_over(begun, weights, *learnt, afresh=afresh)
+    return project.learning.take_over(begun, weights, *plan.learnt, afresh=afresh)
 
 
 def ids(corrections):
@@ -124,6 +124,16 @@ def test_a_later_round_replays_earlier_recordings_without_studying_them_again(pr
     plan = planned(project)
     assert [frame.id for frame in plan.to_teach] == more
     assert len(plan.old_frames) == 30
+
+
+def test_a_recording_is_studied_again_once_it_has_doubled(project, frames):
+    pretend_to_learn(project)
+    image, studied = project.frames[frames[0]].image, []
+    for added in range(40):
+        project.frames.add(1, 1, index=999 + added, timestamp=99 + added, size=(640, 512), image=image)
+        studied.append(len(planned(project).new_frames))
+    assert studied == [0] * 39 + [30]
+    assert is_learning_due(project)
 
 
 def test_a_round_is_bounded(project, monkeypatch):

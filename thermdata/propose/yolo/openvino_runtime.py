@@ -44,6 +44,9 @@ class OpenVinoRuntime:
         self.device = f"CPU (OpenVINO, {self._precision})"
         self._folder = folder_of(weights, f"{CACHE_VERSION}-{ov.__version__.split('-')[0]}")
         self.layout = _converted(weights, self._folder)
+        files = self._folder / "network.xml", self._folder / "network.bin"
+        # A labelling model's files are deleted once it is superseded, which may be while it is still at work.
+        self._network = [file.read_bytes() if self.layout.labelling else file for file in files]
         self._compiled: Any = lru_cache(_SHAPES_IN_MEMORY)(lambda shape: (self._compile(shape), []))
         """For each shape, the network and its idle requests, which take a millisecond to make."""
 
@@ -71,11 +74,13 @@ class OpenVinoRuntime:
         path = self._folder / f"{shape[1]}x{shape[0]}-{self._precision}-{machine[:8]}.blob"
         with suppress(FileNotFoundError, RuntimeError):
             return self._core.import_model(BytesIO(path.read_bytes()), "CPU", settings)
-        model = self._core.read_model(self._folder / "network.xml")
+        model = self._core.read_model(*self._network)
         model.reshape({0: [1, *shape]})
         if self._precision == "bf16":
             _round_first_filters(model)
         compiled = self._core.compile_model(model, "CPU", settings)
+        if not self._folder.exists():
+            return compiled
         with replacing(path) as partial:
             partial.write_bytes(compiled.export_model().getvalue())
         return compiled

@@ -41,7 +41,7 @@ END;
 CREATE TABLE learning_rounds (
     id INTEGER PRIMARY KEY,
     adopted TEXT, -- the adopted proposer at the time
-    footage TEXT NOT NULL, -- a digest of the recordings and their tones
+    footage TEXT NOT NULL, -- a digest of the recordings, their tones and their lengths
     last_revision INTEGER NOT NULL,
     start_id INTEGER REFERENCES models, -- this and the rest are set if a new labelling model took over
     model_id INTEGER REFERENCES models,
@@ -65,6 +65,6 @@ CREATE TABLE teacher_predictions (
     frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
     model_id INTEGER NOT NULL REFERENCES models,
     image TEXT NOT NULL,
-    learnt INTEGER NOT NULL DEFAULT 0, -- by the current labelling model
+    learnt INTEGER NOT NULL DEFAULT 0, -- once the current labelling model has: the recording's length by then
     predictions BLOB NOT NULL
 );

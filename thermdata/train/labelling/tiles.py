@@ -16,7 +16,10 @@ from thermdata.propose.views import SIDE_STEP, Pixels, rgb, rotation
 from thermdata.train.labelling.examples import CONFIDENCE, WEIGHT, Example
 
 _CANVAS = 0.6
-"""A canvas has the area of a square whose side is this share of the image size."""
+"""A canvas has the area of a square whose side is this share of the image size, up to the usual size."""
+_USUAL_SIZE = 640
+_TALL_ENOUGH = 50
+"""Pixels, as the model sees them."""
 _BACKGROUND = 0.12
 """The share of tiles that aren't cut around a person."""
 _SWAY_DEGREES = 5
@@ -41,6 +44,18 @@ class Canvas(NamedTuple):
     ignored: Floats
 
 
+def size_for(pools: Sequence[Pool], least: int) -> int:
+    """The image size at which most people are tall enough, from `least` up to the frames' own size."""
+    needed = [
+        min(_TALL_ENOUGH / max(length, 1), 1) * max(one.size)
+        for pool in pools
+        for one in pool.examples
+        for length in extents(one.boxes).max(axis=1)
+    ]
+    step = 5 * SIDE_STEP
+    return max(least, min(round(np.quantile(needed or [0], 0.75) / step) * step, 3 * _USUAL_SIZE))
+
+
 class Tiler:
     """Draws canvases, on which people have about the size that they have in a full pass at `image_size`."""
 
@@ -50,10 +65,11 @@ class Tiler:
         self._people = [[(one, box) for one in pool.examples for box in one.boxes] for pool in self._pools]
         self._mistakes = [[(one, box) for one in pool.examples for box in one.mistakes] for pool in self._pools]
         self._image_size, self._random = image_size, np.random.default_rng(seed)
+        self._span = min(image_size, _USUAL_SIZE)
         self._image = lru_cache(_IMAGES_IN_MEMORY)(self._load)
         heights = [extents(box)[1] * self._scale(one) for people in self._people for one, box in people]
-        side = _CANVAS * image_size
-        height = np.clip(1.1 * np.quantile(heights or [0], 0.95), side, 0.85 * image_size)
+        side = _CANVAS * self._span
+        height = np.clip(1.1 * np.quantile(heights or [0], 0.95), side, 0.85 * self._span)
         self.size = np.maximum(np.rint(np.array([side**2 / height, height]) / SIDE_STEP), 2).astype(int) * SIDE_STEP
 
     def canvas(self) -> Canvas:
@@ -70,7 +86,7 @@ class Tiler:
         return Canvas(image, *map(np.concatenate, zip(*parts, strict=True)))
 
     def _tile(self, room: np.ndarray) -> Canvas:
-        random, unit = self._random, self._image_size / 640
+        random, unit = self._random, self._span / _USUAL_SIZE
         index = random.choice(len(self._pools), p=self._shares)
         variation, mirrored = self._pools[index].variation, random.random() < 0.5
         stretch = np.exp(random.uniform(-variation, variation) + random.normal(0, 0.05, 2)) * (-1 if mirrored else 1, 1)
@@ -105,7 +121,7 @@ class Tiler:
             filled = abs(matrix) @ extents(box) * self._scale(example) + 1
             if (0.85 * filled < room).all() or (room == self.size).all():
                 return example, centres(box), filled
-        filled = np.minimum(random.uniform(0.15, 0.4, 2) * self._image_size, room)
+        filled = np.minimum(random.uniform(0.15, 0.4, 2) * self._span, room)
         if mistakes and random.random() < 0.5:
             example, box = mistakes[random.integers(len(mistakes))]
             return example, centres(box), np.maximum(filled, np.minimum(extents(box) * self._scale(example), room))

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from thermdata.media import load_image
 from thermdata.pose import Predictions
@@ -17,10 +18,11 @@ from thermdata.support.errors import ThermdataError
 from thermdata.support.files import sha256
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
+from thermdata.train.labelling.tiles import size_for
 from thermdata.workflows.learning.plan import Plan, spread
 from thermdata.workflows.learning.status import learning_status
 from thermdata.workflows.learning.takeover import Trial
-from thermdata.workflows.proposing.models import Weights, default_weights, find_model, weights_of
+from thermdata.workflows.proposing.models import Weights, find_model, weights_of
 
 _THREADS = 4
 _MOST_FOR_HIDDEN = 150
@@ -42,6 +44,11 @@ class Learnt:
         return self.summary
 
 
+class _Checkpoint(NamedTuple):
+    model: Model
+    file: Path
+
+
 def learn(
     project: Project, *, weights: Weights = None, steps: int | None = None, progress: Progress = silent
 ) -> Learnt:
@@ -57,8 +64,11 @@ def learn(
     with project.alone("learning", "The project is learning already. Wait for that to finish, or cancel it."):
         begun = project.learning.new_round()
         try:
+            _tidy(project)
             return _round(project, begun, weights, steps, progress)
-        except ThermdataError:
+        except (ThermdataError, FileNotFoundError) as error:
+            if project.learning.new_round().footage != begun.footage:
+                raise ThermdataError("The footage changed while the model was learning. Learn again.") from error
             if weights is None:  # Or it would be due again at once, and fail again.
                 project.learning.add_attempt(begun)
             raise
@@ -68,47 +78,48 @@ def learn(
 
 def _round(project: Project, begun: Round, weights: Weights, steps: int | None, progress: Progress) -> Learnt:
     progress("Choosing what to learn from", 0, 0)
-    current = project.learning.current()
-    start, teacher = _start(project, weights, current)
-    if current and not (current.start_id == start.id and _is_intact(project, project.models[current.model_id])):
-        current = None
-    present = project.models[current.model_id] if current else start
-    file = project.learning.weights(present) if current else teacher
-    plan = Plan.of(project, start.id, current)
+    start, present, afresh = _models(project, begun, weights)
+    plan = Plan.of(project, start.model.id, present.model.id, afresh=afresh)
     if not plan.steps:
         project.learning.add_attempt(begun)
         but = ", but for one label, which is held out to check the next model" * bool(plan.held_out)
-        return _result(project, False, present, None, f"There is nothing new to learn from{but}.")
+        return _result(project, False, present.model, None, f"There is nothing new to learn from{but}.")
 
     from thermdata.train.labelling.fit import fit
     from thermdata.train.models import starting_model
 
-    starting_model(file)  # Refuses an architecture that can't be trained, before the teacher's minutes are spent.
-    _teach(project, start.id, Yolo(teacher), plan.to_teach, progress)
-    candidate, proposer = project.learning.folder / ".candidate.pt", Yolo(file)
-    pools, seed = plan.pools(project, start.id), len(project.models.all())
-    fit(file, candidate, pools, image_size=proposer.image_size, steps=steps or plan.steps, seed=seed, progress=progress)
+    first, candidate = start.file if afresh else present.file, project.learning.folder / ".candidate.pt"
+    starting_model(first)  # Refuses an architecture that can't be trained, before the teacher's minutes are spent.
+    _teach(project, start, plan.to_teach, progress)
+    pools, seed = plan.pools(project, start.model.id), len(project.models.all())
+    size = size_for(pools, Yolo(first).image_size)
+    fit(first, candidate, pools, image_size=size, steps=steps or plan.steps, seed=seed, progress=progress)
     progress("Checking the new model", 0, 0)
     new = Yolo(candidate)  # This converts it too, so that nobody has to wait for that later.
-    trial = Trial.of(project, plan.held_out, proposer, new) if plan.held_out else None
+    trial = Trial.of(project, plan.held_out, Yolo(present.file), new) if plan.held_out else None
     if trial and trial.is_worse:
         project.learning.add_attempt(begun)
-        return _result(project, False, present, trial, f"The new model did worse, so {present.name} stays.")
-    labelled, taught = [one.frame for one in plan.new_labels], [frame.id for frame in plan.new_frames]
-    begun = replace(begun, start_id=start.id, hidden=json.dumps(_fit_hidden(project, plan, new)))
-    made = project.learning.take_over(begun, candidate, labelled, taught, afresh=current is None)
+        return _result(project, False, present.model, trial, f"It is worse, so {present.model.name} stays.")
+    begun = replace(begun, start_id=start.model.id, hidden=json.dumps(_fit_hidden(project, plan, new)))
+    made = project.learning.take_over(begun, candidate, *plan.learnt, afresh=afresh)
     candidate.unlink()  # Or its conversion, which is now the model's, would be tidied away.
     return _result(project, True, project.models[made.model_id], trial, "`thermdata propose` now uses it.")
 
 
-def _start(project: Project, weights: Weights, current: Round | None) -> tuple[Model, Path]:
-    """The teacher: these weights, or the current model's teacher, or the adopted model, or the last to propose."""
-    if weights is None:
-        last = None if project.learning.new_round().adopted else project.proposals.last_model_id()
-        for model in (project.models[one] for one in (current and current.start_id, last) if one):
-            if file := weights_of(project, model):
-                return model, file
-    return find_model(project, weights or default_weights(project))
+def _models(project: Project, begun: Round, weights: Weights) -> tuple[_Checkpoint, _Checkpoint, bool]:
+    """The start, which is also the teacher; the model to beat; and whether training begins afresh from the start."""
+    current = project.learning.current()
+    last = None if begun.adopted else project.proposals.last_model_id()
+    known = [project.models[one] for one in (current and current.start_id, last) if one and weights is None]
+    starts = (_Checkpoint(model, file) for model in known if (file := weights_of(project, model)))
+    if current is None or not _is_intact(project, model := project.models[current.model_id]):
+        start = next(starts, None) or _Checkpoint(*find_model(project, weights))
+        return start, start, True
+    present = _Checkpoint(model, project.learning.weights(model))
+    if weights is None:  # On another machine the start may be missing, and the model then teaches itself.
+        return _Checkpoint(known[0], weights_of(project, known[0]) or present.file), present, False
+    start = _Checkpoint(*find_model(project, weights))
+    return start, present, start.model.id != current.start_id
 
 
 def _is_intact(project: Project, model: Model) -> bool:
@@ -118,19 +129,21 @@ def _is_intact(project: Project, model: Model) -> bool:
     return file.is_file()
 
 
-def _teach(project: Project, teacher_id: int, model: Yolo, frames: list[Frame], progress: Progress) -> None:
+def _teach(project: Project, start: _Checkpoint, frames: list[Frame], progress: Progress) -> None:
     """Store the teacher's predictions for the frames that lack them, one by one, so that a cancel loses none."""
-    known = project.learning.teacher_predictions(teacher_id, [frame.id for frame in frames])
-    frames, teacher = [frame for frame in frames if frame.id not in known], TTAPredictor(model)
+    known = project.learning.teacher_predictions(start.model.id, [frame.id for frame in frames])
+    frames, model = [frame for frame in frames if frame.id not in known], Yolo(start.file)
+    teacher = TTAPredictor(model, adapted=project.made(start.file))
 
     def people(frame: Frame) -> Predictions:
-        return teacher.people(load_image(project.frames.path(frame.image)), min_score=0)
+        size = min(max(frame.width, frame.height, model.image_size), 2 * model.image_size)
+        return teacher.people(load_image(project.frames.path(frame.image)), min_score=0, size=size)
 
     pool = ThreadPoolExecutor(_THREADS if model.cheap_crops else 1)  # Two at once kill torch on Apple's GPU.
     try:
         for done, (frame, found) in enumerate(zip(frames, pool.map(people, frames), strict=True)):
             progress("Studying the footage", done, len(frames))
-            project.learning.add_teacher_predictions(teacher_id, frame, found)
+            project.learning.add_teacher_predictions(start.model.id, frame, found)
     finally:
         pool.shutdown(cancel_futures=True)
 

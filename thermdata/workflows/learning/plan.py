@@ -10,7 +10,6 @@ import numpy as np
 
 from thermdata.pose import Predictions
 from thermdata.store import Frame, Project
-from thermdata.store.learning import Round
 from thermdata.train.labelling.examples import Example
 from thermdata.train.labelling.tiles import Pool
 from thermdata.workflows.learning.corrections import Correction, correction_of
@@ -39,26 +38,34 @@ class Plan:
     """Neither the present proposer nor the new model learns from these. The next round does."""
     new_frames: list[Frame]
     old_frames: list[Frame]
+    lengths: dict[int, int]
+    """Of each recording."""
 
     @classmethod
-    def of(cls, project: Project, start_id: int, current: Round | None) -> Self:
-        """For a round that goes on from the `current` model, or else begins afresh."""
+    def of(cls, project: Project, start_id: int, present_id: int, *, afresh: bool) -> Self:
+        """For a round whose model is to be checked against the present proposer."""
         learning = project.learning
-        corrected, learnt = learning.corrected(), learning.up_to_date() if current else set()
+        corrected, learnt = learning.corrected(), learning.up_to_date() if not afresh else set()
         fresh = _corrections(project, [i for i in corrected if i not in learnt])
         old = _corrections(project, [i for i in corrected if i in learnt])
-        seen = project.runs.trained_on(start_id) | (learning.has_learnt(current.model_id) if current else set())
+        seen = project.runs.trained_on(start_id) | learning.has_learnt(present_id)
         unseen = sorted((one for one in fresh if one.frame.id not in seen), key=lambda one: one.frame.accepted_id or 0)
         # Never the very last, whose lesson its annotator is waiting for.
         held_out = spread(unseen[:-1] or unseen, min(-(-len(unseen) // _HELD_OUT_ONE_IN), MOST_HELD_OUT))
         held = {one.frame.id for one in held_out}
         labelled = {one.frame.id for one in fresh} | learnt
-        footage = learning.learnt_footage(start_id) if current else {}
-        covered = set(footage.values())
-        uncovered = [recording.id for recording in project.recordings.all() if recording.id not in covered]
-        new_frames = _sample(project, uncovered, labelled)
-        old_frames = _at_hand(project, spread([i for i in footage if i not in labelled], MOST_FRAMES))
-        return cls([one for one in fresh if one.frame.id not in held], old, held_out, new_frames, old_frames)
+        footage, lengths = [] if afresh else learning.learnt_footage(start_id), learning.lengths()
+        # A recording is studied again once it has doubled, as when it was still being ingested.
+        covered = {recording for _, recording, length in footage if 2 * length > lengths.get(recording, 0)}
+        new_frames = _sample(project, [recording for recording in lengths if recording not in covered], labelled)
+        old_frames = _at_hand(project, spread([frame for frame, *_ in footage if frame not in labelled], MOST_FRAMES))
+        return cls([one for one in fresh if one.frame.id not in held], old, held_out, new_frames, old_frames, lengths)
+
+    @property
+    def learnt(self) -> tuple[list[Frame], dict[int, int]]:
+        """What is new, as `Learning.take_over` records it."""
+        unlabelled = {frame.id: self.lengths[frame.recording_id] for frame in self.new_frames}
+        return [one.frame for one in self.new_labels], unlabelled
 
     @property
     def to_teach(self) -> list[Frame]:
@@ -83,7 +90,8 @@ class Plan:
             return project.frames.path(frame.image), (frame.width, frame.height), taught.get(frame.id, Predictions.of())
 
         def labelled(some: list[Correction]) -> list[Example]:
-            return [Example.labelled(*parts(one.frame), one.people, one.touched, one.deleted) for one in some]
+            examples = [Example.labelled(*parts(one.frame), one.people, one.touched, one.deleted) for one in some]
+            return _balanced(examples, [one.frame.recording_id for one in some])
 
         def unlabelled(some: list[Frame]) -> list[Example]:
             elsewhere = max(1 - len(labels) / _ENOUGH_LABELS, _OUTWEIGHED)
@@ -121,6 +129,14 @@ def spread(items: Sequence[Item], most: int) -> list[Item]:
 def _shared(share: float, new: list[Example], old: list[Example], variation: float) -> list[Pool]:
     """Half for the new examples, and half for all alike."""
     return [Pool(share / 2, new or old, variation), Pool(share / 2, new + old, variation)]
+
+
+def _balanced(examples: list[Example], recordings: list[int]) -> list[Example]:
+    """Repeat those of recordings with few people, whose shares then go by the square root of their numbers."""
+    _, which = np.unique(recordings, return_inverse=True)
+    people = np.bincount(which, [len(one.boxes) for one in examples]) + 1
+    repeats = np.rint(np.sqrt(people.max(initial=1) / people)).astype(int)[which]
+    return [one for one, times in zip(examples, repeats, strict=True) for _ in range(times)]
 
 
 def _corrections(project: Project, frame_ids: list[int]) -> list[Correction]:
