@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from thermdata.pose import Predictions
 from thermdata.store import codec
@@ -111,7 +112,7 @@ class Learning:
             )
             query = "UPDATE teacher_predictions SET learnt = value FROM json_each(?) WHERE frame_id = key + 0"
             write(query, [json.dumps(taught)])
-            row = vars(begun) | {
+            row: dict[str, Any] = vars(begun) | {
                 "model_id": model_id,
                 "labels": value("SELECT count(revision_id) FROM learnt_labels"),
                 "unlabelled": value(

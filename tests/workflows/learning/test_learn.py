@@ -131,16 +131,15 @@ def test_old_weights_go_and_lost_ones_are_learnt_again(project, monkeypatch):
     monkeypatch.setattr(Trial, "is_worse", False)
     correct(project, [1])
     first, _ = find_proposer(project, None)
-    still_at_work = Yolo(project.learning.weights(first))
+    still_at_work, images = Yolo(project.learning.weights(first)), [Clip(3, 3, 1).frame(0).image[::2, ::2]]
+    expected = list(Yolo(project.learning.weights(first)).predict(images, resize=False))
     thermdata.learn(project, steps=1)
     find_proposer(project, None)[1].write_bytes(b"damaged")
     assert "labelling model 2" in str(thermdata.check(project))
     assert thermdata.learn(project, steps=1).labels == 9
     assert not thermdata.check(project).problems
     assert not project.learning.weights(first).exists()
-    assert (
-        len(next(still_at_work.predict([load_image(project.frames.path(project.frames[1].image))], resize=False))) < 9
-    )
+    assert list(still_at_work.predict(images, resize=False)) == expected
     assert not list(home("models").glob(f"{first.sha256[:32]}*"))
 
 

@@ -90,6 +90,12 @@ def test_a_correction_knows_what_was_touched_and_who_was_deleted(project, frames
     assert not dragged.flagged.any()
 
 
+def test_a_person_found_by_a_click_is_a_correction(project, frames):
+    label(project, frames[0], standing(100, 400, 550), provenance=[Provenance(Origin.MODEL, 1)] * 3)
+    [correction] = planned(project).held_out
+    assert (len(correction.people), correction.touched.any()) == (3, False)
+
+
 def test_a_deleted_person_is_no_longer_taught_anywhere_in_the_recording(project, frames):
     pretend_to_learn(project)
     drag(project, frames[0])

@@ -57,7 +57,7 @@ class Yolo:
 def _merged(cells: Predictions, min_score: float) -> Predictions:
     """NMS that also drops a second box around one body, and averages each person over the cells that agree."""
     best = non_max_suppression(cells, min_score)
-    best = best[~np.tril(likeness(best, best) > _SAME_BODY, -1).any(axis=1)]
+    best = best[np.tril(likeness(best, best), -1).max(axis=1, initial=0) <= _SAME_BODY]
     rows = ((cells.boxes == box).all(axis=1).argmax() for box in best.boxes)
     return Predictions.joined([Predictions.of(), *(consensus(cells, row) for row in rows)])
 

@@ -32,7 +32,7 @@ class Pool(NamedTuple):
     """Examples that get a share of the tiles."""
 
     share: float
-    examples: Sequence[Example]
+    examples: list[Example]
     variation: float
     """Zoom, gamma and gain vary by up to e to this power, either way."""
 

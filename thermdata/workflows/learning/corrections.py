@@ -28,11 +28,15 @@ def correction_of(project: Project, frame: Frame) -> Correction | None:
     label = project.labels[frame.accepted_id or 0]
     people = label.people
     proposed = project.proposals[label.proposal_id].draft(frame) if label.proposal_id else People.of()
-    unmoved = (abs(people.joints[:, None] - proposed.joints) < _STILL).all(axis=3).any(axis=1)
+    unmoved = np.asarray(np.all(abs(people.joints[:, None] - proposed.joints) < _STILL, axis=3).any(axis=1))
     touched = np.array(list(map(_touched, label.provenance, unmoved)), bool).reshape(unmoved.shape)
     deleted = apart_from(proposed.boxes, people.boxes)
-    if label.mode is Mode.IMPORT or touched.any() or len(deleted):
-        return Correction(frame, people, touched, touched.all(axis=1) | (touched & unmoved).any(axis=1), deleted)
+    # Somebody found by a click, or whose box was changed.
+    placed = people.boxes[np.array([one.origin is Origin.MODEL for one in label.provenance], bool)]
+    boxed = (abs(placed[:, None] - proposed.boxes).max(axis=2) > _STILL).all(axis=1)
+    if label.mode is Mode.IMPORT or touched.any() or len(deleted) or boxed.any():
+        flagged = np.asarray(touched.all(axis=1) | (touched & unmoved).any(axis=1))
+        return Correction(frame, people, touched, flagged, deleted)
     return None
 
 

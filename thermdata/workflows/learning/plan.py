@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from math import sqrt
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -111,13 +112,13 @@ class Plan:
 
     @property
     def _label_steps(self) -> int:
-        return min(round(55 * len(self.new_labels) ** 0.5), 500)
+        return min(round(55 * sqrt(len(self.new_labels))), 500)
 
     @property
     def _footage_steps(self) -> int:
         """A recording with new labels needs none of its own."""
         labelled = {one.frame.recording_id for one in self.new_labels}
-        return round(10 * sum(frame.recording_id not in labelled for frame in self.new_frames) ** 0.5)
+        return round(10 * sqrt(sum(frame.recording_id not in labelled for frame in self.new_frames)))
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:
