@@ -1,11 +1,12 @@
 """Video files to stored proposals, beside `YOLO.predict` and Ultralytics on its OpenVINO export (on CUDA, in batches).
 
-    THERMDATA_TEST_DATA=DIR python benchmarks/propose.py [--repeats 3] [CLIP ...]
+    THERMDATA_TEST_DATA=DIR python benchmarks/propose.py [--repeats 1] [--sizes 640 960] [--clips NAME ...]
 
-Each side runs in its own process, as Ultralytics changes thread settings for whoever shares one. Both first go through
-one clip untimed; the timed part then loads the model afresh and goes through all the clips. thermdata's time includes
-making a project, copying the clips, writing the frames and storing the proposals; the peers store nothing, and the
-export is made beforehand. benchmarks/drags.py compares what they cost in corrections.
+Each side runs in its own process, as Ultralytics changes thread settings for whoever shares one. It first goes through
+a short clip untimed; the timed part then loads the model afresh and goes through all the clips. thermdata's time
+includes making a project, copying the clips, writing the frames and storing the proposals; the peers store nothing, and
+the exports are made beforehand. Each side is then judged on the thermal reference, which shows the export that comes
+nearest to thermdata's quality. `thorough` is timed on every 40th frame.
 """
 
 import argparse
@@ -22,70 +23,58 @@ from statistics import median
 
 import numpy as np
 
-from thermdata.pose.assignment import assign
-from thermdata.pose.boxes import iou
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from harness.judging import HELD_OUT, WEIGHTS, proposed, reference, report, video, yolo_predict
+from thermdata.media.readers import reader_for
 from thermdata.propose.yolo.model import cuda_devices
 
-CLIPS = ("0118_1913", "0111_1803", "0115_1829", "1208_1717", "1230_1202", "0112_1732")
 EVERY = 5
-SHAPE = 480, 640
-SAME_PERSON_IOU = 0.5
-
-OURS, PEER, PEER_ALL_THREADS = "thermdata", "YOLO.predict", "YOLO.predict, all threads"
-PEER_OPENVINO, PEER_BATCHED = "Ultralytics on OpenVINO", "YOLO.predict, batches of 32"
-PEERS = (PEER, PEER_BATCHED) if cuda_devices() else (PEER, PEER_ALL_THREADS, PEER_OPENVINO)
+WARM_UP = "0111_1716"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("clips", nargs="*", type=Path)
-    parser.add_argument("--weights", type=Path)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--clips", nargs="+", default=HELD_OUT)
+    parser.add_argument("--sizes", nargs="+", type=int, default=[640, 960], help="of the OpenVINO export")
+    parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--sparse-head", action="store_true", help="time only the network, with and without it")
     options = parser.parse_args()
-    if not ((options.clips and options.weights) or "THERMDATA_TEST_DATA" in os.environ):
-        parser.error("set THERMDATA_TEST_DATA, or give clips and --weights")
-    data = Path(os.environ.get("THERMDATA_TEST_DATA", ""))
-    clips = options.clips or [data / f"data/thermal-video/{name}.mp4" for name in CLIPS]
-    weights = options.weights or data / "weights/yolo11n-pose.pt"
     if options.sparse_head:
-        sparse_head(clips[0], weights)
+        sparse_head(video(options.clips[0]), WEIGHTS)
         return
+    sides = {"fast": ("thermdata", {}), "YOLO.predict": ("yolo", {})}
+    if cuda_devices():
+        sides["YOLO.predict, batches of 32"] = "yolo", {"batch": 32}
+    else:
+        sides["YOLO.predict, all threads"] = "threads", {}
+        sides |= {f"OpenVINO export at {size}": ("export", {"size": size}) for size in options.sizes}
+    sides["thorough"] = "thermdata", {"effort": "thorough", "every": 8 * EVERY}
     with tempfile.TemporaryDirectory() as scratch:
-        compare(clips, weights, options.repeats, Path(scratch))
+        compare(sides, list(map(video, options.clips)), options.repeats, Path(scratch))
 
 
-def compare(clips, weights, repeats, scratch):
-    def run(side, sources, *, warm_up=False):
-        """In a new process: what it found, the seconds of the timed part, and those of the whole process."""
+def compare(sides, clips, repeats, scratch):
+    def run(side, *, warm_up=True):
+        """In a new process: the milliseconds a frame, and what it finds on the reference's frames."""
         folder = Path(tempfile.mkdtemp(dir=scratch))
-        (folder / "job").write_bytes(pickle.dumps((side, sources, weights, warm_up)))
+        (folder / "job").write_bytes(pickle.dumps((*sides[side], clips, warm_up)))
         settings = {"THERMDATA_HOME": str(scratch), "YOLO_CONFIG_DIR": str(scratch)}
         settings |= {"YOLO_OFFLINE": "1", "YOLO_VERBOSE": "0"}
-        start = time.perf_counter()
         subprocess.run([sys.executable, __file__, "--job", folder], env=os.environ | settings, check=True)
-        return *pickle.loads((folder / "result").read_bytes()), time.perf_counter() - start
+        return pickle.loads((folder / "result").read_bytes())
 
-    print(f"{weights.name}, {len(clips)} clips, every {EVERY}th frame, {os.cpu_count()} cores\n")
-    print("Whole process, imports included:")
-    for cache in ("cold", "warm"):
-        ours, peer = (run(side, clips)[2] for side in (OURS, PEER))
-        print(f"  {cache} cache: {OURS} {ours:.1f} s, {PEER} {peer:.1f} s ({peer / ours:.1f}×)")
-
-    found, milliseconds = {}, {side: [] for side in (OURS, *PEERS)}
-    for _ in range(repeats):
-        for side, times in milliseconds.items():
-            found[side], seconds, _ = run(side, clips, warm_up=True)
-            times.append(1000 * seconds / len(found[side]))
-    print(f"\nMilliseconds a frame, over {len(found[OURS])} frames; median (range) of {repeats}:")
-    for side, times in milliseconds.items():
-        ratio = "" if side == OURS else f"; {OURS} is {median(times) / median(milliseconds[OURS]):.2f}× as fast"
-        people = sum(len(frame["boxes"]) for frame in found[side])
-        print(f"  {side}: {median(times):.1f} ({min(times):.1f}–{max(times):.1f}), {people} people{ratio}")
-
-    stored = [frame["source"] for frame in found[OURS]]
-    ours, theirs = full_passes(stored, weights), run(PEER_ALL_THREADS, stored)[0]
-    print(f"\nA full pass against PyTorch's joints: {agreement(ours, theirs)}")
+    print(f"{WEIGHTS.name}, {len(clips)} clips, every {EVERY}th frame, {os.cpu_count()} cores")
+    print(
+        f"fast, the first time, which converts and compiles the model: {run('fast', warm_up=False)[0]:.1f} ms a frame"
+    )
+    milliseconds = {}
+    for side in sides:
+        times, found = zip(*(run(side) for _ in range(repeats)), strict=True)
+        milliseconds[side] = median(times)
+        ratio = milliseconds[side] / milliseconds["fast"]
+        print(f"{side}: {median(times):.1f} ms a frame ({min(times):.1f}–{max(times):.1f}), {ratio:.2f}× fast's")
+        report("", found[0])
 
 
 def sparse_head(clip, weights):
@@ -93,7 +82,6 @@ def sparse_head(clip, weights):
     import openvino as ov
     import torch
 
-    from thermdata.media.readers import reader_for
     from thermdata.propose.ultralytics_setup import load_model
     from thermdata.propose.views import rgb
     from thermdata.propose.yolo.decode import lowest_logit
@@ -122,92 +110,61 @@ def sparse_head(clip, weights):
     print(f"A pass on one thread: dense {dense:.1f} ms, sparse {sparse:.1f} ms ({dense / sparse:.2f}×)")
 
 
-def full_passes(paths, weights):
-    from thermdata.media import load_image
-    from thermdata.propose import Yolo
-
-    found = Yolo(weights).predict(map(load_image, paths))
-    return [
-        {"boxes": one.boxes, "joints": one.joints, "size": load_image(path).shape[1::-1]}
-        for path, one in zip(paths, found, strict=True)
-    ]
-
-
-def agreement(ours, theirs):
-    """People are paired one to one by their boxes. Joints are cut to the frame, as YOLO.predict cuts them."""
-    distances, unpaired = [], 0
-    for our, their in zip(ours, theirs, strict=True):
-        overlap = iou(our["boxes"][:, None], their["boxes"])
-        unpaired += sum(overlap.shape)
-        for a, b in zip(*assign(overlap, SAME_PERSON_IOU), strict=True):
-            offsets = np.clip(our["joints"][a], 0, our["size"]) - their["joints"][b]
-            distances.append(np.linalg.norm(offsets, axis=1))
-            unpaired -= 2
-    return (
-        f"mean {np.mean(distances):.2f} px, median {np.median(distances):.2f} px, "
-        f"{len(distances)} people paired, {unpaired} found by one side only"
-    )
-
-
 def do_job(folder):
-    side, sources, weights, warm_up = pickle.loads((folder / "job").read_bytes())
-    work = {
-        OURS: with_thermdata,
-        PEER: with_yolo,
-        PEER_ALL_THREADS: with_yolo_on_all_threads,
-        PEER_OPENVINO: with_yolo_on_its_export,
-        PEER_BATCHED: partial(with_yolo, batch=32),
-    }[side]
+    kind, settings, clips, warm_up = pickle.loads((folder / "job").read_bytes())
+    ways = {"thermdata": with_thermdata, "yolo": with_yolo, "threads": on_all_threads, "export": on_its_export}
+    work = partial(ways[kind], **settings)
     if warm_up:
-        work(sources[:1], weights, folder / "warm-up")
-    (folder / "result").write_bytes(pickle.dumps(work(sources, weights, folder / "project")))
+        work([video(WARM_UP)], folder / "warm-up")
+    (folder / "result").write_bytes(pickle.dumps(work(clips, folder / "project")))
 
 
-def with_thermdata(clips, weights, folder):
+def with_thermdata(clips, folder, effort="fast", every=EVERY):
     from thermdata import Project, ingest, propose_people
 
     start = time.perf_counter()
     project = Project.create(folder)
-    ingest(project, clips, every=EVERY)
-    propose_people(project, weights=weights)
-    seconds = time.perf_counter() - start
-    found = []
-    for frame in project.frames.find():
-        people = project.proposals[frame.proposal_id].predictions
-        found.append({"boxes": people.boxes, "source": project.frames.path(frame.image)})
-    return found, seconds
+    ingest(project, clips, every=every)
+    propose_people(project, weights=WEIGHTS, effort=effort)
+    return 1000 * (time.perf_counter() - start) / len(project.frames), proposed(project) if every == EVERY else {}
 
 
-def with_yolo(sources, weights, _, batch=1):
+def with_yolo(clips, folder, weights=WEIGHTS, **settings):
     from ultralytics import YOLO
 
     start = time.perf_counter()
     model = YOLO(weights)
     found = [
-        {"boxes": result.boxes.xyxy.cpu().numpy(), "joints": result.keypoints.xy.cpu().numpy()}
-        for source in sources
-        for result in model.predict(source, vid_stride=EVERY, batch=batch, stream=True, verbose=False)
+        (result.boxes.xyxy.cpu().numpy(), result.keypoints.xy.cpu().numpy())
+        for clip in clips
+        for result in model.predict(clip, vid_stride=EVERY, stream=True, verbose=False, **settings)
     ]
-    return found, time.perf_counter() - start
+    milliseconds = 1000 * (time.perf_counter() - start) / len(found)
+    if folder.name == "warm-up":  # Judging would change Ultralytics' thread settings before the timed part.
+        return milliseconds, {}
+    # Its stride keeps frames 4, 9, 14 and so on, which the reference lacks.
+    frames = (((clip.name, one.index), one.pixels) for clip in clips for one in reader_for(clip).decode(EVERY))
+    images = {key: image for key, image in frames if key in reference()}
+    return milliseconds, dict(zip(images, yolo_predict(images.values(), weights=weights, **settings), strict=True))
 
 
-def with_yolo_on_all_threads(sources, weights, folder):
+def on_all_threads(clips, folder):
     """As installed, Ultralytics leaves one core idle."""
     os.environ["OMP_NUM_THREADS"] = str(os.cpu_count())
     from ultralytics.utils import torch_utils
 
     torch_utils.NUM_THREADS = os.cpu_count()
-    return with_yolo(sources, weights, folder)
+    return with_yolo(clips, folder)[0], {}
 
 
-def with_yolo_on_its_export(sources, weights, folder):
+def on_its_export(clips, folder, size):
     """At the clips' own shape, which is its fastest."""
-    sys.modules["openvino_telemetry"] = None
     from ultralytics import YOLO
 
-    if not (export := folder.parent / f"{weights.stem}_openvino_model").exists():
-        YOLO(shutil.copy(weights, folder.parent)).export(format="openvino", imgsz=SHAPE)
-    return with_yolo(sources, export, folder)
+    shape = -(-size * 3 // 128) * 32, size
+    if not (export := folder.parent / f"{WEIGHTS.stem}_openvino_model").exists():
+        YOLO(shutil.copy(WEIGHTS, folder.parent)).export(format="openvino", imgsz=shape)
+    return with_yolo(clips, folder, export, imgsz=shape)
 
 
 if __name__ == "__main__":

@@ -68,12 +68,12 @@ def report(name, found):
             print(f"{name:28} {part:9} {_tool()['summary'](counts)}", flush=True)
 
 
-def yolo_predict(images, track=False, **settings):
+def yolo_predict(images, track=False, weights=WEIGHTS, **settings):
     """What Ultralytics' own `YOLO.predict`, or `YOLO.track`, finds in each image."""
     import thermdata.propose.ultralytics_setup  # noqa: F401, I001
     from ultralytics import YOLO
 
-    model = YOLO(WEIGHTS)
+    model = YOLO(weights)
     for image in map(rgb, map(grey, images)):
         [found] = model.track(image, persist=True, **settings) if track else model.predict(image, **settings)
         boxes, joints = found.boxes.cpu(), found.keypoints.cpu()

@@ -19,7 +19,7 @@ from thermdata.propose.views import Pixels, size_of
 LONGEST_GAP = 25
 """The kept frames for which somebody may be out of sight and still be the same person."""
 
-_STEP, _DRIFT = np.array([0.3, 0.15]), 0.15
+_STEP, _DRIFT = np.array([0.3, 0.15]), 0.3
 """How far from where they were expected somebody is, in body lengths across and down; and its growth while unseen."""
 _SIZE, _LOOKS = 0.3, 0.15
 """How much the logarithm of a person's size, and their grey levels, differ from one sighting to the next."""

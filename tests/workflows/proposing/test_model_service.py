@@ -1,11 +1,15 @@
 import threading
+from dataclasses import replace
 from itertools import groupby
 
 from harness.serving import eventually
 from thermdata import ingest, propose_people
+from thermdata.pose import Predictions
 from thermdata.propose import Yolo
 from thermdata.simulate import Clip
 from thermdata.workflows.proposing import model_service
+from thermdata.workflows.proposing.improving import improvement
+from thermdata.workflows.proposing.models import find_model
 
 
 def test_a_click_waits_for_one_call_of_the_model_and_then_has_it_alone(project, weights, tmp_path, monkeypatch):
@@ -42,3 +46,25 @@ def test_a_click_waits_for_one_call_of_the_model_and_then_has_it_alone(project, 
         True,
     ]
     assert callers[1] is not callers[0]
+
+
+def test_a_new_labelling_model_proposes_the_frames_ahead_anew_and_those_that_had_nothing(project, weights, tmp_path):
+    Clip(0, seconds=1).write(tmp_path / "clip.mp4")
+    ingest(project, [tmp_path / "clip.mp4"], every=6)
+    project.frames.set_splits([1, 2, 3, 4], "train")
+    start, other = find_model(project, weights)[0], project.models.register("other", "other", None)
+    project.proposals.add(start.id, [(1, Predictions.of()), (2, Predictions.of())])
+    project.proposals.add(other.id, [(4, Predictions.of())])
+    (learnt := tmp_path / "learnt.pt").write_bytes(weights.read_bytes() + b"\0")  # The same model under another hash.
+    begun = replace(project.learning.new_round(), start_id=start.id)
+    new = project.learning.take_over(begun, learnt, [], [], afresh=True).model_id
+
+    def models():
+        return [
+            frame.proposal_id and project.proposals[frame.proposal_id].model_id
+            for frame in project.frames.each([1, 2, 3, 4])
+        ]
+
+    model_service.ModelService(project).prefetch("editor", [1, 2, 3, 4])
+    eventually(lambda: models() == [start.id, new, new, other.id])
+    assert improvement(project, project.frames[2]) is None

@@ -12,6 +12,7 @@ from harness.projects import label
 from thermdata import Project, ThermdataError, ingest, propose_people
 from thermdata.media import load_image
 from thermdata.propose import TTAPredictor, Yolo
+from thermdata.workflows.proposing.carry import carry_over
 
 CLIPS = "0117_1620", "0111_1716", "0113_1714"
 
@@ -51,6 +52,20 @@ def test_five_people_who_cross_keep_their_identities(original):
     counts = judge(proposed(original), ["0117_1620"])
     assert counts["changes"] <= 0.04 * counts["steps"]
     assert len(original.tracks.of(original.recordings.named("0117_1620").id)) < 20
+
+
+def test_only_pressing_enter_leaves_a_bending_person_as_the_model_had_them(project, weights):
+    ingest(project, [video("0114_1609")])
+    project.frames.set_splits([frame.id for frame in project.frames.find()], "train")
+    propose_people(project, weights=weights)
+    for frame in project.frames.find(between=(0, 41)):
+        label(project, frame.id)
+        next(carry_over(project, frame.id), None)
+    accepted = {key: project.labels[frame.head_id].people for key, frame in frames_of(project).items() if frame.head_id}
+    ours, alone = judge(accepted), judge({key: one for key, one in proposed(project).items() if key in accepted})
+    assert ours["people"] > 20
+    assert ours["drags"] <= alone["drags"]
+    assert ours["swapped"] <= alone["swapped"]
 
 
 def test_other_options_are_proposed_again_and_only_in_the_recording_named(copy, weights):
