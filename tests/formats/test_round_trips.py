@@ -4,9 +4,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from pycocotools import mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -58,8 +59,26 @@ def test_coco_keeps_everything(tmp_path_factory, blank, people, split, source, f
     assert write_labels(folder / "out", [image], format="coco") == []
     (back,) = read_labels(folder / "out").images
     assert_same_poses(back.people, people)
+    assert back.origins.is_unchanged(back.people)
     assert (back.people.crowd.tolist(), back.people.tracks.tolist()) == (people.crowd.tolist(), people.tracks.tolist())
     assert (back.split, back.source, back.frame_index, back.group) == (split, source, frame_index, group)
+
+
+@pytest.mark.filterwarnings("ignore:__array__ implementation")
+@given(people(margin=120))
+@example(People.of([(0, 0, 200, 100), (-5, -5, 20, 120), (190, 90, 200, 100)], crowd=True))
+def test_pycocotools_makes_each_box_a_mask(tmp_path_factory, blank, people):
+    folder = tmp_path_factory.mktemp("masks")
+    write_labels(folder / "out", [LabelledImage(blank(folder / "a.png"), 200, 100, people)], format="coco")
+    coco = COCO(folder / "out/annotations/person_keypoints_unsplit.json")
+    for annotation, box in zip(coco.anns.values(), people.boxes, strict=True):
+        rle = mask.frPyObjects(annotation["segmentation"], 100, 200)  # As MMPose does for regions to ignore.
+        assert isinstance(rle, dict if annotation["iscrowd"] else list)
+        left, top, right, bottom = np.r_[np.floor(box[:2]), np.ceil(box[2:])].clip(0, (200, 100) * 2).astype(int)
+        expected = np.zeros((100, 200))
+        expected[top:bottom, left:right] = 1
+        found = coco.annToMask(annotation)
+        assert np.array_equal(found, expected) if expected.any() else found.any()
 
 
 @given(st.lists(st.tuples(people(), SPLITS), min_size=1, max_size=3))
@@ -73,7 +92,7 @@ def test_yolo_keeps_poses_and_splits(tmp_path_factory, blank, cases):
     backs = sorted(read_labels(folder / "out").images, key=lambda image: image.path.name)
     for back, image in zip(backs, images, strict=True):
         assert_same_poses(back.people, image.people)
-        assert back.split == image.split
+        assert (back.split, back.origins.is_unchanged(back.people)) == (image.split, True)
 
 
 @given(people(margin=200))
@@ -94,7 +113,9 @@ def test_drawing_tools_formats_keep_poses_crowds_and_splits(tmp_path_factory, bl
     folder, cases = tmp_path_factory.mktemp(format), [*cases, (People.of([1, 2, 30, 40], 9, 2), None)]
     images = [LabelledImage(blank(folder / f"{n}.png"), 200, 100, own, split=s) for n, (own, s) in enumerate(cases)]
     write_labels(folder / "out", images, format=format)
-    for back, image in zip(read_labels(folder / "out").images, images, strict=True):
+    backs = sorted(read_labels(folder / "out").images, key=lambda image: image.path.name)
+    for back, image in zip(backs, images, strict=True):
+        assert back.origins.is_unchanged(back.people)
         assert_same_poses(back.people, image.people)
         assert (back.people.crowd.tolist(), back.split) == (image.people.crowd.tolist(), image.split)
         assert format != "cvat" or back.people.tracks.tolist() == image.people.tracks.tolist()
@@ -112,7 +133,7 @@ def test_a_table_has_a_row_for_each_person_or_empty_frame(tmp_path_factory, form
     np.testing.assert_allclose(table.left_wrist_y.astype(float)[: len(own)], wrists, atol=1e-4)
 
 
-@pytest.mark.parametrize("format", ["coco", "yolo", "label-studio"])
+@pytest.mark.parametrize("format", ["coco", "yolo", "cvat", "label-studio"])
 def test_proposals_never_come_back_as_labels(tmp_path, frame, person, format):
     guess = Predictions.of(person.boxes, person.joints - 25, np.linspace(0.1, 0.9, 17), 0.75)
     images = [frame(frame_index=0), frame(None, predictions=guess, frame_index=1)]
@@ -121,7 +142,7 @@ def test_proposals_never_come_back_as_labels(tmp_path, frame, person, format):
     label, proposal, nobody = sorted(read_labels(tmp_path / "out").images, key=lambda image: image.path.name)
     assert (len(label.people), label.predictions, proposal.people, nobody.people) == (1, None, None, None)
     assert nobody.predictions == Predictions.of()
-    inside = (guess.joints >= 0).all(axis=2) | (format != "label-studio")  # It has no place for the others.
+    inside = (guess.joints >= 0).all(axis=2) | (format in ("coco", "yolo"))  # The rest have no place for the others.
     for field, kept in ("boxes", ...), ("joints", inside), ("confidence", inside), ("scores", ...):
         np.testing.assert_allclose(getattr(proposal.predictions, field)[kept], getattr(guess, field)[kept], atol=1e-4)
     assert any("left out: 0a1b_000003" in note for note in notes)

@@ -6,12 +6,13 @@ import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from xml.etree.ElementTree import canonicalize, fromstring, tostring
 
 import pytest
 
 from harness.projects import add_recording
 from tests.store.write_fixture import results
-from thermdata import Project, ThermdataError, check, export_labels
+from thermdata import Project, ThermdataError, check, export_labels, import_labels
 from thermdata.store import Outcome, State, migrations
 
 FORMATS = range(1, migrations.current_format() + 1)
@@ -49,9 +50,54 @@ def test_exports_and_scores_are_those_of_the_release_that_wrote_it(version, tmp_
     if version == 1:  # It called labels blind that a double click may have made. The next test has those.
         for results_of in (expected, found):
             forget_blindness(results_of)
+        allow_for_format_1(found, expected)
     assert found.keys() == expected.keys()
     for name in expected:
         assert within(found[name], expected[name]) == expected[name], name
+
+
+def allow_for_format_1(found, expected):
+    """Take out of `found` each thing that has changed on purpose, having checked it."""
+    # There is now a labelling model, whose help counts too.
+    notes = found["scores"]["notes"]
+    notes[-1] = notes[-1].replace("began from this model or the labelling model", "began as this model's proposals")
+    # Origins go with each image. In JSON they are one more field, which `within` allows.
+    assert len(found.pop("yolo/thermdata.json")) > 0
+    assert found["cvat/cvat-labels.json"].pop()["name"] == "thermdata"
+    # An empty segmentation broke pycocotools' masks.
+    for name in [name for name in found if "person_keypoints" in name]:
+        for annotation in found[name]["annotations"]:
+            assert annotation["segmentation"]
+            annotation["segmentation"] = []
+    # CVAT needs names that begin with the folder, and ids in the names' order.
+    new, old = (fromstring(results_of["cvat/annotations.xml"]) for results_of in (found, expected))
+    labels, images = new.find("meta/task/labels"), new.findall("image")
+    labels.remove(labels.find("label[name='thermdata']"))
+    assert [(one.get("id"), one.get("name")) for one in images] == [
+        (str(number), f"images/{name}")
+        for number, name in enumerate(sorted(one.get("name") for one in old.iter("image")))
+    ]
+    for image in images:
+        image.remove(image.find("tag[@label='thermdata']"))
+        image.set("name", image.get("name").removeprefix("images/"))
+    for root, results_of in (new, found), (old, expected):
+        for image in root.iter("image"):
+            del image.attrib["id"]
+        results_of["cvat/annotations.xml"] = sorted(canonicalize(tostring(part), strip_text=True) for part in root)
+
+
+@pytest.mark.parametrize("version", FORMATS)
+@pytest.mark.parametrize("format", ["coco", "yolo", "cvat", "label-studio", "proposals"])
+def test_each_releases_exports_still_import(version, format, tmp_path):
+    exported = json.loads(gzip.decompress(Path(__file__).with_name(f"format-{version}.json.gz").read_bytes()))
+    for name in [name for name in exported if name.startswith(f"{format}/") and not name.endswith(".jpg")]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(exported[name], "utf-8")
+    result = import_labels(Project.open(copy_of(version, tmp_path)), tmp_path / format)
+    frames = json.loads(exported[f"{format}/datacard.json"])["frames"]
+    assert (result.labelled, result.new_frames, result.images_read) == (0, 0, frames)
+    assert (result.proposed if format == "proposals" else result.unchanged + result.kept) == frames
+    assert not result.kept or format == "yolo"  # It cuts what lies outside the image.
 
 
 def forget_blindness(results):

@@ -4,12 +4,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from thermdata.formats.origins import Origins
 from thermdata.pose import People, Predictions
 
 Split = Literal["train", "val", "test"]
 
 UNSPLIT = "unsplit"
 """Stands in file and folder names for the split of images that have none."""
+
+MAYBE_UNSEEN = (
+    "CVAT also lists the images that nobody has opened, so those with nothing on them were read as not labelled"
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,10 @@ class LabelledImage:
     group: str | None = None
     known: int | None = None
     """The id of the `KnownFrame` that has its name and size."""
+    origins: Origins | None = None
+    """Of its people, or else of its predictions."""
+    unconfirmed: bool = False
+    """Whether it was read from a tool that writes a proposal which nobody has looked at as it writes a label."""
 
     @property
     def proposal(self) -> Predictions | None:

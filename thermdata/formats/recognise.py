@@ -15,6 +15,7 @@ from thermdata.formats.search import Search
 from thermdata.formats.text import read_json
 from thermdata.formats.yolo import read as yolo
 from thermdata.formats.yolo.layout import YAML
+from thermdata.formats.yolo.write import RECORDS
 from thermdata.support.errors import ThermdataError
 
 _READ = (
@@ -33,7 +34,9 @@ def read(path: Path, images: Path | None, search: Search) -> LabelSet:
         search, folder=images or (root / "images" if root != named and (root / "images").is_dir() else named)
     )
 
-    jsons = {} if suffix in YAML else {file: read_json(file) for file in files if file.suffix.lower() == ".json"}
+    records = root / RECORDS  # YOLO's reader loads this one itself.
+    candidates = [] if suffix in YAML else [file for file in files if file.suffix.lower() == ".json"]
+    jsons = {file: read_json(file) for file in candidates if file != records or not (root / "labels").is_dir()}
     readers: dict[str, Callable[[], LabelSet]] = {}
     if documents := {file: content for file, content in jsons.items() if coco.is_coco(content)}:
         readers["COCO"] = lambda: coco.read(documents, search)

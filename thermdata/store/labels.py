@@ -115,6 +115,9 @@ class Labels:
         """Of each of these done frames."""
         return [codec.unpack_people(people) for (people,) in self._of_each("people", [f.accepted_id for f in frames])]
 
+    def provenance(self, revision_ids: Sequence[int | None]) -> list[tuple[Provenance, ...]]:
+        return [provenance.from_json(people) for (people,) in self._of_each("provenance", revision_ids)]
+
     def aids(self, revision_ids: Sequence[int | None]) -> list[frozenset[Aid]]:
         """All that may have shaped each label. Format 1 kept only where its people and the frame's label began."""
         columns = """
@@ -239,7 +242,9 @@ class Labels:
         base = next(iter(self._where("key = ? AND frame_id = ?", edit.base, edit.frame_id)), None)
         inherited = self.aids([base.id])[0] if base else frozenset()
         if edit.mode is Mode.IMPORT:
-            return inherited | own | (set() if edit.provenance or edit.aids else {Aid(Origin.IMPORTED)})
+            own |= set() if edit.provenance or edit.aids else {Aid(Origin.IMPORTED)}
+            # One that is vouched for as a whole owes nothing to the label that it replaces.
+            return inherited | own if Aid(Origin.IMPORTED) in own else own
         if base and base.people == edit.people:
             return inherited | own
         self._blindness.note(edit.frame_id, edit.author, own)

@@ -66,6 +66,10 @@ class Learning:
         """The round that made the current labelling model. Adopting another proposer retires that model."""
         return next((one for one in self._rounds("model_id", 1) if one.adopted == self._adopted()), None)
 
+    def starts(self) -> dict[int, int]:
+        """The model that each labelling model descends from."""
+        return dict(self._database.execute("SELECT model_id, start_id FROM learning_rounds WHERE model_id").fetchall())
+
     def hidden_coefficients(self) -> list[float] | None:
         """For `with_hidden`, once there is a labelling model."""
         return json.loads(current.hidden) if (current := self.current()) and current.hidden else None

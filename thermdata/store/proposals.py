@@ -91,6 +91,11 @@ class Proposals:
             for frame_id in frame_ids:
                 self._database.write("UPDATE frames SET carried_id = NULL WHERE id = ? AND carried_id", [frame_id])
 
+    def of_frame(self, frame_id: int) -> list[Proposal]:
+        """All that models have proposed for a frame, the latest first."""
+        query = "SELECT id FROM proposals WHERE frame_id = ? AND method != 'carried' ORDER BY id DESC"
+        return [self[proposal_id] for (proposal_id,) in self._database.execute(query, [frame_id]).fetchall()]
+
     def frames_of(self, model_id: int, methods: Sequence[Method], options: Options = DEFAULTS) -> set[int]:
         """The frames whose latest proposal is this model's, by one of these methods and with these options."""
         query = """

@@ -8,8 +8,9 @@ from thermdata.formats.bodies import collect
 from thermdata.formats.coco.people import bodies_by_image
 from thermdata.formats.coco.schema import Document, Image, parsed
 from thermdata.formats.finder import key_of
-from thermdata.formats.labels import UNSPLIT, LabelSet, Notes
+from thermdata.formats.labels import MAYBE_UNSEEN, UNSPLIT, LabelSet, Notes
 from thermdata.formats.names import Skeleton, split_in
+from thermdata.formats.records import read_record
 from thermdata.formats.search import ImageRef, Search
 from thermdata.pose import People, Predictions
 from thermdata.pose.skeleton import OCCLUDED, VISIBLE
@@ -21,6 +22,7 @@ class _Entry(NamedTuple):
     image: Image
     people: People | None
     predictions: Predictions | None
+    from_cvat: bool
 
 
 def is_coco(content: object) -> bool:
@@ -37,10 +39,13 @@ def read(contents: dict[Path, dict[str, Any]], search: Search) -> LabelSet:
         raise ThermdataError(f"{path} has no annotations of people. {_remedy(document)}")
     _note_ambiguities(entries, notes)
     images = search.find([_reference(entry.file, entry.image) for entry in entries], notes)
-    for row, (file, _, people, predictions) in enumerate(entries):
+    for row, (file, image, people, predictions, from_cvat) in enumerate(entries):
         # A folder states a split only by its whole name, as Roboflow's do: `my-test/` doesn't.
         split = split_in(file.stem, file.parent.name if file.parent.name.isalpha() else "")
-        images[row] = replace(images[row], people=people, predictions=predictions, split=split)
+        origins = read_record(image.record, image.file_name, notes).origins
+        images[row] = replace(
+            images[row], people=people, predictions=predictions, split=split, origins=origins, unconfirmed=from_cvat
+        )
     return LabelSet("coco", images, notes.sentences())
 
 
@@ -65,12 +70,17 @@ def _with_joints(documents: dict[Path, Document], notes: Notes) -> dict[Path, Do
 def _entries(path: Path, document: Document, notes: Notes) -> list[_Entry]:
     bodies = bodies_by_image(document, str(path), notes)
     by_model = any(bodies.values()) and all(body.score is not None for each in bodies.values() for body in each)
+    from_cvat = any(annotation.occluded is not None for annotation in document.annotations)
     entries = []
     for image in document.images:
+        if from_cvat and image.is_labeled is None and not bodies[image.id]:
+            notes.add(MAYBE_UNSEEN, image.file_name)
+            entries.append(_Entry(path, image, None, None, from_cvat))
+            continue
         labelled = not by_model if image.is_labeled is None else image.is_labeled
         people, predictions = collect(bodies[image.id], labelled=labelled, notes=notes)
         untouched = image.is_labeled is False and not image.is_proposed and not predictions
-        entries.append(_Entry(path, image, people, None if untouched else predictions))
+        entries.append(_Entry(path, image, people, None if untouched else predictions, from_cvat))
     return entries
 
 

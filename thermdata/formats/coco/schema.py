@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field, ValidationError
 
 from thermdata.formats.labels import some
+from thermdata.formats.records import RECORD
 from thermdata.support.errors import ThermdataError
 
 Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e7, le=1e7)]
@@ -34,6 +35,7 @@ class Image(_Entry):
     frame_index: Annotated[Whole, Field(ge=0)] | None = None
     group: str | None = Field(None, validation_alias=AliasChoices("group", "vid_id"))
     ignore_regions_x: list[Any] | None = None
+    record: Any = Field(None, alias=RECORD)
 
 
 class Annotation(_Entry):
@@ -45,6 +47,8 @@ class Annotation(_Entry):
     keypoint_scores: list[Number] | None = None
     iscrowd: bool | None = None
     score: Number | None = None
+    occluded: Any = Field(None, validation_alias=AliasPath("attributes", "occluded"))
+    """CVAT gives this to every annotation."""
     track_id: Whole | None = Field(None, validation_alias=AliasChoices("track_id", AliasPath("attributes", "track_id")))
 
 

@@ -1,13 +1,16 @@
 """People to COCO keypoint files."""
 
 import json
+from collections.abc import Sequence
+from math import ceil, floor
 from typing import Any
 
 import numpy as np
 
 from thermdata.formats.export import Files, image_path, shown_people
 from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes
-from thermdata.pose import NO_TRACK
+from thermdata.formats.records import RECORD, write_record
+from thermdata.pose import NO_TRACK, People
 from thermdata.pose.skeleton import JOINT_COUNT, JOINTS, LIMBS
 
 Entry = dict[str, Any]
@@ -31,8 +34,10 @@ def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
         document = documents.setdefault(
             split, {"info": {}, "licenses": [], "categories": [PERSON], "images": [], "annotations": []}
         )
-        document["images"].append({"id": image_id, "file_name": name, **_image_entry(image)})
-        for annotation in _annotations(image):
+        people = shown_people(image)
+        entry = {"id": image_id, "file_name": name, **_image_entry(image), RECORD: write_record(image, people)}
+        document["images"].append(entry)
+        for annotation in _annotations(image, people):
             last_id += 1
             document["annotations"].append({"id": last_id, "image_id": image_id, **annotation})
         if image.people is None:
@@ -54,10 +59,9 @@ def _image_entry(image: LabelledImage) -> Entry:
     }
 
 
-def _annotations(image: LabelledImage) -> list[Entry]:
-    """The image's people, or else its proposal, without ids."""
-    people, guess = shown_people(image), image.proposal
-    labelled, areas = people.labelled, people.areas.tolist()
+def _annotations(image: LabelledImage, people: People) -> list[Entry]:
+    """Without ids."""
+    guess, labelled, areas = image.proposal, people.labelled, people.areas.tolist()
     joints = people.joints if guess else np.where(labelled[..., None], people.joints, 0)
     keypoints = np.empty((len(people), JOINT_COUNT, 3), object)  # Object, so that the flags stay integers.
     keypoints[..., :2], keypoints[..., 2] = joints, people.visibility * labelled
@@ -66,7 +70,7 @@ def _annotations(image: LabelledImage) -> list[Entry]:
             "category_id": PERSON["id"],
             "bbox": [left, top, right - left, bottom - top],
             "area": areas[person],
-            "segmentation": [],
+            "segmentation": (_run_lengths if people.crowd[person] else _polygon)((left, top, right, bottom), image),
             "iscrowd": int(people.crowd[person]),
             "keypoints": keypoints[person].ravel().tolist(),
             "num_keypoints": int(labelled[person].sum()),
@@ -75,3 +79,27 @@ def _annotations(image: LabelledImage) -> list[Entry]:
         }
         for person, (left, top, right, bottom) in enumerate(people.boxes.tolist())
     ]
+
+
+def _polygon(box: Sequence[float], image: LabelledImage) -> list[list[int]]:
+    """A box as a mask, which pycocotools needs of every annotation."""
+    left, top, right, bottom = _pixels(box, image)
+    return [[left, top, right, top, right, bottom, left, bottom]]
+
+
+def _run_lengths(box: Sequence[float], image: LabelledImage) -> Entry:
+    """The same in the form that COCO has for crowds: runs of pixels outside and inside, down each column in turn."""
+    left, top, right, bottom = _pixels(box, image)
+    inside = bottom - top
+    if inside == image.height:
+        runs = [left * inside, (right - left) * inside]
+    else:
+        runs = [left * image.height + top, *[inside, image.height - inside] * (right - left - 1), inside]
+    rest = image.width * image.height - sum(runs)
+    return {"size": [image.height, image.width], "counts": [*runs, rest] if rest else runs}
+
+
+def _pixels(box: Sequence[float], image: LabelledImage) -> tuple[int, int, int, int]:
+    """The pixels of the image that a box touches, and at least one."""
+    left, top = min(max(floor(box[0]), 0), image.width - 1), min(max(floor(box[1]), 0), image.height - 1)
+    return left, top, max(min(ceil(box[2]), image.width), left + 1), max(min(ceil(box[3]), image.height), top + 1)

@@ -4,15 +4,20 @@ import json
 from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
-from xml.sax.saxutils import quoteattr
+from xml.sax.saxutils import escape, quoteattr
 
 from thermdata.formats.export import Files, image_path, shown_people
 from thermdata.formats.labels import LabelledImage, Notes
-from thermdata.pose import NO_TRACK
+from thermdata.formats.records import RECORD, write_record
+from thermdata.pose import NO_TRACK, People
 from thermdata.pose.skeleton import ABSENT, JOINTS, LIMBS, OCCLUDED
 
 SKELETON, BOX, CROWD = "person", "person box", "crowd"
 """In CVAT a skeleton has no box of its own, so one is grouped with it."""
+CHECKED = "checked"
+"""The tag's checkbox, by which an annotator says that a proposal is right as it is."""
+_LONGEST_PART = 4000
+"""CVAT cuts an attribute's value at 4,096 characters."""
 
 _LEFT_SIDE = [(4, 7), (8, 10), (13, 24), (20, 39), (24, 53), (8, 55), (10, 75), (11, 95)]
 _FIGURE = [(50, 11), *((50 + side * x, y) for x, y in _LEFT_SIDE for side in (1, -1))]
@@ -21,23 +26,28 @@ _FIGURE = [(50, 11), *((50 + side * x, y) for x, y in _LEFT_SIDE for side in (1,
 def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
     result: Files = {}
     lines = ['<?xml version="1.0" encoding="utf-8"?>', "<annotations>", "<version>1.1</version>", _meta(len(images))]
-    for number, (stem, image) in enumerate(images.items()):
-        if image.people is None and not image.predictions:
-            notes.add("Empty proposals were left out, as they would read as labels that say nobody is there", stem)
-            continue
-        path = image_path(stem, image)
-        result[path] = image.path
-        name = quoteattr(path.removeprefix("images/"))
-        lines += [f'<image id="{number}" name={name} width="{image.width}" height="{image.height}">']
-        lines += [*_shapes(image), "</image>"]
-        if image.source or image.group:
-            notes.add("CVAT has no place for an image's source or group; COCO keeps them")
+    # CVAT goes by an image's name, and by its id as a place in the sorted names where no frame has that name.
+    paths = sorted((image_path(stem, image), stem) for stem, image in images.items())
+    for number, (path, stem) in enumerate(paths):
+        image = images[stem]
+        result[path], people = image.path, shown_people(image)
+        lines += [f'<image id="{number}" name={quoteattr(path)} width="{image.width}" height="{image.height}">']
+        lines += [*_shapes(image, people), *_tags(write_record(image, people, stem)), "</image>"]
     xml = "\n".join([*lines, "</annotations>", ""])
     return result | {"annotations.xml": xml.encode(), "cvat-labels.json": json.dumps(_labels(), indent=1).encode()}
 
 
-def _shapes(image: LabelledImage) -> Iterator[str]:
-    people, guess = shown_people(image), image.proposal
+def _tags(record: dict[str, Any]) -> Iterator[str]:
+    """The record, in numbered parts."""
+    text = json.dumps(record, separators=(",", ":"))
+    for part, start in enumerate(range(0, len(text), _LONGEST_PART)):
+        # The closing bar keeps a space at the part's end from being trimmed.
+        value = _attribute("record", escape(f"{part}|{text[start : start + _LONGEST_PART]}|"))
+        yield f'  <tag label="{RECORD}" source="auto">{_attribute(CHECKED, "false")}{value}</tag>'
+
+
+def _shapes(image: LabelledImage, people: People) -> Iterator[str]:
+    guess = image.proposal
     flags, joints = (people.visibility * people.labelled).tolist(), people.joints.round(5).tolist()
     for row, (left, top, right, bottom) in enumerate(people.boxes.round(5).tolist()):
         source = f'source="{"auto" if guess else "manual"}"'
@@ -78,7 +88,16 @@ def _labels() -> list[dict[str, Any]]:
     )
     joints = [label(name, "points", "score") for name in JOINTS]
     skeleton = label(SKELETON, "skeleton") | {"sublabels": joints, "svg": "".join([*edges, *nodes])}
-    return [skeleton, *(label(name, "rectangle", "track_id", "score") for name in (BOX, CROWD))]
+    tag = label(RECORD, "tag", "record")
+    checkbox = {
+        "name": CHECKED,
+        "mutable": True,
+        "input_type": "checkbox",
+        "default_value": "false",
+        "values": ["false"],
+    }
+    tag["attributes"].insert(0, checkbox)
+    return [skeleton, *(label(name, "rectangle", "track_id", "score") for name in (BOX, CROWD)), tag]
 
 
 def _meta(images: int) -> str:

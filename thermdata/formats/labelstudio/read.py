@@ -11,6 +11,7 @@ from thermdata.formats.drawings import Drawing, read_drawings, reading
 from thermdata.formats.finder import IMAGE_SUFFIXES, key_of
 from thermdata.formats.labels import LabelSet, Notes
 from thermdata.formats.names import split_in
+from thermdata.formats.records import RECORD, read_record
 from thermdata.formats.search import ImageRef, Search
 from thermdata.formats.shapes import Shape
 
@@ -53,7 +54,13 @@ def _drawing(task: Json, file: Path, search: Search, notes: Notes) -> Drawing:
     index = None if ours.get("frame_index") is None else int(ours["frame_index"])
     image = ImageRef(f"{name} ({file.name})", key, size, origin[0], index, origin[1])
     shapes = _shapes(results, chosen.get("score"), notes) if chosen else None
-    return Drawing(image, shapes, not submitted, split_in(str(data.get("split") or ""), *key[-2:-1]))
+    split, origins = (
+        split_in(str(data.get("split") or ""), *key[-2:-1]),
+        read_record(data.get(RECORD), name, notes).origins,
+    )
+    # "Create Annotations From Predictions" makes annotations on which nobody has spent any time.
+    copied = bool(submitted and chosen and chosen.get("parent_prediction") and not chosen.get("lead_time"))
+    return Drawing(image, shapes, not submitted, split, origins, unconfirmed=copied)
 
 
 def _size(result: Json) -> tuple[int, int]:

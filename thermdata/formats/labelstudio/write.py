@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from thermdata.formats.export import Files, image_path, shown_people
 from thermdata.formats.labels import LabelledImage, Notes
-from thermdata.pose import NO_TRACK
+from thermdata.formats.records import RECORD, write_record
+from thermdata.pose import NO_TRACK, People
 from thermdata.pose.skeleton import JOINTS, OCCLUDED
 
 _COLOURS = {"left": "#4da3ff", "right": "#ff6fb5", "nose": "#ffd400"}
@@ -39,18 +40,19 @@ def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
         path = image_path(stem, image)
         result[path] = image.path
         about = {name: getattr(image, name) for name in ("source", "frame_index", "group", "split")}
+        people = shown_people(image)
         task = {
-            "data": {"image": f"/data/local-files/?d={quote(path)}", **about},
-            "predictions" if image.people is None else "annotations": [{"result": list(_results(image))}],
+            "data": {"image": f"/data/local-files/?d={quote(path)}", **about, RECORD: write_record(image, people)},
+            "predictions" if image.people is None else "annotations": [{"result": list(_results(image, people))}],
         }
         tasks.append(json.dumps(task, separators=(",", ":"), check_circular=False))
-        if (shown_people(image).tracks != NO_TRACK).any():
+        if (people.tracks != NO_TRACK).any():
             notes.add("Label Studio's image tasks have no place for tracks; COCO keeps them")
     return result | {"tasks.json": ("[" + ",\n".join(tasks) + "]").encode(), "label-config.xml": CONFIG.encode()}
 
 
-def _results(image: LabelledImage) -> Iterator[dict[str, Any]]:
-    people, guess, scale = shown_people(image), image.proposal, (100 / image.width, 100 / image.height)
+def _results(image: LabelledImage, people: People) -> Iterator[dict[str, Any]]:
+    guess, scale = image.proposal, (100 / image.width, 100 / image.height)
     common = {"to_name": "image", "original_width": image.width, "original_height": image.height}
     flags, joints = (people.visibility * people.labelled).tolist(), (people.joints * scale).round(7).tolist()
     for row, (left, top, right, bottom) in enumerate((people.boxes * (scale * 2)).round(7).tolist()):

@@ -7,10 +7,12 @@ from thermdata.formats.bodies import collect
 from thermdata.formats.finder import Key, key_of, without_suffix
 from thermdata.formats.labels import UNSPLIT, LabelledImage, LabelSet, Notes, Split
 from thermdata.formats.names import split_in
+from thermdata.formats.records import Record, read_record
 from thermdata.formats.search import ImageRef, Search
+from thermdata.formats.text import read_json
 from thermdata.formats.yolo.layout import describe, listed_splits, skeletons
 from thermdata.formats.yolo.lines import LineParser
-from thermdata.formats.yolo.write import PARTIAL, PROPOSALS
+from thermdata.formats.yolo.write import PARTIAL, PROPOSALS, RECORDS
 from thermdata.media import image_size
 from thermdata.support.errors import ThermdataError
 
@@ -44,18 +46,32 @@ def read(files: list[Path], root: Path, descriptions: list[Path], search: Search
         raise ThermdataError(f"{root} has no annotations of people. Save the labels, and export them again.")
     by_model = any(bodies.values()) and all(body.score is not None for each in bodies.values() for body in each)
 
-    found = search.find([ImageRef(str(file.relative_to(root)), keys[file]) for file in bodies], notes, by_stem=True)
+    records = _records(root / RECORDS, list(bodies), notes)
+    wanted = [
+        ImageRef(str(file.relative_to(root)), keys[file], (None, None), one.source, one.frame_index, one.group)
+        for file, one in records.items()
+    ]
+    found = search.find(wanted, notes, by_stem=True)
     result = []
-    for file, image in zip(list(bodies), found, strict=True):
+    for (file, record), image in zip(records.items(), found, strict=True):
         scaled = [body.scaled(image.width, image.height) for body in bodies.pop(file)]
         labelled = not by_model and PROPOSALS not in keys[file][:-1]
         people, predictions = collect(scaled, labelled=labelled, notes=notes)
-        result.append(replace(image, people=people, predictions=predictions, split=splits[file]))
+        result.append(
+            replace(image, people=people, predictions=predictions, split=splits[file], origins=record.origins)
+        )
     folder_splits = {image.path.parent: image.split for image in result}
     for path in search.finder(by_stem=True).beside([image.path for image in found]) if whole else ():
         notes.add("Images without a label file were read as not labelled", path.name)
         result.append(LabelledImage(path, *image_size(path), None, split=folder_splits[path.parent]))
     return LabelSet("yolo", result, notes.sentences())
+
+
+def _records(path: Path, files: list[Path], notes: Notes) -> dict[Path, Record]:
+    content = read_json(path) if path.is_file() else {}
+    if not isinstance(content, dict):
+        raise ThermdataError(f"{path} isn't as thermdata writes it. Export again, or remove it.")
+    return {file: read_record(content.get(file.stem), file.name, notes) for file in files}
 
 
 def _splits(keys: dict[Path, Key], listed: dict[Key, Split], notes: Notes) -> dict[Path, Split | None]:

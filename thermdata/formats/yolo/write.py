@@ -1,5 +1,6 @@
 """People to YOLO pose files."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -7,13 +8,15 @@ import numpy as np
 import yaml
 from numpy.typing import NDArray
 
-from thermdata.formats.export import Files
+from thermdata.formats.export import Files, shown_people
 from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes
+from thermdata.formats.records import RECORD, write_record
 from thermdata.pose import NO_TRACK, Floats, People, Predictions
 from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, JOINTS, MIRROR
 
 PARTIAL, PROPOSALS = "partial", "proposals"
 """Folders for the images that data.yaml doesn't list, because training on them would teach something false."""
+RECORDS = f"{RECORD}.json"
 
 
 def label_lines(people: People, width: int, height: int) -> list[str]:
@@ -21,22 +24,21 @@ def label_lines(people: People, width: int, height: int) -> list[str]:
 
     Boxes are cut to the frame, and joints outside it become absent, as are all those of a box alone or a crowd.
     """
-    people = _in_frame(people, width, height)
-    joints = np.where(people.labelled[..., None], people.joints, 0)
-    return _lines(_rows(people.boxes, joints, people.visibility * people.labelled, width, height))
+    return _label_lines(_in_frame(people, width, height), width, height)
 
 
 def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
     """A data set of the images, given by file stem."""
     result: Files = {}
-    folders = set()
+    folders, records = set(), {}
     for stem, image in images.items():
         folder = image.split or UNSPLIT
         if image.people is not None:
-            lines = label_lines(image.people, image.width, image.height)
             shown = _in_frame(image.people, image.width, image.height)
+            lines = _label_lines(shown, image.width, image.height)
             _note_losses(image.people, shown, stem, notes)
             if not shown.posed.all():
+                shown = People.of(shown.boxes, shown.joints, shown.visibility * shown.labelled)
                 folder = f"{PARTIAL}/{folder}"
                 notes.add(
                     "YOLO can't ignore a crowd or a person without joints, and would learn that they are absent. "
@@ -45,19 +47,27 @@ def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
                 )
         else:
             # As Ultralytics saves predictions: a confidence for each joint, and the score last.
-            guess = image.proposal or Predictions.of()
+            guess, shown = image.proposal or Predictions.of(), shown_people(image)
             rows = _rows(guess.boxes, guess.joints, guess.confidence, image.width, image.height)
             lines = _lines(np.column_stack([rows, guess.scores]))
             folder = f"{PROPOSALS}/{folder}"
             notes.add(
                 f"Proposals aren't labels: they are in labels/{PROPOSALS}, which data.yaml leaves out of training"
             )
-        if image.source or image.group or image.frame_index is not None:
-            notes.add("YOLO has no place for an image's source, frame number or group; COCO keeps them")
+        records[stem] = write_record(image, shown, stem)
         folders.add(folder)
         result[f"images/{folder}/{stem}{image.path.suffix.lower()}"] = image.path
         result[f"labels/{folder}/{stem}.txt"] = "".join(f"{line}\n" for line in lines).encode()
-    return result | {"data.yaml": _data_yaml(folders, notes)}
+    return result | {
+        "data.yaml": _data_yaml(folders, notes),
+        RECORDS: json.dumps(records, separators=(",", ":")).encode(),
+    }
+
+
+def _label_lines(people: People, width: int, height: int) -> list[str]:
+    labelled = people.labelled
+    joints = np.where(labelled[..., None], people.joints, 0)
+    return _lines(_rows(people.boxes, joints, people.visibility * labelled, width, height))
 
 
 def _in_frame(people: People, width: int, height: int) -> People:

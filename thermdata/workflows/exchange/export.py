@@ -11,12 +11,14 @@ from thermdata.curate.slices import SLICES, slice_people
 from thermdata.curate.splits import GAP, SPLITS
 from thermdata.formats import TITLES, LabelledImage, Split, write_labels
 from thermdata.formats.export import is_finite
+from thermdata.formats.origins import Origins
 from thermdata.pose import People, Predictions
 from thermdata.store import LABELLED, Frame, Project, State
 from thermdata.support.bulk import in_bulk
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
+from thermdata.workflows.exchange.origins import OriginWriter
 
 FILTERS: dict[str, Callable[[Frame], Sequence[str | None]]] = {
     "split": lambda frame: [frame.split],
@@ -74,7 +76,8 @@ def export_labels(
     if proposals:
         frames, images, left_out = _proposed_images(project, frames)
     else:
-        images = labelled_images(project, frames)
+        labels = zip(frames, project.labels.accepted(frames), OriginWriter(project).of_labels(frames), strict=True)
+        images = [_image(project, frame, people, None, origins) for frame, people, origins in labels]
     if "slice" in only:
         sliced = slice_people([_bodies(image) for image in images], [(frame.width, frame.height) for frame in frames])
         rows = [
@@ -104,12 +107,9 @@ def labelled_images(project: Project, frames: Sequence[Frame]) -> list[LabelledI
 
 def _proposed_images(project: Project, frames: Sequence[Frame]) -> tuple[list[Frame], list[LabelledImage], list[str]]:
     """The frames whose proposals may leave the project, those proposals, and notes on the rest."""
-    waiting = project.blindness.waiting()
-    images = {
-        frame: _image(project, frame, None, project.proposals[frame.proposal_id or 0].predictions)
-        for frame in frames
-        if frame.id not in waiting
-    }
+    waiting, origins = project.blindness.waiting(), OriginWriter(project)
+    latest = ((frame, project.proposals[frame.proposal_id or 0]) for frame in frames if frame.id not in waiting)
+    images = {frame: _image(project, frame, None, one.predictions, origins.of_proposal(one)) for frame, one in latest}
     sound = {frame: image for frame, image in images.items() if is_finite(_bodies(image))}
     reasons = {
         "Left out, as they wait to be labelled blind": len(frames) - len(images),
@@ -138,9 +138,24 @@ def _bodies(image: LabelledImage) -> People | Predictions:
     return image.people or image.predictions or People.of()
 
 
-def _image(project: Project, frame: Frame, people: People | None, predictions: Predictions | None) -> LabelledImage:
+def _image(
+    project: Project,
+    frame: Frame,
+    people: People | None,
+    predictions: Predictions | None,
+    origins: Origins | None = None,
+) -> LabelledImage:
     split = cast(Split, frame.split) if frame.split in SPLITS else None
     path = project.frames.path(frame.image)
     return LabelledImage(
-        path, frame.width, frame.height, people, predictions, split, frame.source, frame.index, frame.group
+        path,
+        frame.width,
+        frame.height,
+        people,
+        predictions,
+        split,
+        frame.source,
+        frame.index,
+        frame.group,
+        origins=origins,
     )

@@ -1,31 +1,25 @@
 """Labels that were made elsewhere into the project, with their images."""
 
-import getpass
-import hashlib
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
 from thermdata.curate.leaks import find_leaks
 from thermdata.formats import TITLES, LabelledImage, read_labels
 from thermdata.formats.export import stem_of
 from thermdata.formats.labels import Notes
 from thermdata.media.palettes import COLOUR, WHITE_HOT
-from thermdata.pose import People
 from thermdata.pose.validity import fault, mended
-from thermdata.store import Action, Edit, Frame, Mode, Outcome, Project, State
+from thermdata.store import Project
 from thermdata.support.archives import is_archive, unpacked
 from thermdata.support.bulk import in_bulk
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
 from thermdata.workflows.exchange.attach import Attacher
-
-_SAME_PIXELS = 0.05
+from thermdata.workflows.exchange.intake import Intake
 
 
 @dataclass
@@ -133,55 +127,12 @@ def _store(
     frame_ids = attacher.enter(entries, data_set)
     frames = {frame.id: frame for frame in project.frames.find()}
     result.new_frames = len(frames) - len(attacher.frames)
-    author = getpass.getuser()
+    intake = Intake(project, path.name, overrule)
     for row, entry in enumerate(entries):
-        if entry.people is not None:
-            _add_label(project, frames[frame_ids[row]], entry.people, author, path.name, overrule, result)
-    result.proposed = _add_proposals(project, path.name, entries, frame_ids)
+        intake.add(frames[frame_ids[row]], entry)
+    intake.store_proposals()
+    result.labelled, result.people, result.proposed = intake.labelled, intake.people, intake.proposed
+    result.unchanged, result.kept = intake.unchanged, intake.kept
     result.notes += attacher.place(entries, frame_ids)
     if attacher.palette not in (WHITE_HOT, COLOUR):
         result.notes.append(f"The images were taken to be in the palette {attacher.palette}, and made white-hot.")
-
-
-def _add_label(
-    project: Project, frame: Frame, people: People, author: str, file: str, overrule: bool, result: Imported
-) -> None:
-    head = project.labels[frame.head_id] if frame.head_id else None
-    if frame.accepted_id and _same(project.labels[frame.accepted_id].people, people):
-        result.unchanged += 1
-        return
-    edit = Edit(
-        frame_id=frame.id,
-        people=people,
-        action=Action.ACCEPT,
-        author=author,
-        base=head.key if head and overrule and frame.state is not State.EXCLUDED else None,
-        mode=Mode.IMPORT,
-        note=f"From {file}",
-        # A label that went out to another tool and came back still began from that proposal.
-        proposal_id=head.proposal_id if head else None,
-    )
-    if project.labels.save(edit).outcome is Outcome.APPLIED:
-        result.labelled += 1
-        result.people += len(people)
-    else:
-        result.kept += 1
-
-
-def _same(first: People, second: People) -> bool:
-    """Equal but for rounding and for where absent joints lie."""
-    return (
-        np.array_equal(first.visibility, second.visibility)
-        and np.array_equal(first.crowd, second.crowd)
-        and np.allclose(first.boxes, second.boxes, rtol=0, atol=_SAME_PIXELS)
-        and np.allclose(first.joints[first.labelled], second.joints[first.labelled], rtol=0, atol=_SAME_PIXELS)
-    )
-
-
-def _add_proposals(project: Project, file: str, entries: Sequence[LabelledImage], frame_ids: dict[int, int]) -> int:
-    found = [(frame_ids[row], entry.predictions) for row, entry in enumerate(entries) if entry.predictions is not None]
-    if found:
-        digest = hashlib.sha256(b"".join(predictions.joints.tobytes() for _, predictions in found)).hexdigest()
-        model = project.models.register(file, digest, None)
-        project.proposals.add(model.id, [(frame_id, predictions.confident()) for frame_id, predictions in found])
-    return len(found)
