@@ -31,6 +31,7 @@ class PersonOrigin(NamedTuple):
     origin: str
     model: str | None = None
     touched: tuple[int, ...] = ()
+    accepted: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ class Origins:
         """Raises LookupError, TypeError, ValueError or AttributeError for one that is damaged."""
         models = {name: str(digest) for name, digest in record["models"].items()}
         people = tuple(
-            PersonOrigin(str(one["origin"]), one["model"], tuple(map(_joint, one["touched"])))
+            PersonOrigin(str(one["origin"]), one["model"], tuple(map(_joint, one["touched"])), bool(one["accepted"]))
             for one in record["people"]
         )
         aids = tuple((str(origin), model) for origin, model in record["aids"])

@@ -27,7 +27,7 @@ def mixed(project):
     both = [Provenance(Origin.MODEL, model.id, (9,)), Provenance(Origin.MANUAL)]
     label(project, frames[2], standing(100, 630), provenance=both)
     label(project, frames[3], People.of())
-    label(project, frames[4], provenance=[Provenance(Origin.PROPAGATED, model.id, (1, 2))])
+    label(project, frames[4], provenance=[Provenance(Origin.PROPAGATED, model.id, (1, 2), accepted=True)])
     return project
 
 

@@ -35,7 +35,7 @@ class Image(_Entry):
     frame_index: Annotated[Whole, Field(ge=0)] | None = None
     group: str | None = Field(None, validation_alias=AliasChoices("group", "vid_id"))
     ignore_regions_x: list[Any] | None = None
-    record: Any = Field(None, alias=RECORD)
+    record: Any = Field(None, validation_alias=RECORD)
 
 
 class Annotation(_Entry):

@@ -72,7 +72,7 @@ def export_labels(
     if not frames:
         remedy = "Propose people first" if proposals else "Accept some in the editor, or export the proposals instead"
         raise ThermdataError(f"No frame {'has a proposal' if proposals else 'is done'} yet. {remedy}.")
-    frames, left_out = _filtered(frames, only), []
+    frames, left_out = _filtered(frames, only), list[str]()
     if proposals:
         frames, images, left_out = _proposed_images(project, frames)
     else:

@@ -6,6 +6,7 @@ from functools import cache
 from thermdata.formats.origins import MANUAL, Origins, PersonOrigin
 from thermdata.store import Aid, Frame, Origin, Project, Proposal, Provenance
 from thermdata.store.learning import LABELLING_MODEL
+from thermdata.store.provenance import aids_in
 
 
 class OriginWriter:
@@ -27,11 +28,13 @@ class OriginWriter:
         # Another project doesn't know which weights a labelling model descends from.
         aids |= {Aid(Origin.MODEL, self._starts[aid.model_id]) for aid in aids if aid.model_id in self._starts}
         people = tuple(
-            PersonOrigin(one.origin, self._name(one.model_id), () if one.origin == MANUAL else one.touched)
+            PersonOrigin(
+                one.origin, self._name(one.model_id), () if one.origin == MANUAL else one.touched, one.accepted
+            )
             for one in provenance
         )
         named = sorted(((aid.origin.value, self._name(aid.model_id)) for aid in aids), key=str)
-        return Origins(people, tuple(named), self._hashes({one[1] for one in (*provenance, *aids)}))
+        return Origins(people, tuple(named), self._hashes({aid.model_id for aid in aids | aids_in(provenance)}))
 
     def _name(self, model_id: int | None) -> str | None:
         return self._models[model_id].name if model_id else None
@@ -48,7 +51,8 @@ class OriginReader:
 
     def provenance(self, origins: Origins) -> list[Provenance]:
         return [
-            Provenance(_origin(one.origin), self.model_id(origins, one.model), one.touched) for one in origins.people
+            Provenance(_origin(one.origin), self.model_id(origins, one.model), one.touched, one.accepted)
+            for one in origins.people
         ]
 
     def aids(self, origins: Origins) -> frozenset[Aid]:
