@@ -149,8 +149,7 @@ class Queues:
                 fresh += [frame_id for (frame_id,) in rows]
             if queue.purpose is Purpose.CALIBRATE:
                 return fresh, {}
-            held = "SELECT frame_id, annotator FROM leases WHERE frame_id IN (SELECT value FROM json_each(:keep))"
-            taken = {frame_id: name for frame_id, name in self._database.execute(held, asked)}  # noqa: C416
+            taken = self.holders(keep)
             self._database.write(
                 "INSERT OR IGNORE INTO leases SELECT id, ?, ?, ? FROM frames "
                 "WHERE id IN (SELECT value FROM json_each(?))",
@@ -174,6 +173,13 @@ class Queues:
             f"AND (carried_id OR id IN ({listed}))",
             {"list": stored_id},
         )
+
+    def holders(self, frame_ids: Sequence[int]) -> dict[int, str]:
+        """Who has each of these frames open, for those that are leased."""
+        query = (
+            "SELECT frame_id, annotator FROM leases WHERE frame_id IN (SELECT value FROM json_each(?)) AND expires > ?"
+        )
+        return dict(self._database.execute(query, [json.dumps(list(frame_ids)), time.time()]).fetchall())
 
     def release(self, holder: str) -> None:
         self._database.write("DELETE FROM leases WHERE holder = ?", [holder])

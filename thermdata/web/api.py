@@ -5,6 +5,7 @@ import logging
 import re
 import sys
 from collections.abc import Awaitable, Callable
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,7 +23,7 @@ from thermdata.media import Tone
 from thermdata.pose.matching import likeness
 from thermdata.store import Aid, Edit, JobState, Member, Mode, Origin, Outcome, Project, Provenance, Purpose, State
 from thermdata.support.errors import ThermdataError
-from thermdata.web import access, messages, served, tracks
+from thermdata.web import access, filmstrip, messages, served, tracks
 from thermdata.workflows.background import jobs
 from thermdata.workflows.footage.sources import source_pixels
 from thermdata.workflows.labelling import annotate
@@ -279,6 +280,8 @@ ROUTES = [
     Route("/api/session", _endpoint(session, messages.Who)),
     Route("/api/frames/{id}", _endpoint(frame, messages.Look)),
     Route("/api/frames/{id}/history", _endpoint(history, messages.Look)),
+    Route("/api/frames/{id}/stretch", _endpoint(partial(filmstrip.stretch, frame_json=_frame), filmstrip.Stretch)),
+    Route("/api/fill", _endpoint(filmstrip.fill, filmstrip.Fill), methods=["POST"]),
     Route("/api/recordings/{id}/timeline", _endpoint(timeline, messages.Since)),
     Route("/api/claim", _endpoint(claim, messages.Claim), methods=["POST"]),
     Route("/api/release", _endpoint(release, messages.Release), methods=["POST"]),

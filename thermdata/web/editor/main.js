@@ -14,7 +14,7 @@ import { fill, h } from "./ui/dom.js";
 import { buildScreen } from "./ui/screen.js";
 import { reason } from "./words.js";
 
-const STYLES = ["base", "panels", "stage", "dialogs", "tracks"];
+const STYLES = ["base", "panels", "stage", "dialogs", "tracks", "filmstrip"];
 const RETRY_MS = 2000;
 
 /** @type {WeakMap<ShadowRoot, AbortController>} */

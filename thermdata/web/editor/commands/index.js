@@ -1,6 +1,7 @@
 // Everything that an annotator can ask for. Keys, buttons and the help all come from this table.
 
 /** @import {Editor} from "../state/editor.js" */
+import { FILMSTRIP, OPENING } from "../filmstrip/commands.js";
 import { showHelp } from "../ui/help.js";
 import { reason } from "../words.js";
 import { TRACKS } from "../tracks/commands.js";
@@ -13,6 +14,7 @@ import { PEOPLE } from "./people.js";
  * @typedef {object} Command
  * @property {string} label
  * @property {string} [hint] For the help and the tooltip, where the label is too short.
+ * @property {string} [icon] Where it isn't named as the command is.
  * @property {string[]} [keys] The first is the one that is shown.
  * @property {"nothing" | "frame"} [needs] Otherwise, a frame with its image.
  * @property {boolean} [advances] To another frame, which the second half of a double click must not act on.
@@ -30,10 +32,16 @@ const GENERAL = {
   help: { label: "Help", keys: ["?"], needs: "nothing", run: (editor) => showHelp(editor, GROUPS) },
 };
 
-const GROUPS = { Frames: FRAME, People: { ...PEOPLE, ...TRACKS }, Joints: JOINTS, Looking: { ...LOOKING, ...GENERAL } };
+const GROUPS = {
+  Frames: { ...FRAME, ...OPENING },
+  People: { ...PEOPLE, ...TRACKS },
+  Joints: JOINTS,
+  Looking: { ...LOOKING, ...GENERAL },
+};
 
 /** @type {Commands} */
-export const COMMANDS = Object.assign({}, ...Object.values(GROUPS));
+export const ON_FRAME = Object.assign({}, ...Object.values(GROUPS));
+export const COMMANDS = { ...ON_FRAME, ...FILMSTRIP };
 
 /**
  * Whether a command makes sense for the open frame.

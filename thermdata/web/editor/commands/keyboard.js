@@ -1,8 +1,12 @@
 /** @import {Editor} from "../state/editor.js" */
 /** @import {Command} from "./index.js" */
-import { COMMANDS, run } from "./index.js";
+import { FILMSTRIP } from "../filmstrip/commands.js";
+import { ON_FRAME, run } from "./index.js";
 
-const BY_KEY = new Map(Object.values(COMMANDS).flatMap((command) => (command.keys ?? []).map((key) => [key, command])));
+const [FRAME_KEYS, FILMSTRIP_KEYS] = [ON_FRAME, FILMSTRIP].map(
+  (commands) =>
+    new Map(Object.values(commands).flatMap((command) => (command.keys ?? []).map((key) => [key, command]))),
+);
 
 /**
  * Keys work wherever the focus is, unless a dialog is open or the focused control has a use for them.
@@ -22,15 +26,15 @@ export function listenToKeys(editor, root) {
   /** @param {KeyboardEvent} event */
   function press(event) {
     const name = keyName(event);
-    const command = BY_KEY.get(name);
+    const command = (editor.filmstrip ? FILMSTRIP_KEYS : FRAME_KEYS).get(name);
     const dialog = root.querySelector("dialog");
-    if (!command || (!dialog && focusWants(event, name))) return;
+    if (!(command || FRAME_KEYS.has(name)) || (!dialog && focusWants(event, name))) return;
     // Streamlit has keys of its own: R would rerun the page.
     event.stopPropagation();
-    if (dialog) return command === COMMANDS.help && dialog.matches(".help") ? dialog.close() : undefined;
+    if (dialog) return name === "?" && dialog.matches(".help") ? dialog.close() : undefined;
     event.preventDefault();
     root.focus();
-    if (event.repeat && !command.repeats) return;
+    if (!command || (event.repeat && !command.repeats)) return;
     held.set(event.code, command);
     void run(editor, command, event.shiftKey);
   }

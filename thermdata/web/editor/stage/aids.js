@@ -1,7 +1,7 @@
 // What is drawn over the people to help the hand: highlights, names, handles and the loupe.
 
 /** @import {Point} from "../types.js" */
-/** @import {Editor} from "../state/editor.js" */
+/** @import {Scene} from "./scene.js" */
 /** @import {Pen} from "./figures.js" */
 import { centre, clamp } from "../pose/geometry.js";
 import { isPlaced, labelled } from "../pose/person.js";
@@ -14,7 +14,7 @@ const LOUPE_RADIUS = 70;
 const LOUPE_ZOOM = 3;
 const FLAGS = [" · absent", " · occluded", ""];
 
-/** @param {Pen} pen @param {Editor} editor @param {CanvasImageSource} picture */
+/** @param {Pen} pen @param {Scene} editor @param {CanvasImageSource} picture */
 export function drawAids(pen, editor, picture) {
   const { view, selected, joint, hover, pointer, guide, gesture } = editor;
   if (editor.tool === "move" && selected && labelled(selected).length)
@@ -28,7 +28,7 @@ export function drawAids(pen, editor, picture) {
   if (hover?.kind === "limb" && pointer) drawName(pen, editor, `Z swaps the ${partOf(hover.joint)}`, pointer);
 }
 
-/** @param {Pen} pen @param {Editor} editor @param {number} person @param {number} joint @param {boolean} named */
+/** @param {Pen} pen @param {Scene} editor @param {number} person @param {number} joint @param {boolean} named */
 function drawHighlight(pen, editor, person, joint, named) {
   const own = editor.people.at(person);
   if (!own || own.crowd || !isPlaced(own.joints[joint])) return;
@@ -44,7 +44,7 @@ function drawHighlight(pen, editor, person, joint, named) {
   drawName(pen, editor, others > 0 ? `${name} · click for ${others} more` : name, marker);
 }
 
-/** @param {Pen} pen @param {Editor} editor @param {string} text @param {Point} point */
+/** @param {Pen} pen @param {Scene} editor @param {string} text @param {Point} point */
 function drawName(pen, { view }, text, [x, y]) {
   const width = pen.measureText(text).width + 8;
   const left = x + 18 + width > view.stage.width ? x - 18 - width : x + 18;
@@ -61,7 +61,7 @@ function drawTurnHandle(pen, box) {
 
 /**
  * The bare picture, magnified, beside the joint.
- * @param {Pen} pen @param {Editor} editor @param {CanvasImageSource} picture @param {Point} point @param {number} joint
+ * @param {Pen} pen @param {Scene} editor @param {CanvasImageSource} picture @param {Point} point @param {number} joint
  */
 function drawLoupe(pen, { view, selected }, picture, point, joint) {
   const [left, , right] = selected ? view.boxOnStage(selected.box) : [0, 0, 0, 0];

@@ -12,6 +12,7 @@ import { colourOf } from "../tracks/identity.js";
 
 /** @typedef {CanvasRenderingContext2D} Pen */
 /** @typedef {"selected" | "growing" | "hovered" | "other"} Standing */
+/** @typedef {{standing: Standing, isDoubtful: (joint: Joint) => boolean, isEstimated?: (joint: number) => boolean}} Look */
 
 export const COLOURS = {
   left: "#2fd0ff",
@@ -26,14 +27,18 @@ export const FONT = '600 12px "Source Sans", system-ui, sans-serif';
 
 /**
  * @param {Pen} pen @param {View} view @param {Person} person
- * @param {{name: string, standing: Standing, isDoubtful: (joint: Joint) => boolean, isEstimated?: (joint: number) => boolean}} options
+ * @param {{name: string} & Look} options
  */
-export function drawPerson(pen, view, person, { name, standing, isDoubtful, isEstimated }) {
-  const selected = standing === "selected" || standing === "growing";
-  const box = view.boxOnStage(person.box);
+export function drawPerson(pen, view, person, { name, ...look }) {
   // While a new person's joints are placed, the box says nothing of their size and would be in the way.
-  if (standing !== "growing") drawBox(pen, box, person, name, standing);
+  if (look.standing !== "growing") drawBox(pen, view.boxOnStage(person.box), person, name, look.standing);
+  drawSkeleton(pen, view, person, look);
+}
+
+/** @param {Pen} pen @param {View} view @param {Person} person @param {Look} look */
+export function drawSkeleton(pen, view, person, { standing, isDoubtful, isEstimated }) {
   if (person.crowd) return;
+  const selected = standing === "selected" || standing === "growing";
   const radius = Math.max(markerRadius(view, person), standing === "growing" ? 2.5 : 0) * (selected ? 1 : 0.8);
   const markers = person.joints.map((joint) => view.markerOf(joint));
   const width = clamp(radius / 2.2, 1, 2);
@@ -53,7 +58,7 @@ export function drawPerson(pen, view, person, { name, standing, isDoubtful, isEs
     if (joint[2] !== ABSENT) drawJoint(pen, markers[j], size, sideOf(j), joint[2] === OCCLUDED, isEstimated?.(j));
     else if (selected && isPlaced(joint)) drawAbsent(pen, markers[j], Math.max(size, 2.5), sideOf(j));
   });
-  if (selected && radius > 2.5) drawSideLetters(pen, person, markers, centre(box)[0]);
+  if (selected && radius > 2.5) drawSideLetters(pen, person, markers, view.toStage(centre(person.box))[0]);
 }
 
 /**
@@ -150,7 +155,7 @@ function drawBox(pen, box, person, name, standing) {
 }
 
 /** @param {Pen} pen @param {Box} box @param {string} colour @param {number[]} dash */
-function outline(pen, box, colour, dash) {
+export function outline(pen, box, colour, dash) {
   const [left, top, right, bottom] = box.map((edge) => Math.round(edge) + 0.5);
   pen.strokeStyle = colour;
   pen.setLineDash(dash);

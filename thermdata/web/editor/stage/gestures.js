@@ -5,6 +5,7 @@
 /** @import {Guide} from "../state/guide.js" */
 /** @import {LocalFrame} from "../sync/local-frame.js" */
 /** @import {Hit, JointHit} from "./hit.js" */
+/** @import {Drafting, Scene} from "./scene.js" */
 import { findPerson } from "../commands/finding.js";
 import { area, bounds, centre, clip, contains, corners, distance, whole } from "../pose/geometry.js";
 import { moveJoint, newPerson, transform } from "../pose/person.js";
@@ -31,9 +32,16 @@ export function begin(editor, current, start, { button, shiftKey }) {
   if (editor.tool === "find") return find(editor, current, start);
   if (editor.isDrawing) return drawBox(editor, current, start);
   const hit = hitAt(editor, start);
-  const movesPerson = editor.tool === "move" || shiftKey;
-  if (hit?.kind === "joint") return dragJoint(editor, current, start, hit);
-  if (!hit || (hit.kind !== "edge" && !movesPerson)) return pan(editor, start, hit);
+  return (hit && beginEdit(editor, current, start, hit, shiftKey)) ?? pan(editor, start, hit);
+}
+
+/**
+ * The drag of a joint, an edge or a whole person, if the press is on one.
+ * @param {Scene} editor @param {Drafting} current @param {Point} start @param {Hit} hit @param {boolean} shiftKey
+ */
+export function beginEdit(editor, current, start, hit, shiftKey) {
+  if (hit.kind === "joint") return dragJoint(editor, current, start, hit);
+  if (hit.kind !== "edge" && editor.tool !== "move" && !shiftKey) return null;
   editor.select(hit.person);
   if (hit.kind === "edge" && editor.tool !== "move") return dragEdge(editor, current, start, hit.sides);
   return dragPerson(editor, current, start, hit.kind);
@@ -55,7 +63,7 @@ function place(editor, guide, start, visibility) {
   return { move, end: () => guide.confirm(), placesJoint: true };
 }
 
-/** @param {Editor} editor @param {LocalFrame} current @param {Point} start @param {JointHit} hit @returns {Gesture} */
+/** @param {Scene} editor @param {Drafting} current @param {Point} start @param {JointHit} hit @returns {Gesture} */
 function dragJoint(editor, current, start, { person, joint }) {
   const { view } = editor;
   const stack = jointsAt(editor, start).sort((a, b) => a.person - b.person || a.joint - b.joint);
@@ -75,7 +83,7 @@ function dragJoint(editor, current, start, { person, joint }) {
   };
 }
 
-/** @param {Editor} editor @param {LocalFrame} current @param {Point} start @param {number[]} sides @returns {Gesture} */
+/** @param {Scene} editor @param {Drafting} current @param {Point} start @param {number[]} sides @returns {Gesture} */
 function dragEdge(editor, current, start, sides) {
   const move = reshaping(editor, current, start, (own, shift) => {
     const box = /** @type {Box} */ (
@@ -88,7 +96,7 @@ function dragEdge(editor, current, start, sides) {
 
 /**
  * The inside of the box moves a person, an edge scales them, the handle turns them.
- * @param {Editor} editor @param {LocalFrame} current @param {Point} start @param {Hit["kind"]} grip @returns {Gesture}
+ * @param {Scene} editor @param {Drafting} current @param {Point} start @param {Hit["kind"]} grip @returns {Gesture}
  */
 function dragPerson(editor, current, start, grip) {
   const from = editor.view.toFrame(start);
@@ -134,7 +142,7 @@ function find(editor, current, start) {
 
 /**
  * A `move` that redoes the selected person from how they were when the drag began. Their box can't be made to vanish.
- * @param {Editor} editor @param {LocalFrame} current @param {Point} start
+ * @param {Scene} editor @param {Drafting} current @param {Point} start
  * @param {(person: Person, shift: Point) => Person} change Gets the pointer's travel in frame pixels.
  */
 function reshaping({ view, person }, current, start, change) {

@@ -1,7 +1,7 @@
 // What is under the pointer. Distances are in stage pixels, so that reach is the same at any zoom.
 
 /** @import {Box, Point} from "../types.js" */
-/** @import {Editor} from "../state/editor.js" */
+/** @import {Scene} from "./scene.js" */
 import { area, centre, contains, distance, distanceToSegment } from "../pose/geometry.js";
 import { isPlaced, labelled } from "../pose/person.js";
 import { ABSENT, skeleton } from "../pose/skeleton.js";
@@ -19,7 +19,7 @@ const LINE_REACH = 5;
 /** Markers this close lie on top of each other. */
 const STACKED = 4;
 
-/** @param {Editor} editor @param {Point} point @returns {Hit | null} */
+/** @param {Scene} editor @param {Point} point @returns {Hit | null} */
 export function hitAt(editor, point) {
   if (editor.overlayHidden || editor.guide || editor.isDrawing) return null;
   const edge = edgeAt(editor, point);
@@ -32,7 +32,7 @@ export function hitAt(editor, point) {
 
 /**
  * The nearest joint within reach and those stacked on it, the selected person's first.
- * @param {Editor} editor @param {Point} point
+ * @param {Scene} editor @param {Point} point
  */
 export function jointsAt(editor, point) {
   /** @type {{hit: JointHit, marker: Point, away: number}[]} */
@@ -58,18 +58,18 @@ export function turnHandle(box) {
   return [centre(box)[0], box[1] > 36 ? box[1] - 26 : box[3] + 26];
 }
 
-/** @param {Editor} editor @param {JointHit} hit */
+/** @param {Scene} editor @param {JointHit} hit */
 function markerOf({ view, people }, { person, joint }) {
   return view.markerOf(people[person].joints[joint]);
 }
 
-/** @param {Editor} editor @param {Point} point @returns {Hit | null} */
+/** @param {Scene} editor @param {Point} point @returns {Hit | null} */
 function turnAt({ selected, person, view }, point) {
   if (!selected || !labelled(selected).length) return null;
   return distance(turnHandle(view.boxOnStage(selected.box)), point) <= JOINT_REACH ? { kind: "turn", person } : null;
 }
 
-/** @param {Editor} editor @param {Point} point @returns {Hit | null} */
+/** @param {Scene} editor @param {Point} point @returns {Hit | null} */
 function edgeAt({ selected, person, view }, point) {
   const box = selected && view.boxOnStage(selected.box);
   if (!box || !contains(box, point, LINE_REACH)) return null;
@@ -79,7 +79,7 @@ function edgeAt({ selected, person, view }, point) {
   return sides.length ? { kind: "edge", person, sides } : null;
 }
 
-/** @param {Editor} editor @param {Point} point @returns {Hit | null} */
+/** @param {Scene} editor @param {Point} point @returns {Hit | null} */
 function limbAt({ people, view }, point) {
   const at = view.toFrame(point);
   /** @type {Hit | null} */
@@ -98,7 +98,7 @@ function limbAt({ people, view }, point) {
 
 /**
  * Of the boxes round a point, the smallest; when moving people, the selected one.
- * @param {Editor} editor @param {Point} point @returns {Hit | null}
+ * @param {Scene} editor @param {Point} point @returns {Hit | null}
  */
 function bodyAt({ people, view, tool, person: selected }, point) {
   const around = [...people.keys()].filter((person) =>

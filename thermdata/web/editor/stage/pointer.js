@@ -1,5 +1,6 @@
 /** @import {Point} from "../types.js" */
 /** @import {Editor} from "../state/editor.js" */
+/** @import {Scene} from "./scene.js" */
 import { findPerson } from "../commands/finding.js";
 import { toggleVisibility } from "../commands/joints.js";
 import { contains, distance, whole } from "../pose/geometry.js";
@@ -8,7 +9,7 @@ import { begin } from "./gestures.js";
 import { hitAt } from "./hit.js";
 
 /** A hand that clicks moves the pointer this far without meaning to. */
-const CLICK_SLOP = 2;
+export const CLICK_SLOP = 2;
 
 /**
  * Turn the pointer's events on the stage into hovering, gestures and zoom.
@@ -75,7 +76,7 @@ export function listenToPointer(editor, stage) {
   });
 }
 
-/** The cursor that says what a press would do. @param {Editor} editor */
+/** The cursor that says what a press would do. @param {Scene} scene */
 export function cursorOf({ gesture, guide, tool, isDrawing, hover }) {
   if (gesture?.placesJoint && gesture.hasMoved) return "none";
   if (guide || isDrawing) return "crosshair";

@@ -1,6 +1,7 @@
 /** @import {Person, Point, Session} from "../types.js" */
 /** @import {LocalFrame} from "../sync/local-frame.js" */
 /** @import {Link} from "../sync/frame-cache.js" */
+/** @import {Filmstrip} from "../filmstrip/filmstrip.js" */
 /** @import {Guide} from "./guide.js" */
 /** @import {Gesture} from "../stage/gestures.js" */
 /** @import {Hit} from "../stage/hit.js" */
@@ -44,6 +45,8 @@ export class Editor {
   playing = null;
   /** The frame at the other end of the range that activities are given to. @type {number | null} */
   anchor = null;
+  /** While it is open, it covers the frame. @type {Filmstrip | null} */
+  filmstrip = null;
   overlayHidden = false;
   showsChanges = false;
   /** Whether the selected person's box gets the whole range of greys. */

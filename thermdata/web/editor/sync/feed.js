@@ -12,6 +12,8 @@ const MOST_KEPT = 200;
 export class Feed {
   /** The frames that come next. @type {number[]} */
   upcoming = [];
+  /** The filmstrip's frames, which are leased and kept fresh too. @type {number[]} */
+  held = [];
   /** Who else has each frame that this tab couldn't lease. @type {Record<number, string>} */
   taken = {};
   /** While the annotator is away, the tab holds no frames. */
@@ -85,10 +87,10 @@ export class Feed {
     const unsent = outbox.unsent.flatMap(({ save }) => (save ? [save] : []));
     const keep = this.away
       ? []
-      : [...new Set([...open, ...upcoming, ...unsent.map((save) => save.frame)])].slice(0, MOST_KEPT);
+      : [...new Set([...open, ...upcoming, ...this.held, ...unsent.map((save) => save.frame)])].slice(0, MOST_KEPT);
     const wanted = Math.max(Math.min(Math.floor(this.left * SHARE_PREFETCHED), MOST_PREFETCHED), this.#needed);
     this.#needed = 0;
-    const watched = [...open.flatMap((id) => this.#withNeighbours(id)), ...upcoming];
+    const watched = [...open.flatMap((id) => this.#withNeighbours(id)), ...upcoming, ...this.held];
     const receive = this.frames.receiver();
     /** @type {{fresh: number[], frames: Frame[], taken: Record<number, string>, waiting: number[], left: number, proposing: string}} */
     const answer = await post("claim", {

@@ -23,7 +23,7 @@ export class Controls extends Bindings {
     const button = h(
       "button",
       { className: `as-${look}`, title: key ? `${text} (${keyLabel(key)})` : text },
-      look !== "key" && icon(name),
+      look !== "key" && icon(command.icon ?? name),
       look !== "icon" && label,
       look !== "icon" && key && keycap(key),
     );

@@ -26,7 +26,7 @@ const RULES = [
 ];
 
 /** @param {Editor} editor @param {Record<string, Commands>} groups */
-export function showHelp(editor, groups) {
+export function showHelp(editor, groups, mouse = MOUSE) {
   const lists = Object.entries(groups).map(([title, commands]) => {
     const lines = Object.entries(commands).flatMap(([name, { keys, hint, label }]) => {
       const set = Object.keys(SETS).find((prefix) => name.startsWith(prefix));
@@ -39,7 +39,7 @@ export function showHelp(editor, groups) {
     editor,
     "help",
     "Keys and rules",
-    h("div", "columns", ...lists.toSpliced(1, 0, list("Mouse", MOUSE)), rules),
+    h("div", "columns", ...lists.toSpliced(1, 0, list("Mouse", mouse)), rules),
   );
 }
 

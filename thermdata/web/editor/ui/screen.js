@@ -1,5 +1,6 @@
 /** @import {Editor} from "../state/editor.js" */
 /** @import {Heartbeat} from "../state/heartbeat.js" */
+import { filmstripScreen } from "../filmstrip/screen.js";
 import { Stage } from "../stage/stage.js";
 import { changeReport } from "../tracks/dialog.js";
 import { cards } from "./cards.js";
@@ -27,6 +28,7 @@ export function buildScreen(editor, heartbeat) {
     hint(ui),
     changeReport(ui),
   );
+  const updateFilmstrip = filmstripScreen(ui, heartbeat);
   fill(
     root,
     toolbox(ui),
@@ -48,6 +50,7 @@ export function buildScreen(editor, heartbeat) {
   return () => {
     const { current } = editor;
     if (current && !current.frame.blind) route.timeline?.setState(current.frame.id, current.frame.state);
+    updateFilmstrip();
     ui.update();
     stage.draw();
     if (editor.painted === current) return;

@@ -25,24 +25,31 @@ export function titleBar(ui, heartbeat) {
     () => [editor.current?.isAmended ? "draft" : editor.current?.frame.state],
     (name) => (state.className = `state ${name}`),
   );
-  const saving = h("span", { className: "saving", role: "status" });
-  ui.watch(
-    () => savingStatus(editor.link.outbox, heartbeat.failure),
-    (status, text) => {
-      editor.root.dataset.saving = status;
-      saving.textContent = text;
-    },
-  );
+  const history = ["undo", "redo"].map((name) => ui.button(name, "icon"));
   return h(
     "header",
     "title-bar",
     title,
     state,
     learningLine(ui),
-    saving,
-    ui.button("undo", "icon"),
-    ui.button("redo", "icon"),
+    saving(ui, heartbeat),
+    ui.button("filmstrip", "row"),
+    ...history,
   );
+}
+
+/** Whether everything is saved. @param {Controls} ui @param {Heartbeat} heartbeat */
+export function saving(ui, heartbeat) {
+  const { editor } = ui;
+  const element = h("span", { className: "saving", role: "status" });
+  ui.watch(
+    () => savingStatus(editor.link.outbox, heartbeat.failure),
+    (status, text) => {
+      editor.root.dataset.saving = status;
+      element.textContent = text;
+    },
+  );
+  return element;
 }
 
 /** @param {Outbox} outbox @param {unknown} failure @returns {[string, string]} */
