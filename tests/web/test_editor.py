@@ -395,7 +395,7 @@ def test_the_display_changes_nothing_that_is_stored(tab, project, start):
     tab.press("Shift+P")
     tab.page.get_by_label("Brightness").fill("0.4")
     assert pixel(tab, NOWHERE) == (111, 111, 111)
-    tab.page.get_by_label("Contrast").fill("1")
+    tab.page.get_by_label("Contrast", exact=True).fill("1")
     assert pixel(tab, NOWHERE)[0] < 40
     tab.button("plain").click()
     assert pixel(tab, NOWHERE) == (60, 60, 60)

@@ -82,7 +82,7 @@ def test_contrast_opens_up_raw_values_that_the_stored_image_has_lost(project, tm
     with Server(project.folder) as server, own_tab(browser, server) as tab:
         tab.open(frame=1)
         assert [tab.page.evaluate(grey, tab.on_screen((x, 104))) for x in (102, 106)] == [255, 255]
-        tab.page.get_by_label("Contrast").fill("-0.8")
+        tab.page.get_by_label("Contrast", exact=True).fill("-0.8")
         tab.says("Raw values")
         warm, hot = (tab.page.evaluate(grey, tab.on_screen((x, 104))) for x in (102, 106))
     assert warm + 20 < hot < 255
