@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from harness.judging import video
+from harness.judging import reference, video
 from thermdata.media.readers import reader_for
 from thermdata.pose.boxes import centres, extents, iou
 from thermdata.propose import TTAPredictor, Yolo
@@ -38,6 +38,16 @@ def test_a_box_or_a_click_gives_that_person_and_an_empty_place_nobody(tta, frame
         for found in (tta.in_box(frames[0], box + 6), tta.at_point(frames[0], centres(box))):
             assert iou(found.boxes, box) > 0.7
     assert not len(tta.at_point(np.full((480, 640), 30, np.uint8), (300, 200)))
+
+
+def test_a_click_where_two_overlap_gives_whichever_is_not_known_yet(tta):
+    image = next(reader_for(video("0117_1620")).decode_from(170, None)).pixels
+    people = reference()["0117_1620.mp4", 170]
+    pair = people[np.argsort(people.boxes[:, 0])[:2]]
+    point = (pair.boxes[0, 2] + pair.boxes[1, 0]) / 2, centres(pair.boxes)[0, 1]
+    for known, wanted in (0, 1), (1, 0):
+        assert iou(tta.at_point(image, point, pair[[known]]).boxes, pair.boxes[wanted]) > 0.5
+    assert not len(tta.at_point(image, point, pair))
 
 
 @pytest.mark.parametrize(("clip", "index"), [("0113_1714", 100), ("0113_1714", 300), ("0113_1714", 400)])

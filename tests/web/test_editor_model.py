@@ -46,7 +46,8 @@ def test_the_frames_ahead_get_thorough_proposals_and_a_fix_reaches_the_next(serv
         tab.saved()
     accepted = head(project, 31)
     assert project.proposals[accepted.proposal_id].method == "carried"
-    assert np.flatnonzero(accepted.people.visibility == 1).tolist() == [LEFT_HIP]
+    estimated = project.proposals[project.frames[31].proposal_id].predictions.hidden
+    assert np.flatnonzero((accepted.people.visibility == 1) != estimated).tolist() == [LEFT_HIP]
     assert accepted.effort.untouched
 
 

@@ -13,7 +13,7 @@ from thermdata.pose.assignment import assign
 from thermdata.pose.boxes import extents, iou, share_inside
 from thermdata.pose.matching import likeness
 from thermdata.pose.oks import keypoint_similarity
-from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, VISIBLE
+from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, OCCLUDED, VISIBLE
 from thermdata.propose.flow import follow
 from thermdata.propose.fusion import same_sides, swapped
 from thermdata.propose.views import Pixels, size_of
@@ -69,7 +69,9 @@ def carry(
     boxes = np.where((extents(boxes) > 0).all(axis=1, keepdims=True), boxes, moved.boxes)
     confidence = np.maximum(moved.confidence * _agreement(joints, moved), later.confidence * _agreement(joints, later))
     frame = np.append([0, 0], size)
-    people = People.of(boxes.clip(0, np.tile(size, 2)), joints, _visibility(label, joints, size), crowd=label.crowd)
+    flags = _visibility(label, joints, size)
+    flags = np.where((flags != ABSENT) & seen[:, None] & ~touched, np.where(later.hidden, OCCLUDED, VISIBLE), flags)
+    people = People.of(boxes.clip(0, np.tile(size, 2)), joints, flags, crowd=label.crowd)
     people = replace(people, tracks=np.where(label.tracks < 0, later.tracks, label.tracks))
     unvouched = ~touched.any(axis=1) & (earlier.scores == 0)
     gone = label.posed & ~seen & (unvouched | _lost_among(after, moved, label))

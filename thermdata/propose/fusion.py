@@ -39,7 +39,8 @@ def swapped(people: Predictions, parts: Mask) -> Predictions:
     """With left and right exchanged in the (n, 3) parts named."""
     which = parts @ IN_PART
     joints = np.where(which[..., None], people.joints[:, _MIRROR], people.joints)
-    return replace(people, joints=joints, confidence=np.where(which, people.confidence[:, _MIRROR], people.confidence))
+    confidence, hidden = (np.where(which, values[:, _MIRROR], values) for values in (people.confidence, people.hidden))
+    return replace(people, joints=joints, confidence=confidence, hidden=hidden)
 
 
 def same_sides(joints: Floats, others: Floats, areas: Floats | float) -> Floats:

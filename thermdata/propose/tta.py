@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from thermdata.pose import CONFIDENT, Floats, Predictions
+from thermdata.pose import CONFIDENT, Floats, People, Predictions
 from thermdata.pose.boxes import centres, extents, iou, share_inside
 from thermdata.pose.matching import likeness
 from thermdata.propose.fusion import consensus, fuse
@@ -17,7 +17,7 @@ from thermdata.propose.views import BLACK_HOT, SIDE_STEP, WHITE_HOT, Pixels, Vie
 
 _FAINT = 0.03
 _LEAST_SEED_SCORE = 0.1
-_MOST_SEEDS = 60
+_MOST_SEEDS, _MOST_CLICKED = 60, 3
 _SAME_BODY = 0.55
 _SMALL_PERSON = 80
 """Pixels, as the model sees them."""
@@ -83,8 +83,8 @@ class TTAPredictor:
         best = found[np.argsort(-_discounted(found) * iou(found.boxes, seeds.boxes[0]))[:1]]
         return self._examine(image, best, _turns(best), 0)
 
-    def at_point(self, image: Pixels, point: ArrayLike) -> Predictions:
-        """The one person at a clicked x, y, or nobody."""
+    def at_point(self, image: Pixels, point: ArrayLike, known: People | None = None) -> Predictions:
+        """The one person at a clicked x, y who isn't among the `known`, or nobody."""
         point, canvas = np.asarray(point, np.float64), canvas_of(_LARGE, self.model.image_size)
         zooms = canvas[1] / (size_of(image).max() * np.array([0.2, 0.5, 1.1]))
         views = [
@@ -93,11 +93,18 @@ class TTAPredictor:
             for turn, inverted in ((0, False), (0, True), (90, False), (-90, False))
         ]
         found = Predictions.joined(predict_views(self.model, repeat(image), views, _FAINT))
-        found = found[(abs(centres(found.boxes) - point) < 0.55 * extents(found.boxes)).all(axis=1)]
-        # Of two who overlap, the one with a joint nearest to the click.
-        nearest = np.square(found.joints - point).sum(axis=2).min(axis=1) / found.areas
-        best = found[np.argsort(-_discounted(found) * np.exp(-10 * nearest))[:1]]
-        return self._examine(image, best, _turns(best), 0)
+
+        def plausible(people: Predictions) -> Predictions:
+            is_here = (abs(centres(people.boxes) - point) < 0.55 * extents(people.boxes)).all(axis=1)
+            return people[is_here & (likeness(people, known or People.of()) < _SAME_BODY).all(axis=1)]
+
+        # Of those who overlap, the one with a joint nearest to the click. A closer look may slide onto a neighbour.
+        seeds = _distinct(plausible(found))[:_MOST_CLICKED]
+        nearest = np.square(seeds.joints - point).sum(axis=2).min(axis=1) / seeds.areas
+        for row in np.argsort(-_discounted(seeds) * np.exp(-10 * nearest)):
+            if len(person := plausible(self._examine(image, seeds[[row]], _turns(seeds[[row]]), 0))):
+                return person
+        return Predictions.of()
 
     def _examine(self, image: Pixels, seeds: Predictions, turns: Floats, least: float = CONFIDENT) -> Predictions:
         """Each seed's person, merged from two crops, and from six more if those two score `least`.

@@ -20,7 +20,6 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from thermdata.media import Tone
-from thermdata.pose.matching import likeness
 from thermdata.store import Aid, Edit, JobState, Member, Mode, Origin, Outcome, Project, Provenance, Purpose, State
 from thermdata.support.errors import ThermdataError
 from thermdata.web import access, filmstrip, messages, served, tracks
@@ -37,7 +36,6 @@ NEIGHBOURS = 6
 MAX_BODY = 4_000_000
 
 _CARRY_PATIENCE_SECONDS = 5
-_SAME_PERSON = 0.6
 
 Message = TypeVar("Message", bound=BaseModel)
 
@@ -142,10 +140,8 @@ def person(project: Project, asked: messages.Search) -> dict[str, Any] | None:
         raise ThermdataError("A blind frame is labelled without the model.")
     frame = view.frame
     place = np.clip(asked.place, 0, (frame.width, frame.height) * (len(asked.place) // 2))
-    found, model_id = model_worker(project).find_person(frame.id, place.tolist())
+    found, model_id = model_worker(project).find_person(frame.id, place.tolist(), messages.to_people(asked.others))
     project.blindness.note(frame.id, asked.annotator, [Aid(Origin.MODEL, model_id)])
-    if len(place) == 2:  # A click never adds somebody twice. A box says whom it means.
-        found = found[np.asarray((likeness(found, messages.to_people(asked.others)) < _SAME_PERSON).all(axis=1))]
     draft = found.as_draft(frame.width, frame.height)
     return next(iter(messages.people_json(draft, [Provenance(Origin.MODEL, model_id)] * len(draft))), None)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from thermdata.media import load_image
-from thermdata.pose import Predictions
+from thermdata.pose import People, Predictions
 from thermdata.propose import Yolo
 from thermdata.propose.hidden import with_hidden
 from thermdata.store import Frame, Model, Project
@@ -45,8 +45,10 @@ class ModelService:
         self._to_carry: dict[int, Future[None]] = {}
         self._to_prefetch: dict[str, list[int]] = {}
 
-    def find_person(self, frame_id: int, where: list[float]) -> Future[tuple[Predictions, int]]:
-        return self._clicking.submit(self._find_person, self._project.frames[frame_id], where)
+    def find_person(
+        self, frame_id: int, where: list[float], known: People | None = None
+    ) -> Future[tuple[Predictions, int]]:
+        return self._clicking.submit(self._find_person, self._project.frames[frame_id], where, known)
 
     def carry_from(self, frame_id: int) -> Future[None]:
         """The future is done once the next frame is improved, which is all that an editor waits for."""
@@ -59,11 +61,11 @@ class ModelService:
         self._to_prefetch[editor] = frame_ids
         self._prefetching.submit(_attempt, self._prefetch, editor)
 
-    def _find_person(self, frame: Frame, where: list[float]) -> tuple[Predictions, int]:
+    def _find_person(self, frame: Frame, where: list[float], known: People | None) -> tuple[Predictions, int]:
         image = load_image(self._project.frames.path(frame.image))
         with _CLICK:
             proposer = self._models.of(best_model(self._project, frame)) or self._models.default()
-            found = proposer.tta.at_point(image, where) if len(where) == 2 else proposer.tta.in_box(image, where)
+            found = proposer.tta.at_point(image, where, known) if len(where) == 2 else proposer.tta.in_box(image, where)
             return with_hidden(found, self._project.learning.hidden_coefficients()), proposer.model_id
 
     def _carry(self, frame_id: int) -> None:

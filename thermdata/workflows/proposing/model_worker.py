@@ -6,7 +6,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from thermdata.jobs import Worker
-from thermdata.pose import Predictions
+from thermdata.pose import People, Predictions
 from thermdata.store import Project
 from thermdata.support.errors import ThermdataError
 
@@ -25,9 +25,9 @@ class ModelWorker:
         self._folder, self._worker = folder, Worker("The model", niceness=5)
         self._carrying: WeakValueDictionary[int, Future[None]] = WeakValueDictionary()  # Each goes once it is done.
 
-    def find_person(self, frame_id: int, where: list[float]) -> tuple[Predictions, int]:
-        """Find the person in a box, or at a point. Also returns the id of the model that was used."""
-        found: Future[tuple[Predictions, int]] = self._call("find_person", frame_id, where)
+    def find_person(self, frame_id: int, where: list[float], known: People) -> tuple[Predictions, int]:
+        """Find the person in a box, or the one at a point who isn't `known`. Also returns the model's id."""
+        found: Future[tuple[Predictions, int]] = self._call("find_person", frame_id, where, known)
         try:
             return found.result(_PATIENCE_SECONDS)
         except TimeoutError:
