@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from thermdata.pose import Predictions
 from thermdata.store import codec
@@ -28,8 +28,15 @@ _CORRECTED = f"""
     revisions r CROSS JOIN frames f ON f.id = r.frame_id AND f.accepted_id = r.id
     WHERE f.state IN ('done', 'approved') AND (r.untouched IS NOT 1 OR r.action = 'amend') AND {_OPEN}
 """
-_LENGTH = "SELECT total(frames) FROM tallies WHERE recording_id"
 _TAUGHT = "teacher_predictions t JOIN frames f ON f.id = t.frame_id AND f.image = t.image WHERE t.model_id = ?"
+
+
+class Stage(NamedTuple):
+    """How far a recording has come."""
+
+    length: int
+    rejections: int
+    """Rises whenever a track in it is marked as not a person, or that is undone."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +59,10 @@ class Learning:
 
     def new_round(self) -> Round:
         """A round that begins now."""
-        recordings = self._database.execute(f"SELECT id, tone, ({_LENGTH} = r.id) FROM recordings r ORDER BY id")
+        tones = list(map(tuple, self._database.execute("SELECT id, tone FROM recordings ORDER BY id")))
         return Round(
             self._adopted(),
-            hashlib.sha256(json.dumps(list(map(tuple, recordings))).encode()).hexdigest(),
+            hashlib.sha256(json.dumps([tones, self.stages()]).encode()).hexdigest(),
             self._database.value("SELECT coalesce(max(id), 0) FROM revisions"),
         )
 
@@ -94,11 +101,11 @@ class Learning:
         self._database.insert("learning_rounds", **vars(begun) | {"start_id": None, "model_id": None})
 
     def take_over(
-        self, begun: Round, weights: Path, labelled: Iterable[Frame], taught: Mapping[int, int], *, afresh: bool
+        self, begun: Round, weights: Path, labelled: Iterable[Frame], taught: Mapping[int, Stage], *, afresh: bool
     ) -> Round:
         """Make these weights the labelling model. `afresh` if it doesn't go on from the last.
 
-        `taught` gives each unlabelled frame that it has learnt, with its recording's length when it was chosen.
+        `taught` gives each unlabelled frame that it has learnt, with its recording's stage when it was chosen.
         """
         digest, write, value = sha256(weights), self._database.write, self._database.value
         link_or_copy(weights, self.folder / f"{digest}.pt")
@@ -114,8 +121,10 @@ class Learning:
                 "ON CONFLICT DO UPDATE SET revision_id = excluded.revision_id, image = excluded.image",
                 [model_id, json.dumps([(frame.id, frame.accepted_id, frame.image) for frame in labelled])],
             )
-            query = "UPDATE teacher_predictions SET learnt = value FROM json_each(?) WHERE frame_id = key + 0"
-            write(query, [json.dumps(taught)])
+            for frame_id, stage in taught.items():
+                write(
+                    "UPDATE teacher_predictions SET learnt = ?, rejections = ? WHERE frame_id = ?", [*stage, frame_id]
+                )
             row: dict[str, Any] = vars(begun) | {
                 "model_id": model_id,
                 "labels": value("SELECT count(revision_id) FROM learnt_labels"),
@@ -165,14 +174,21 @@ class Learning:
         query = f"SELECT id FROM frames f WHERE recording_id = ? AND repeat IS NULL AND {_OPEN} ORDER BY position"
         return [frame_id for (frame_id,) in self._database.execute(query, [recording_id])]
 
-    def lengths(self) -> dict[int, int]:
-        """The number of frames in each recording."""
-        return dict(self._database.execute("SELECT recording_id, sum(frames) FROM tallies GROUP BY 1").fetchall())
+    def open_among(self, frame_ids: Sequence[int]) -> list[int]:
+        query = f"SELECT f.id FROM json_each(?) j CROSS JOIN frames f ON f.id = j.value WHERE {_OPEN}"
+        return [frame_id for (frame_id,) in self._database.execute(query, [json.dumps(frame_ids)])]
 
-    def learnt_footage(self, teacher_id: int) -> list[tuple[int, int, int]]:
-        """Each frame learnt from this teacher in its present tone, with its recording and how long that then was."""
-        query = f"SELECT f.id, recording_id, learnt FROM {_TAUGHT} AND learnt AND {_OPEN} ORDER BY f.id"
-        return self._database.execute(query, [teacher_id]).fetchall()
+    def stages(self) -> dict[int, Stage]:
+        """Of each recording."""
+        query = "SELECT recording_id, sum(1 + undone) FROM track_changes WHERE change ->> 'verb' = 'reject'"
+        rejections = dict(self._database.execute(f"{query} GROUP BY 1").fetchall())
+        lengths = self._database.execute("SELECT recording_id, sum(frames) FROM tallies GROUP BY 1")
+        return {recording: Stage(length, rejections.get(recording, 0)) for recording, length in lengths}
+
+    def learnt_footage(self, teacher_id: int) -> list[tuple[int, int, Stage]]:
+        """Each frame learnt from this teacher in its present tone, with its recording and that one's stage then."""
+        query = f"SELECT f.id, recording_id, learnt, rejections FROM {_TAUGHT} AND learnt AND {_OPEN} ORDER BY f.id"
+        return [(row[0], row[1], Stage(*row[2:])) for row in self._database.execute(query, [teacher_id])]
 
     def teacher_predictions(self, teacher_id: int, frame_ids: Sequence[int]) -> dict[int, Predictions]:
         """For those of these frames that have any, in their present tone."""
@@ -181,7 +197,7 @@ class Learning:
         return {frame_id: codec.unpack_predictions(data) for frame_id, data in rows}
 
     def add_teacher_predictions(self, teacher_id: int, frame: Frame, predictions: Predictions) -> None:
-        query = "REPLACE INTO teacher_predictions SELECT id, ?, ?, 0, ? FROM frames WHERE id = ?"
+        query = "REPLACE INTO teacher_predictions SELECT id, ?, ?, 0, 0, ? FROM frames WHERE id = ?"
         self._database.write(query, [teacher_id, frame.image, codec.pack(predictions), frame.id])
 
     def _adopted(self) -> str | None:

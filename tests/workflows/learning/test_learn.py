@@ -2,15 +2,19 @@
 
 import shutil
 
+import cv2
+import numpy as np
 import pytest
 
 import thermdata
 from harness.projects import add_recording, add_simulated, label
 from thermdata.curate.effort import count_drags
 from thermdata.media import load_image
+from thermdata.pose.boxes import iou
 from thermdata.propose import Yolo
 from thermdata.simulate import Clip
 from thermdata.store import Action, Edit, Mode, Origin, Project, Provenance
+from thermdata.store.track_changes import TrackChange, Verb
 from thermdata.support.home import home
 from thermdata.train.labelling import fit
 from thermdata.workflows.learning.status import is_learning_due
@@ -98,6 +102,24 @@ def test_an_annotator_who_only_presses_enter_leaves_the_model_as_it_is(project):
     assert not is_learning_due(project)
     assert not thermdata.learn(project).took_over
     assert project.learning.current() == before
+
+
+def test_what_is_marked_as_not_a_person_is_no_longer_proposed(project, monkeypatch):
+    monkeypatch.setattr(Trial, "is_worse", False)
+    alone = [Clip(seed, 3, 1, ["stand"]).frame(30) for seed in (3, 5)]
+    picture = np.hstack([np.roll(one.image, 160 - int(one.people.joints[0, 0, 0]), 1)[:, :320] for one in alone])
+    frames = add_recording(project, "two", 2)
+    for frame in project.frames.each(frames):
+        project.frames.set_image(
+            frame, project.frames.keep_image(cv2.imencode(".png", picture)[1].tobytes(), ".png"), None
+        )
+    thermdata.propose_people(project)
+    before = project.proposals[project.frames[frames[0]].proposal_id].predictions
+    assert len(before) == 2
+    project.tracks.change(2, TrackChange(Verb.REJECT, int(before.tracks[1])), between=(0, 9), author="first", key="no")
+    thermdata.learn(project, steps=30)
+    [after] = Yolo(find_proposer(project, None)[1]).predict([picture])
+    assert (iou(before.boxes[:, None], after.boxes) > 0.5).any(axis=1).tolist() == [True, False]
 
 
 def test_a_worse_model_does_not_take_over(project, monkeypatch):

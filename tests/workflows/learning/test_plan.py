@@ -3,12 +3,14 @@
 import uuid
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from harness.projects import add_proposals, add_recording, label, predicted, standing
 from thermdata.pose import People
 from thermdata.store import Action, Origin, Provenance, Purpose
 from thermdata.store.learning import PROPOSER
+from thermdata.store.track_changes import TrackChange, Verb
 from thermdata.workflows.learning import plan as plans
 from thermdata.workflows.learning.plan import Plan
 from thermdata.workflows.learning.status import is_learning_due, learning_status, set_automatic_learning
@@ -103,6 +105,30 @@ def test_a_deleted_person_is_no_longer_taught_anywhere_in_the_recording(project,
     examples = [one for pool in planned(project).pools(project, 1) for one in pool.examples]
     assert len(examples) > 20
     assert all(one.boxes.tolist() == standing(100).boxes.tolist() for one in examples)
+
+
+def test_a_track_that_is_not_a_person_is_learnt_as_background_until_that_is_undone(project):
+    frames = add_recording(project, "walk", 40)
+    add_proposals(project, frames, replace(PROPOSED, tracks=np.arange(2)))
+    for frame_id in frames[:20]:
+        label(project, frame_id)
+    pretend_to_learn(project)
+    made = project.tracks.change(1, TrackChange(Verb.REJECT, 1), between=(0, 99), author="first", key="no")
+    assert is_learning_due(project)
+    *pools, _ = (plan := planned(project)).pools(project, 1)
+    assert plan.steps
+    assert plan.new_labels == []
+    assert all(one.boxes.tolist() == standing(100).boxes.tolist() for pool in pools for one in pool.examples)
+    pretend_to_learn(project)
+    *_, rejecting = replace(planned(project), new_frames=plan.new_frames[:1]).pools(project, 1)
+    assert len(rejecting.examples) >= 12
+    assert all(
+        (one.mistakes.tolist(), len(one.ignored)) == (standing(400).boxes.tolist(), 0) for one in rejecting.examples
+    )
+    assert (is_learning_due(project), planned(project).steps) == (False, 0)
+    project.tracks.undo(made.key, author="first")
+    assert is_learning_due(project)
+    assert {len(one.boxes) for pool in planned(project).pools(project, 1) for one in pool.examples} == {2}
 
 
 def test_some_new_labels_are_held_out_and_learnt_in_a_later_round(project, frames):

@@ -41,7 +41,7 @@ END;
 CREATE TABLE learning_rounds (
     id INTEGER PRIMARY KEY,
     adopted TEXT, -- the adopted proposer at the time
-    footage TEXT NOT NULL, -- a digest of the recordings, their tones and their lengths
+    footage TEXT NOT NULL, -- a digest of the recordings, their tones, their lengths and what is not a person in them
     last_revision INTEGER NOT NULL,
     start_id INTEGER REFERENCES models, -- this and the rest are set if a new labelling model took over
     model_id INTEGER REFERENCES models,
@@ -66,5 +66,6 @@ CREATE TABLE teacher_predictions (
     model_id INTEGER NOT NULL REFERENCES models,
     image TEXT NOT NULL,
     learnt INTEGER NOT NULL DEFAULT 0, -- once the current labelling model has: the recording's length by then
+    rejections INTEGER NOT NULL DEFAULT 0, -- and how often "not a person" had been said of it, or undone
     predictions BLOB NOT NULL
 );

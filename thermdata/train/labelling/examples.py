@@ -59,6 +59,14 @@ class Example:
         mistakes = np.vstack([deleted, apart_from(taught.boxes, label.boxes)])
         return cls(image, size, people.boxes, joints, label.boxes[label.crowd], mistakes)
 
+    def without(self, rejected: Floats) -> Self:
+        """With background in place of whatever lies at these boxes, which somebody has said aren't people."""
+        stays, still_ignored = (
+            (iou(boxes[:, None], rejected) <= _SAME_PLACE).all(axis=1) for boxes in (self.boxes, self.ignored)
+        )
+        boxes, joints, ignored = self.boxes[stays], self.joints[stays], self.ignored[still_ignored]
+        return replace(self, boxes=boxes, joints=joints, ignored=ignored, mistakes=rejected)
+
     def with_body_weight(self, weight: float) -> Self:
         joints = self.joints.copy()
         joints[:, BODY, WEIGHT] *= weight

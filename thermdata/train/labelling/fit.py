@@ -17,8 +17,8 @@ from thermdata.train.shortcuts import fold_batch_norm, use_sparse_head_gradients
 from thermdata.train.trainer import hardware
 
 _BATCH = 4
-_FROZEN_LAYERS = 4
-_RATE, _MUON_RATE = 4e-4, 2.5e-3
+_FROZEN_LAYERS = 2
+_RATE, _MUON_RATE = 4e-4, 2e-3
 """Muon's is a share of each filter's own size. Five times as much loses most of the gain."""
 _WARM_UP_STEPS = 10
 

@@ -20,8 +20,6 @@ _CANVAS = 0.6
 _USUAL_SIZE = 640
 _TALL_ENOUGH = 50
 """Pixels, as the model sees them."""
-_BACKGROUND = 0.12
-"""The share of tiles that aren't cut around a person."""
 _SWAY_DEGREES = 5
 _LEAST_SHOWN = 0.6
 """Somebody of whom a tile shows less is ignored."""
@@ -35,6 +33,8 @@ class Pool(NamedTuple):
     examples: list[Example]
     variation: float
     """Zoom, gamma and gain vary by up to e to this power, either way."""
+    background: float = 0.12
+    """The share of its tiles that aren't cut around a person. Half of those are cut around a mistake."""
 
 
 class Canvas(NamedTuple):
@@ -116,7 +116,7 @@ class Tiler:
     def _subject(self, index: int, matrix: Floats, room: np.ndarray) -> tuple[Example, Floats, Floats]:
         """A person who fits the room, or else background: its example, its centre there, and its size on the tile."""
         random, people, mistakes = self._random, self._people[index], self._mistakes[index]
-        for _ in range(6 if people and random.random() > _BACKGROUND else 0):
+        for _ in range(6 if people and random.random() >= self._pools[index].background else 0):
             example, box = people[random.integers(len(people))]
             filled = abs(matrix) @ extents(box) * self._scale(example) + 1
             if (0.85 * filled < room).all() or (room == self.size).all():

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from thermdata.pose import Floats, Mask, People
-from thermdata.store import Frame, Mode, Origin, Project, Provenance
+from thermdata.store import Action, Frame, Mode, Origin, Project, Provenance
 from thermdata.train.labelling.examples import apart_from
 
 _STILL = 0.01
@@ -34,10 +35,17 @@ def correction_of(project: Project, frame: Frame) -> Correction | None:
     # Somebody found by a click, or whose box was changed.
     placed = people.boxes[np.array([one.origin is Origin.MODEL for one in label.provenance], bool)]
     boxed = (abs(placed[:, None] - proposed.boxes).max(axis=2) > _STILL).all(axis=1)
-    if label.mode is Mode.IMPORT or touched.any() or len(deleted) or boxed.any():
+    # Deleting a whole track vouches for nobody else in its frames.
+    if label.mode is Mode.IMPORT or touched.any() or boxed.any() or (len(deleted) and label.action is not Action.AMEND):
         flagged = np.asarray(touched.all(axis=1) | (touched & unmoved).any(axis=1))
         return Correction(frame, people, touched, flagged, deleted)
     return None
+
+
+def rejected_in(project: Project, frame: Frame, boxes: ArrayLike) -> Floats:
+    """Those of a frame's boxes marked as not a person that weren't just a second box around somebody."""
+    left = project.proposals[frame.proposal_id].predictions if frame.proposal_id else People.of()
+    return apart_from(np.array(boxes), (project.labels[frame.head_id].people if frame.head_id else left).boxes)
 
 
 def _touched(person: Provenance, unmoved: Mask) -> Mask:

@@ -1,19 +1,22 @@
 """What one round learns from, and for how long. Every part has a cap, so a round's time is bounded."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from math import sqrt
+from operator import attrgetter
 from pathlib import Path
 from typing import Self, TypeVar
 
 import numpy as np
 
-from thermdata.pose import Predictions
+from thermdata.pose import Floats, Predictions
 from thermdata.store import Frame, Project
+from thermdata.store.learning import Stage
 from thermdata.train.labelling.examples import Example
 from thermdata.train.labelling.tiles import Pool
-from thermdata.workflows.learning.corrections import Correction, correction_of
+from thermdata.workflows.learning.corrections import Correction, correction_of, rejected_in
 
 Item = TypeVar("Item")
 
@@ -39,7 +42,9 @@ class Plan:
     """Neither the present proposer nor the new model learns from these. The next round does."""
     new_frames: list[Frame]
     old_frames: list[Frame]
-    lengths: dict[int, int]
+    rejected: dict[int, Floats]
+    """For some of those frames, the boxes that were marked as not a person."""
+    stages: dict[int, Stage]
     """Of each recording."""
 
     @classmethod
@@ -55,17 +60,26 @@ class Plan:
         held_out = spread(unseen[:-1] or unseen, min(-(-len(unseen) // _HELD_OUT_ONE_IN), MOST_HELD_OUT))
         held = {one.frame.id for one in held_out}
         labelled = {one.frame.id for one in fresh} | learnt
-        footage, lengths = [] if afresh else learning.learnt_footage(start_id), learning.lengths()
-        # A recording is studied again once it has doubled, as when it was still being ingested.
-        covered = {recording for _, recording, length in footage if 2 * length > lengths.get(recording, 0)}
-        new_frames = _sample(project, [recording for recording in lengths if recording not in covered], labelled)
-        old_frames = _at_hand(project, spread([frame for frame, *_ in footage if frame not in labelled], MOST_FRAMES))
-        return cls([one for one in fresh if one.frame.id not in held], old, held_out, new_frames, old_frames, lengths)
+        footage, stages = [] if afresh else learning.learnt_footage(start_id), learning.stages()
+        covered = {recording for _, recording, then in footage if _covers(then, stages.get(recording, then))}
+        rejections = _rejections(project, labelled)
+        new = _sample(project, [recording for recording in stages if recording not in covered], labelled)
+        new += [frame for frame in rejections if frame.recording_id not in covered]
+        replayed = _at_hand(project, spread([frame for frame, *_ in footage if frame not in labelled], MOST_FRAMES))
+        return cls(
+            new_labels=[one for one in fresh if one.frame.id not in held],
+            old_labels=old,
+            held_out=held_out,
+            new_frames=list(dict.fromkeys(new)),
+            old_frames=[frame for frame in dict.fromkeys([*replayed, *rejections]) if frame not in new],
+            rejected={frame.id: boxes for frame, boxes in rejections.items()},
+            stages=stages,
+        )
 
     @property
-    def learnt(self) -> tuple[list[Frame], dict[int, int]]:
+    def learnt(self) -> tuple[list[Frame], dict[int, Stage]]:
         """What is new, as `Learning.take_over` records it."""
-        unlabelled = {frame.id: self.lengths[frame.recording_id] for frame in self.new_frames}
+        unlabelled = {frame.id: self.stages[frame.recording_id] for frame in self.new_frames}
         return [one.frame for one in self.new_labels], unlabelled
 
     @property
@@ -83,31 +97,34 @@ class Plan:
         labels = self.new_labels + self.old_labels
         frames = [*self.new_frames, *self.old_frames, *(one.frame for one in labels)]
         taught = project.learning.teacher_predictions(teacher_id, [frame.id for frame in frames])
-        deleted = {one.frame.recording_id: np.zeros((0, 4)) for one in labels}
-        for one in labels:
-            deleted[one.frame.recording_id] = np.vstack([deleted[one.frame.recording_id], one.deleted])
+        deleted: dict[int, Floats] = defaultdict(lambda: np.zeros((0, 4)))
+        marked = [(frame, self.rejected[frame.id]) for frame in frames if frame.id in self.rejected]
+        for frame, boxes in (*marked, *((one.frame, one.deleted) for one in labels)):
+            deleted[frame.recording_id] = np.vstack([deleted[frame.recording_id], boxes])
+        with_labels = {one.frame.recording_id for one in labels}
 
         def parts(frame: Frame) -> tuple[Path, tuple[int, int], Predictions]:
             return project.frames.path(frame.image), (frame.width, frame.height), taught.get(frame.id, Predictions.of())
 
         def labelled(some: list[Correction]) -> list[Example]:
-            examples = [Example.labelled(*parts(one.frame), one.people, one.touched, one.deleted) for one in some]
-            return _balanced(examples, [one.frame.recording_id for one in some])
+            return [Example.labelled(*parts(one.frame), one.people, one.touched, one.deleted) for one in some]
 
-        def unlabelled(some: list[Frame]) -> list[Example]:
-            elsewhere = max(1 - len(labels) / _ENOUGH_LABELS, _OUTWEIGHED)
-            return [
-                Example.pseudo_labelled(
-                    *parts(frame), deleted.get(frame.recording_id, np.zeros((0, 4)))
-                ).with_body_weight(_OUTWEIGHED if frame.recording_id in deleted else elsewhere)
-                for frame in some
-                if frame.id in taught
-            ]
+        def pseudo_labelled(frame: Frame) -> Example:
+            weight = 0 if frame.recording_id in with_labels else 1 - len(labels) / _ENOUGH_LABELS
+            example = Example.pseudo_labelled(*parts(frame), deleted[frame.recording_id])
+            example = example.without(self.rejected[frame.id]) if frame.id in self.rejected else example
+            return example.with_body_weight(max(weight, _OUTWEIGHED))
 
+        new, old, rejecting = (
+            [pseudo_labelled(frame) for frame in some if frame.id in taught]
+            for some in (self.new_frames, self.old_frames, [frame for frame, _ in marked])
+        )
         of_labels = max(0.85 * self._label_steps / self.steps, 0.4) if labels else 0
+        just_rejected = any(frame.id in self.rejected for frame in self.new_frames)
         return [
             *_shared(of_labels, labelled(self.new_labels), labelled(self.old_labels), 0.2 if len(labels) < 30 else 0.3),
-            *_shared(1 - of_labels, unlabelled(self.new_frames), unlabelled(self.old_frames), 0.3),
+            *_shared(1 - of_labels, new, old, 0.3),
+            Pool(0.3 if just_rejected else 0.05, rejecting, 0.3, background=1),
         ]
 
     @property
@@ -118,7 +135,7 @@ class Plan:
     def _footage_steps(self) -> int:
         """A recording with new labels needs none of its own."""
         labelled = {one.frame.recording_id for one in self.new_labels}
-        return round(10 * sqrt(sum(frame.recording_id not in labelled for frame in self.new_frames)))
+        return round(16 * sqrt(sum(frame.recording_id not in labelled for frame in self.new_frames)))
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:
@@ -132,12 +149,19 @@ def _shared(share: float, new: list[Example], old: list[Example], variation: flo
     return [Pool(share / 2, new or old, variation), Pool(share / 2, new + old, variation)]
 
 
-def _balanced(examples: list[Example], recordings: list[int]) -> list[Example]:
-    """Repeat those of recordings with few people, whose shares then go by the square root of their numbers."""
-    _, which = np.unique(recordings, return_inverse=True)
-    people = np.bincount(which, [len(one.boxes) for one in examples]) + 1
-    repeats = np.rint(np.sqrt(people.max(initial=1) / people)).astype(int)[which]
-    return [one for one, times in zip(examples, repeats, strict=True) for _ in range(times)]
+def _covers(then: Stage, now: Stage) -> bool:
+    """A recording is studied again once it has doubled, as when it was still being ingested."""
+    return 2 * then.length > now.length and then.rejections == now.rejections
+
+
+def _rejections(project: Project, labelled: set[int]) -> dict[Frame, Floats]:
+    """Some frames of each recording in which a track was marked as not a person, with those boxes."""
+    boxes = project.tracks.not_people()
+    frames = _at_hand(project, spread(project.learning.open_among([i for i in boxes if i not in labelled]), 2000))
+    frames.sort(key=attrgetter("recording_id"))
+    chosen = [frame for _, own in groupby(frames, attrgetter("recording_id")) for frame in spread(list(own), 12)]
+    found = {frame: rejected_in(project, frame, boxes[frame.id]) for frame in spread(chosen, _MOST_FILLED)}
+    return {frame: own for frame, own in found.items() if len(own)}
 
 
 def _corrections(project: Project, frame_ids: list[int]) -> list[Correction]:
