@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from thermdata import Project, import_labels
-from thermdata.formats import LabelledImage, write_labels
+from thermdata.formats import LabelledImage, read_labels, write_labels
+from thermdata.media import load_image
+from thermdata.propose import Yolo
 
 ROOT = Path(__file__).parents[2]
 
@@ -31,11 +33,14 @@ def test_a_real_clip_goes_through_the_loop_from_the_command_line(run, shared, we
     assert run("export", "proposed", "--proposals", "--json")["frames"] == 15
 
     project = Project.open(tmp_path / "thermdata-project")
+    frames = list(project.frames.find())
+    exported = sum(len(image.predictions or ()) for image in read_labels(tmp_path / "proposed").images)
+    assert exported == sum(len(project.proposals[frame.proposal_id].predictions) for frame in frames) > 0
+    # Scores use one plain pass, so labels made from such a pass must score as perfect.
+    paths = [project.frames.path(frame.image) for frame in frames]
     model_labelled = [
-        LabelledImage(
-            project.frames.path(f.image), 640, 480, project.proposals[f.proposal_id].predictions.as_draft(640, 480)
-        )
-        for f in project.frames.find()
+        LabelledImage(path, 640, 480, found.as_draft(640, 480))
+        for path, found in zip(paths, Yolo(weights).predict(map(load_image, paths)), strict=True)
     ]
     write_labels(tmp_path / "labels", model_labelled, format="coco")
     assert import_labels(project, tmp_path / "labels").new_frames == 0

@@ -94,11 +94,11 @@ def _chain(project: Project, path: Sequence[Segment]) -> Iterator[tuple[int, Car
 def _touched(project: Project, frame: Frame, label: Revision) -> Mask:
     """(n, 17): the joints that somebody has corrected, or added with their person."""
     shown = project.proposals[label.proposal_id].draft(frame) if label.proposal_id else People.of()
-    touched = ~(abs(label.people.joints[:, None] - shown.joints) < _UNMOVED).all(axis=3).any(axis=1)
+    touched = np.asarray(abs(label.people.joints[:, None] - shown.joints).max(axis=3).min(axis=1, initial=1) > _UNMOVED)
     for row, person in enumerate(label.provenance):
         touched[row] &= person.origin is not Origin.PROPAGATED
         touched[row, list(person.touched)] = True
-    return np.asarray(touched)
+    return touched
 
 
 def _proposed(project: Project, frame: Frame) -> Predictions:
