@@ -84,6 +84,12 @@ def test_the_record_of_a_crowded_frame_outlasts_cvats_limit_on_attributes(tmp_pa
     assert (image.origins.is_unchanged(image.people), image.group) == (True, "a  <&> b " * 900)
 
 
+def test_entities_are_refused(tmp_path):
+    (tmp_path / "a.xml").write_text('<!DOCTYPE a [<!ENTITY e "text">]><annotations>&e;</annotations>')
+    with pytest.raises(ThermdataError, match="EntitiesForbidden"):
+        read_labels(tmp_path / "a.xml")
+
+
 POINTS = "".join(f'<points label="{name}" outside="0" points="{9 + x},9"/>' for x, name in enumerate(JOINTS))
 TASKS = [
     ("a.mp4", "default", 0, 1, 10),

@@ -13,7 +13,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 import numpy as np
 
 from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes, some
-from thermdata.pose import People, Predictions
+from thermdata.pose import People
 from thermdata.support.errors import ThermdataError
 from thermdata.support.files import replacing, sha256
 from thermdata.support.progress import Progress
@@ -23,6 +23,7 @@ Files = dict[str, bytes | Path]
 
 MANIFEST = ".thermdata-export"
 """Lists the files that exports wrote, with their hashes, so that the next one knows its own."""
+_ABSURD = 1e100
 
 
 def stem_of(source: str, frame_index: int | None) -> str:
@@ -49,15 +50,21 @@ def named(images: Sequence[LabelledImage], notes: Notes) -> dict[str, LabelledIm
 
 def check_finite(images: dict[str, LabelledImage]) -> None:
     """JSON has no NaN or Infinity, and other tools fail on them far from the cause."""
-    for stem, image in images.items():
-        if not is_finite(image.proposal or image.people or People.of()):
-            raise ThermdataError(f"{stem} has a coordinate or a score that is NaN or absurd. Correct it in the editor.")
+    if not is_finite(*images.values()):
+        stem = next(stem for stem, image in images.items() if not is_finite(image))
+        raise ThermdataError(f"{stem} has a coordinate or a score that is NaN or absurd. Correct it in the editor.")
 
 
-def is_finite(poses: People | Predictions) -> bool:
+def is_finite(*images: LabelledImage) -> bool:
     """Whether every number is small enough for a box's area to be finite too."""
-    values = [poses.boxes, poses.joints] + ([poses.confidence, poses.scores] if isinstance(poses, Predictions) else [])
-    return bool(np.abs(np.concatenate(values, axis=None)).max(initial=0) < 1e100)
+    values = [np.zeros(1)]
+    for image in images:
+        if image.people is not None:
+            values += image.people.boxes, image.people.joints
+        elif (guess := image.predictions) is not None:
+            values += guess.boxes, guess.joints, guess.confidence, guess.scores
+    numbers = np.concatenate(values, axis=None)
+    return bool(numbers.min() > -_ABSURD and numbers.max() < _ABSURD)
 
 
 def image_path(stem: str, image: LabelledImage) -> str:

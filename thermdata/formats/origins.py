@@ -66,7 +66,7 @@ class Origins:
 
     @classmethod
     def from_json(cls, record: Any) -> Self:
-        """Raises LookupError, TypeError, ValueError or AttributeError for one that is damaged."""
+        """A damaged one raises whatever a missing key or a wrong type does."""
         models = {name: str(digest) for name, digest in record["models"].items()}
         people = tuple(
             PersonOrigin(str(one["origin"]), one["model"], tuple(map(_joint, one["touched"])), bool(one["accepted"]))
@@ -102,11 +102,11 @@ class Origins:
 
 def table_of(people: People) -> Floats:
     """(n, 56): each person's box, whether it is a crowd's, and x, y and flag of each joint; zeros for an absent one."""
-    table, labelled = np.zeros((len(people), _WIDTH)), people.labelled
+    table = np.empty((len(people), _WIDTH))
     table[:, :4], table[:, 4] = people.boxes, people.crowd
     points = table[:, _POINTS].reshape(-1, JOINT_COUNT, 3)
     points[..., :2], points[..., 2] = people.joints, people.visibility
-    points[~labelled] = 0
+    points[~people.labelled] = 0
     return table
 
 
@@ -146,4 +146,4 @@ def _people_in(table: Floats) -> People:
 
 
 def _joint(number: int) -> int:
-    return range(JOINT_COUNT).index(number)
+    return range(JOINT_COUNT).index(int(number))

@@ -39,9 +39,9 @@ def read_record(record: Any, where: str, notes: Notes) -> Record:
         stem, source, index, group = map(record.get, Record._fields[1:])
         if not all(isinstance(text, str | None) for text in (stem, source, group)):
             raise TypeError
-        if index is not None and not (type(index) is int and 0 <= index < 2**63):
+        if index is not None and not 0 <= (index := int(index)) < 2**63:
             raise ValueError
         return Record(Origins.from_json(record), stem, source, index, group)
-    except (LookupError, TypeError, ValueError, AttributeError):
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         notes.add("The record of where a label came from is damaged, so the label counts as imported", where)
         return Record()

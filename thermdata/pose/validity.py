@@ -16,6 +16,9 @@ FARTHEST = 2
 def fault(people: People, width: int, height: int) -> str | None:
     """Why these people can't be the label of a frame of this size, if they can't."""
     size = width, height
+    reach = np.abs(np.concatenate([people.boxes, people.joints], axis=None)).max(initial=0)
+    if reach <= FARTHEST * max(size) and _shows(people.boxes, size).all():
+        return None  # The usual case, which an import meets for every frame.
     faults = {
         "has a box that reaches far outside the frame": ~_near(people.boxes.reshape(-1, 2, 2), size).all(axis=1),
         f"has a box with less than {SMALLEST_SIDE} px inside the frame": ~_shows(people.boxes, size),

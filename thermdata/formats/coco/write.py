@@ -63,6 +63,7 @@ def _annotations(image: LabelledImage, people: People) -> list[Entry]:
     """Without ids."""
     guess, labelled, areas = image.proposal, people.labelled, people.areas.tolist()
     joints = people.joints if guess else np.where(labelled[..., None], people.joints, 0)
+    crowd, tracks, counts = people.crowd.tolist(), people.tracks.tolist(), labelled.sum(axis=1).tolist()
     keypoints = np.empty((len(people), JOINT_COUNT, 3), object)  # Object, so that the flags stay integers.
     keypoints[..., :2], keypoints[..., 2] = joints, people.visibility * labelled
     return [
@@ -70,11 +71,11 @@ def _annotations(image: LabelledImage, people: People) -> list[Entry]:
             "category_id": PERSON["id"],
             "bbox": [left, top, right - left, bottom - top],
             "area": areas[person],
-            "segmentation": (_run_lengths if people.crowd[person] else _polygon)((left, top, right, bottom), image),
-            "iscrowd": int(people.crowd[person]),
+            "segmentation": (_run_lengths if crowd[person] else _polygon)((left, top, right, bottom), image),
+            "iscrowd": int(crowd[person]),
             "keypoints": keypoints[person].ravel().tolist(),
-            "num_keypoints": int(labelled[person].sum()),
-            **({} if people.tracks[person] == NO_TRACK else {"track_id": int(people.tracks[person])}),
+            "num_keypoints": counts[person],
+            **({} if tracks[person] == NO_TRACK else {"track_id": tracks[person]}),
             **({"score": guess.scores[person], "keypoint_scores": guess.confidence[person].tolist()} if guess else {}),
         }
         for person, (left, top, right, bottom) in enumerate(people.boxes.tolist())

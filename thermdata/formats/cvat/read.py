@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import iterparse
+from defusedxml.ElementTree import iterparse as guarded_iterparse
 
 from thermdata.formats.cvat.tasks import Task, tasks_in
 from thermdata.formats.cvat.write import BOX, CHECKED
@@ -33,7 +33,7 @@ _UNEDITED = "auto", "file"
 
 def is_cvat(path: Path) -> bool:
     with suppress(ParseError, DefusedXmlException, StopIteration, ValueError), path.open("rb") as file:
-        return bool(next(iterparse(file, ["start"]))[1].tag == "annotations")
+        return bool(next(guarded_iterparse(file, ["start"]))[1].tag == "annotations")
     return False
 
 
@@ -60,6 +60,9 @@ class _File:
     def drawings(self) -> list[Drawing]:
         images, frames, depth = [], defaultdict[tuple[str, int], list[Shape]](list), 0
         with self._path.open("rb") as file:
+            # Entities can be declared only before the root, so the guarded parser, which is slow, need go no further.
+            next(guarded_iterparse(file, ["start"]))
+            file.seek(0)
             for event, element in iterparse(file, ["start", "end"]):
                 depth += 1 if event == "start" else -1
                 if event == "start" or depth != 1:

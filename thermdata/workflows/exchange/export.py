@@ -110,7 +110,7 @@ def _proposed_images(project: Project, frames: Sequence[Frame]) -> tuple[list[Fr
     waiting, origins = project.blindness.waiting(), OriginWriter(project)
     latest = ((frame, project.proposals[frame.proposal_id or 0]) for frame in frames if frame.id not in waiting)
     images = {frame: _image(project, frame, None, one.predictions, origins.of_proposal(one)) for frame, one in latest}
-    sound = {frame: image for frame, image in images.items() if is_finite(_bodies(image))}
+    sound = {frame: image for frame, image in images.items() if is_finite(image)}
     reasons = {
         "Left out, as they wait to be labelled blind": len(frames) - len(images),
         "Left out, as the model gave a number that is NaN or infinite": len(images) - len(sound),

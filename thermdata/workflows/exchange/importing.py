@@ -1,6 +1,7 @@
 """Labels that were made elsewhere into the project, with their images."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from thermdata.formats import TITLES, LabelledImage, read_labels
 from thermdata.formats.export import stem_of
 from thermdata.formats.labels import Notes
 from thermdata.media.palettes import COLOUR, WHITE_HOT
+from thermdata.pose import People
 from thermdata.pose.validity import fault, mended
 from thermdata.store import Project
 from thermdata.support.archives import is_archive, unpacked
@@ -89,7 +91,7 @@ def import_labels(
             raise ThermdataError(str(error).replace(str(source), str(path))) from error
         people = sum(len(entry.people or ()) + len(entry.predictions or ()) for entry in labels.images)
         repairs = Notes()
-        entries = sorted((_valid(entry, repairs) for entry in labels.images), key=lambda entry: entry.frame_index or 0)
+        entries = sorted(_valid(labels.images, repairs), key=lambda entry: entry.frame_index or 0)
         notes = [note.replace(str(source), str(path)) for note in labels.notes] + repairs.sentences()
         result = Imported(labels.format, dry_run, len(entries), people, notes=notes)
         attacher.prepare(entries, progress)
@@ -105,7 +107,17 @@ def import_labels(
     return result
 
 
-def _valid(entry: LabelledImage, notes: Notes) -> LabelledImage:
+def _valid(entries: list[LabelledImage], notes: Notes) -> list[LabelledImage]:
+    """Faults are rare, so all the images of a size are checked at once."""
+    by_size = defaultdict(list)
+    for entry in entries:
+        if entry.people:
+            by_size[entry.width, entry.height].append(entry.people)
+    faulty = {size for size, labels in by_size.items() if fault(People.joined(labels), *size)}
+    return [_mended(entry, notes) if (entry.width, entry.height) in faulty else entry for entry in entries]
+
+
+def _mended(entry: LabelledImage, notes: Notes) -> LabelledImage:
     if not entry.people or not fault(entry.people, entry.width, entry.height):
         return entry
     people, kept = mended(entry.people, entry.width, entry.height)
