@@ -16,6 +16,10 @@ An error is found when that person has a finding of its kind: either kind of swa
 far one. A swap is slight when it leaves every joint with a KS of 0.5 or more. A fix helps when it brings the frame's
 label closer to the truth. A clean person is flagged by any finding.
 
+A lasting swap is measured apart, on the two dense runs of the thermal reference, which is model-labelled: each person's
+legs, or arms, are exchanged in every frame. A body is clearly crossed if its shoulders and its hips are each at least a
+tenth of its size apart. There are no proposals, as one that a label was copied from says little.
+
 The photos' labels are by COCO's crowd workers, and count as clean. Simulated labels get the jitter that COCO measured
 in its annotators (its sigmas), anew in every frame, which puts them at an OKS of 0.89 from the simulator's.
 
@@ -34,6 +38,8 @@ from pathlib import Path
 import numpy as np
 
 import thermdata
+from harness import judging
+from harness.projects import add_recording
 from thermdata.curate.audit import Kind, audit_frames
 from thermdata.pose import People
 from thermdata.pose.boxes import iou
@@ -75,6 +81,7 @@ def main():
                 project = Project.open(shutil.copytree(folder, Path(scratch, f"{name} {evidence}")))
                 results = run_rounds(project, range(1000, 1000 + rounds), jitter)
                 report(f"{name}, {evidence}, {rounds} rounds", results)
+        lasting_swaps(Project.create(Path(scratch, "reference")))
         time_many(Project.create(Path(scratch, "many")), Project.open(Path(scratch, "simulated with proposals")))
 
 
@@ -245,6 +252,38 @@ def report(title, results):
         )
     print(f"Clean people flagged: {np.mean(clean):.1%} of {len(clean):,}")
     print(f"People reported as missed who weren't deleted: {100 * np.mean(strays):.1f} per 100 frames")
+
+
+def lasting_swaps(project):
+    clips = sorted({Path(source).stem for source, _ in judging.reference()})
+    for clip in clips:
+        add_recording(project, clip, 1 + max(i for s, i in judging.reference() if Path(s).stem == clip) // 5)
+    frames = judging.frames_of(project)
+    clean = {frame.id: judging.reference()[key] for key, frame in frames.items()}
+    dense = {frame.id for frame in frames.values() if frame.index in judging.DENSE.get(frame.recording, ())}
+    save(project, clean)
+    flagged = {
+        (one.frame_id, one.person) for one in audit_frames(project, [*frames.values()]) if one.person is not None
+    }
+    print(f"\nThe reference: {len(flagged)} of {sum(one.posed.sum() for one in clean.values())} clean people flagged")
+    for part in ("legs", "arms"):
+        order = [MIRROR[joint] if joint in PARTS[part] else joint for joint in range(len(JOINTS))]
+        wrong = {
+            i: replace(clean[i], joints=clean[i].joints[:, order], visibility=clean[i].visibility[:, order])
+            for i in dense
+        }
+        save(project, wrong)
+        found = {(one.frame_id, one.person) for one in audit_frames(project, [*frames.values()]) if one.kind in SWAPS}
+        outcomes = defaultdict(list)
+        for frame_id, people in wrong.items():
+            widths = np.linalg.norm(people.joints[:, [5, 11]] - people.joints[:, [6, 12]], axis=2).min(axis=1)
+            sizes = np.sqrt((people.boxes[:, 2:] - people.boxes[:, :2]).prod(axis=1))
+            for row in np.flatnonzero(people.labelled[:, [5, 6, 11, 12]].all(axis=1)):
+                outcomes["clearly crossed" if widths[row] >= sizes[row] / 10 else "side-on"].append(
+                    (frame_id, row) in found
+                )
+        for name, hits in sorted(outcomes.items()):
+            print(f"  {part} swapped throughout, {name}: {sum(hits)} of {len(hits)} found")
 
 
 def time_many(project, sample, size=10_000):

@@ -214,3 +214,37 @@ def test_findings_depend_only_on_frames_within_reach(tmp_path_factory, seed):
     accept(project, ids[-1], scribbles(random))
     beyond = ids[: -1 - REACH]
     assert [f for f in findings(project) if f.frame_id in beyond] == [f for f in together if f.frame_id in beyond]
+
+
+def crossed(part):
+    """Narrow enough that one frame's twist alone doesn't outweigh its neighbours."""
+    person = standing(300, height=120)
+    return person, swapped(person, PARTS[part])
+
+
+@pytest.mark.parametrize("part", ["legs", "arms"])
+@pytest.mark.parametrize("before", [0, 3])
+def test_hips_that_cross_for_many_frames_are_found_in_each_and_to_the_last(project, part, before):
+    right, wrong = crossed(part)
+    ids = video(project, [right] * before + [wrong] * 8)
+    for fixed in range(before, len(ids)):
+        found = {finding.frame_id: finding for finding in findings(project)}
+        assert sorted(found) == ids[fixed:]
+        assert found[ids[fixed]].fix == right
+        accept(project, ids[fixed], right)
+    assert findings(project) == []
+
+
+def test_a_proposal_that_the_crossed_labels_began_from_does_not_vouch_for_them(project):
+    ids, (_, wrong) = add_recording(project, "clip", 7), crossed("legs")
+    add_proposals(project, ids, predicted(wrong))
+    for frame_id in ids:
+        label(project, frame_id)
+    assert ["frame after frame" in finding.reason for finding in findings(project)] == [True] * 7
+
+
+def test_the_hips_of_somebody_side_on_may_cross(project):
+    _, person = crossed("legs")
+    person.joints[..., 0] = 300 + (person.joints[..., 0] - 300) / 8
+    video(project, [person] * 7)
+    assert findings(project) == []

@@ -26,13 +26,13 @@ def test_two_annotators_never_get_the_same_frame_even_from_different_queues(proj
 
 
 def test_an_abandoned_or_released_frame_returns(project, frames, monkeypatch):
-    claim(project, "all", "first", count=2)
+    claim(project, "recording-1", "first", count=4)
     claim(project, "all", "second", count=2)
     project.queues.release("second")
-    assert claim(project, "all", "third") == frames[2:]
+    assert claim(project, "all", "third") == frames[4:]
     later = time.time() + LEASE_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
-    assert claim(project, "all", "third") == frames
+    assert sorted(claim(project, "all", "third") + claim(project, "all", "fourth")) == frames
 
 
 def test_a_queue_goes_on_from_a_frame_and_then_wraps_around(project, frames):
@@ -70,7 +70,7 @@ def test_frames_in_a_blind_list_are_in_no_other_queue_until_it_is_removed(projec
     queue = queue_frames(project, "unaided", frames[:2], purpose="blind")
     assert (claim(project, "all", "first"), claim(project, "blind", "first")) == (frames[2:], [])
     project.queues.remove(queue)
-    assert claim(project, "all", "first") == frames
+    assert sorted(claim(project, "all", "first")) == frames
 
 
 def test_a_queue_of_frames_that_do_not_exist_is_refused(project, frames):

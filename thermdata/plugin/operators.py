@@ -15,6 +15,7 @@ from thermdata.support.words import count
 from thermdata.workflows.browsing.index import set_excluded
 from thermdata.workflows.labelling.annotate import note_overlays
 from thermdata.workflows.labelling.queues import queue_frames
+from thermdata.workflows.scoring.audit import dismiss_frames
 
 _PURPOSES = {
     Purpose.LABEL: "Labelling or correcting",
@@ -114,8 +115,16 @@ class Include(_OnFrames):
         ctx.ops.notify(f"Included {count(changed, 'frame')} again.", "success")
 
 
+class DismissFindings(_OnFrames):
+    key, title, icon = "dismiss_findings", "Dismiss the suspected errors", "done_all"
+
+    def act(self, ctx: ExecutionContext, project: Project, frames: list[int]) -> None:
+        dismissed = dismiss_frames(project, frames, author=getpass.getuser())
+        ctx.ops.notify(f"Dismissed {count(dismissed, 'finding')}, until their labels change.", "success")
+
+
 def register(plugin: Any) -> None:
-    for operator in (OpenInEditor, SendToQueue, Exclude, Include):
+    for operator in (OpenInEditor, SendToQueue, Exclude, Include, DismissFindings):
         plugin.register(operator)
 
 

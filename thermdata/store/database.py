@@ -24,7 +24,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 BACKUP_MARK = ".thermdata-backup"
 """The file that makes a folder a backup. It names the project."""
-NOT_IN_BACKUPS = ("jobs", "leases", "members")
+NOT_IN_BACKUPS = ("jobs", "leases", "stretches", "members")
 """A backup can't know how a job ended, or that a link was revoked since."""
 WRITER = "changes by "
 """Each `Database` that changes something counts its transactions in a setting of its own, whose name begins so.

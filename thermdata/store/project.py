@@ -13,6 +13,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from thermdata.store.backups import REMOVED
 from thermdata.store.blindness import Blindness
 from thermdata.store.database import BACKUP_MARK, Database
+from thermdata.store.dismissals import Dismissals
 from thermdata.store.errors import damaged
 from thermdata.store.frames import Frames
 from thermdata.store.integrity import Integrity
@@ -26,6 +27,7 @@ from thermdata.store.pace import Pace
 from thermdata.store.proposals import Proposals
 from thermdata.store.queues import Queues
 from thermdata.store.recordings import Recordings
+from thermdata.store.returns import Returns
 from thermdata.store.runs import Runs
 from thermdata.store.scores import Scores
 from thermdata.store.series import SeriesReader
@@ -59,6 +61,8 @@ class Project:
         self.runs = Runs(database, folder / "runs")
         self.learning = Learning(database, folder / "labelling")
         self.queues = Queues(database)
+        self.returns = Returns(database)
+        self.dismissals = Dismissals(database)
         self.pace = Pace(database)
         self.members = Members(database)
         self.integrity = Integrity(database)

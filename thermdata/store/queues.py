@@ -8,6 +8,8 @@ from enum import StrEnum
 
 from thermdata.store.blindness import ASKED, ASKED_IN_BLIND_LIST, ASKED_IN_CALIBRATION, LISTED
 from thermdata.store.database import Database
+from thermdata.store.returns import KEPT_FOR_ANOTHER
+from thermdata.store.stretches import Stretches
 from thermdata.support.errors import ThermdataError
 
 LEASE_SECONDS = 90
@@ -36,19 +38,25 @@ class Queue:
     def blind(self) -> bool:
         return self.purpose in (Purpose.BLIND, Purpose.CALIBRATE)
 
+    @property
+    def in_stretches(self) -> bool:
+        """Whether it runs through recordings, so that each editor is handed consecutive frames."""
+        return self.stored_id is None and not self.blind and self is not _SENT_BACK
+
 
 _TO_DO = "f.state IN ('unlabelled', 'draft')"
 _NEW = "(coalesce(f.repeat, 0) = 0 OR f.state = 'draft')"
 _NOT_ACCEPTED_SINCE = "f.state != 'excluded' AND coalesce(f.accepted_id, 0) = q.queued_at_id"
 
+_SENT_BACK = Queue("sent-back", "Sent back", Purpose.LABEL, f"f.state = 'sent_back' AND NOT {KEPT_FOR_ANOTHER}")
 _STANDING = (
     Queue("all", "Everything in order", Purpose.LABEL, f"{_TO_DO} AND f.blind = 0 AND {_NEW}"),
     Queue("blind", "Blind test sample", Purpose.BLIND, f"{_TO_DO} AND f.blind = 1"),
-    Queue("sent-back", "Sent back", Purpose.LABEL, "f.state = 'sent_back'"),
+    _SENT_BACK,
     Queue("review", "Review", Purpose.REVIEW, "f.state = 'done'"),
 )
 _WAITING_IN_LIST = {
-    Purpose.LABEL: f"{_NOT_ACCEPTED_SINCE} AND NOT (f.blind AND {_TO_DO})",
+    Purpose.LABEL: f"{_NOT_ACCEPTED_SINCE} AND NOT (f.blind AND {_TO_DO}) AND NOT {KEPT_FOR_ANOTHER}",
     Purpose.REVIEW: "f.state = 'done'",
     Purpose.BLIND: f"f.state != 'excluded' AND {ASKED_IN_BLIND_LIST}",
     Purpose.CALIBRATE: f"f.state != 'excluded' AND {ASKED_IN_CALIBRATION}",
@@ -103,7 +111,7 @@ class Queues:
 
     def left(self, queue: Queue, annotator: str) -> int:
         query = f"SELECT count(*) FROM {_frames_of(queue)} WHERE {_waiting(queue)}"
-        if queue.stored_id is None:
+        if queue.stored_id is None and queue is not _SENT_BACK:
             # The tallies know nothing of who asks, so the few frames that are hidden from them are taken off.
             listed = f"({LISTED} GROUP BY frame_id) CROSS JOIN frames f ON f.id = frame_id"
             hidden = "0" if queue.blind else f"SELECT count(*) FROM {listed} WHERE {queue.waiting} AND {ASKED}"
@@ -119,10 +127,41 @@ class Queues:
     ) -> tuple[list[int], dict[int, str]]:
         """Lease frames to one open editor, in place of those that it held.
 
-        It keeps those of `keep` that nobody else holds, and gets up to `count` waiting frames: those that follow
-        the frame `after` in the queue's order, then those before it. Returns the new frames, and who holds each of
-        the kept frames that it couldn't have.
+        It keeps those of `keep`, the frame on its screen first, that nobody else holds. It gets up to `count` waiting
+        frames: those that follow the frame `after` in the queue's order, then those before it. Returns the new frames,
+        and who holds each of the kept frames that it couldn't have.
         """
+        with self._database.transaction():
+            self._database.write("DELETE FROM leases WHERE holder = ? OR expires < ?", [holder, time.time()])
+            if queue.purpose is Purpose.CALIBRATE:
+                return self._following(queue, annotator, after, count, set(keep)), {}
+            taken = self.holders(keep)
+            self._lease(keep, annotator, holder)
+            unavailable = {*keep, *(frame_id for (frame_id,) in self._database.execute("SELECT frame_id FROM leases"))}
+            if queue.in_stretches:
+                stretches = self._stretches(queue, annotator, holder)
+                fresh = stretches.hand_out(next(iter(keep), None), after, count, unavailable)
+            else:
+                fresh = self._following(queue, annotator, after, count, unavailable)
+            self._lease(fresh, annotator, holder)
+        return fresh, taken
+
+    def borders(self, queue: Queue, frame_id: int, *, annotator: str, holder: str) -> list[int]:
+        """The frames at which other editors' stretches begin, in this frame's recording."""
+        return self._stretches(queue, annotator, holder).borders(frame_id) if queue.in_stretches else []
+
+    def _stretches(self, queue: Queue, annotator: str, holder: str) -> Stretches:
+        return Stretches(self._database, queue.purpose, _waiting(queue), annotator=annotator, holder=holder)
+
+    def _lease(self, frame_ids: Sequence[int], annotator: str, holder: str) -> None:
+        self._database.write(
+            "INSERT OR IGNORE INTO leases SELECT id, ?, ?, ? FROM frames WHERE id IN (SELECT value FROM json_each(?))",
+            [holder, annotator, time.time() + LEASE_SECONDS, json.dumps(list(frame_ids))],
+        )
+
+    def _following(
+        self, queue: Queue, annotator: str, after: int | None, count: int, unavailable: set[int]
+    ) -> list[int]:
         own = "(SELECT {} FROM frames WHERE id = :after)".format
         order = "f.recording_id, f.position"
         # Apart, since one comparison of both columns wouldn't use the index.
@@ -133,29 +172,17 @@ class Queues:
         if queue.stored_id is not None:
             start = f"SELECT position FROM queue_frames WHERE queue_id = {queue.stored_id} AND frame_id = :after"
             order, following = "q.position", [f"q.position > ({start})"]
-        free = "1" if queue.purpose is Purpose.CALIBRATE else "f.id NOT IN (SELECT frame_id FROM leases)"
         query = f"""
             SELECT f.id FROM {_frames_of(queue)}
-            WHERE {_waiting(queue)} AND {free} AND f.id NOT IN (SELECT value FROM json_each(:keep)) AND {{}}
+            WHERE {_waiting(queue)} AND f.id NOT IN (SELECT value FROM json_each(:unavailable)) AND {{}}
             ORDER BY {order} LIMIT :count
         """
-        asked = {"annotator": annotator, "keep": json.dumps(list(keep)), "after": after}
-        with self._database.transaction():
-            self._database.write("DELETE FROM leases WHERE holder = ? OR expires < ?", [holder, time.time()])
-            fresh: list[int] = []
-            for part in (*following, "1"):
-                left = {"keep": json.dumps([*keep, *fresh]), "count": count - len(fresh)}
-                rows = self._database.execute(query.format(part), asked | left)
-                fresh += [frame_id for (frame_id,) in rows]
-            if queue.purpose is Purpose.CALIBRATE:
-                return fresh, {}
-            taken = self.holders(keep)
-            self._database.write(
-                "INSERT OR IGNORE INTO leases SELECT id, ?, ?, ? FROM frames "
-                "WHERE id IN (SELECT value FROM json_each(?))",
-                [holder, annotator, time.time() + LEASE_SECONDS, json.dumps([*keep, *fresh])],
-            )
-        return fresh, taken
+        fresh: list[int] = []
+        for part in (*following, "1"):
+            left = {"unavailable": json.dumps([*unavailable, *fresh]), "count": count - len(fresh)}
+            rows = self._database.execute(query.format(part), {"annotator": annotator, "after": after} | left)
+            fresh += [frame_id for (frame_id,) in rows]
+        return fresh
 
     def _hold_for_blind_lists(self) -> None:
         """Keep unlabelled frames that wait in a blind list out of the queues that would show their proposals."""
@@ -179,6 +206,15 @@ class Queues:
         query = (
             "SELECT frame_id, annotator FROM leases WHERE frame_id IN (SELECT value FROM json_each(?)) AND expires > ?"
         )
+        return dict(self._database.execute(query, [json.dumps(list(frame_ids)), time.time()]).fetchall())
+
+    def labellers(self, frame_ids: Sequence[int]) -> dict[int, str]:
+        """Who is at work in the stretch of each of these frames, for those that are in one and have yet to be done."""
+        query = f"""
+            SELECT f.id, s.annotator FROM stretches s CROSS JOIN json_each(?) j CROSS JOIN frames f ON f.id = j.value
+            WHERE purpose = 'label' AND holder IN (SELECT holder FROM leases WHERE expires > ?)
+                AND f.recording_id = s.recording_id AND position BETWEEN first AND last AND {_TO_DO}
+        """
         return dict(self._database.execute(query, [json.dumps(list(frame_ids)), time.time()]).fetchall())
 
     def release(self, holder: str) -> None:

@@ -1,7 +1,5 @@
 """What each labelled person is checked against: their proposal, and themselves in the frames before and after."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from thermdata.curate.audit.findings import Finding, Kind, suspicion
@@ -42,7 +40,9 @@ class Evidence:
         adjacent, timed = _adjacent(series)
         self.adjacent, self.timed = adjacent[0], timed[0]
         """(2, f): each frame's neighbour before and after it, or -1; and whether it is known to be near in time."""
-        self.before, self.after, *self.further = self._neighbours(adjacent, timed)
+        self.partners = self._partners(adjacent, timed)
+        """(2 × REACH, n): each person's row in the frame before, in the one after, and so on outwards; or -1."""
+        self.before, self.after, *self.further = map(self._neighbour, self.partners)
 
     def matched(self, pairs: Pairs) -> Pairs:
         """One to one, of pairs with a label as their second. Boxes alone and crowds are left out."""
@@ -56,7 +56,8 @@ class Evidence:
     def finding(self, person: int, kind: Kind, reason: str, odds: float, joints: Rows, fix: People | None) -> Finding:
         frame = self.frames[person]
         row = int(person - self.series.labels.starts[frame])
-        return Finding(int(self.series.ids[frame]), row, kind, reason, suspicion(odds), tuple(joints.tolist()), fix)
+        frame_id, box = int(self.series.ids[frame]), tuple(self.people.boxes[person].tolist())
+        return Finding(frame_id, row, kind, reason, suspicion(odds), tuple(joints.tolist()), fix, box)
 
     def _proposal(self, pairs: Pairs) -> Reference:
         proposed = self.series.proposed.people[pairs.first]
@@ -68,19 +69,21 @@ class Evidence:
         trust = np.sqrt(confidence) * np.where(copied, _ASSISTED_TRUST, 1) * np.where(guessed, _OCCLUDED_TRUST, 1)
         return Reference(self.points, self.sizes, points, trust, (self.people.visibility / VISIBLE, confidence))
 
-    def _neighbours(self, adjacent: Rows, timed: Mask) -> Iterator[Reference]:
-        """Each person in the frame before, in the one after, and so on outwards."""
-        labels, seen = self.series.labels, self.people.visibility / VISIBLE
+    def _partners(self, adjacent: Rows, timed: Mask) -> Rows:
+        labels, count = self.series.labels, len(self.people)
         sides, frames = np.divmod(np.arange(adjacent.size), len(labels.counts))
         pairs = self.matched(overlapping(labels, labels, (frames, adjacent.ravel())))
-        partners, likeness = np.zeros((2 * REACH, len(seen)), np.intp), np.zeros((REACH, 2, len(seen)))
+        partners, likeness = np.zeros((2 * REACH, count), np.intp), np.zeros((REACH, 2, count))
         partners[sides[pairs.link], pairs.first] = pairs.second
         likeness[*np.divmod(sides[pairs.link], 2), pairs.first] = pairs.likeness
         # Two photos may show a like pose in the same place by chance; three in a row don't.
         found = (likeness > 0) & (timed[..., self.frames] | (likeness >= STEADY).all(axis=1, keepdims=True))
-        for rows, present in zip(partners, found.reshape(*partners.shape, 1), strict=True):
-            points = _aligned(self.points, np.where(present, self.points[rows], NOWHERE))
-            yield Reference(self.points, self.sizes, points, 1, (seen, seen[rows] * present))
+        return np.where(found.reshape(partners.shape), partners, -1)
+
+    def _neighbour(self, rows: Rows) -> Reference:
+        seen, present = self.people.visibility / VISIBLE, rows[:, None] >= 0
+        points = _aligned(self.points, np.where(present, self.points[rows], NOWHERE))
+        return Reference(self.points, self.sizes, points, 1, (seen, seen[rows] * present))
 
 
 def _adjacent(series: FrameSeries) -> tuple[Rows, Mask]:

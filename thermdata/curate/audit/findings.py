@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from thermdata.pose import Floats, People, Rows
+from thermdata.store.dismissals import Box
 
 
 class Kind(StrEnum):
@@ -32,6 +33,9 @@ class Finding:
     """The person's joints to highlight."""
     fix: People | None
     """The frame's whole accepted label with this one error put right."""
+    box: Box
+    """Round the person concerned."""
+    dismissed_by: str | None = None
 
 
 class Likeliest:

@@ -78,4 +78,5 @@ def _missing(evidence: Evidence, frame: int, person: People, grounds: str, odds:
     place = "on the left" if across < 1 / 3 else "in the middle" if across < 2 / 3 else "on the right"
     reason = f"Somebody seems to be missing {place}: {grounds}."
     fix = People.joined([evidence.series.labels[frame], person]) if fixable else None
-    return Finding(int(evidence.series.ids[frame]), None, Kind.MISSED_PERSON, reason, suspicion(odds), (), fix)
+    frame_id, box = int(evidence.series.ids[frame]), tuple(person.boxes[0].tolist())
+    return Finding(frame_id, None, Kind.MISSED_PERSON, reason, suspicion(odds), (), fix, box)

@@ -40,6 +40,10 @@ _SWAPS = (
 )
 _PAIRS = np.array([np.isin(range(len(anatomy.PAIRS)), swap.pairs) for swap in _SWAPS])
 _JOINTS = np.hstack([np.zeros((len(_SWAPS), 1), np.bool_), _PAIRS.repeat(2, axis=1)])
+_UNCROSSES = _PAIRS[:, SHOULDERS] != _PAIRS[:, HIPS]
+_LASTING_FROM = 4
+"""The log odds, summed over the neighbouring frames, from which crossed hips are more than jitter."""
+_SURE = 2
 
 
 def swap_finding(evidence: Evidence, swaps: Likeliest, person: int) -> Finding:
@@ -58,16 +62,34 @@ def weigh_swaps(evidence: Evidence) -> Likeliest:
     sides = anatomy.left_directions(evidence)
     one, other = np.transpose([*anatomy.ALIKE])
     twists = -(sides[:, one] * sides[:, other].conj()).real * [*anatomy.ALIKE.values()]
-    proposal, before, after = map(_swap_odds, (evidence.proposal, evidence.before, evidence.after))
+    near = np.array([*map(_swap_odds, (evidence.before, evidence.after, *evidence.further))])
+    lasting, credit = _crossed_hips(evidence, twists[:, [*anatomy.ALIKE].index((SHOULDERS, HIPS))], near)
+    before, after = near[:2] * np.where((near[:2] < 0) & _UNCROSSES, credit[..., None], 1)
     # Limbs swing back within two frames, but a body doesn't turn round, so those frames settle which of two is wrong.
-    further = sum(map(_swap_odds, evidence.further)) * _PAIRS.all(axis=1)
+    further = near[2:].sum(axis=0) * _PAIRS.all(axis=1)
     grounds = {
-        "the model has them the other way round": proposal,
+        "the model has them the other way round": _swap_odds(evidence.proposal),
         "they are the other way round in the neighbouring frames": 0.8 * (before + after) + 0.6 * further,
         "as labelled, the body is twisted": twists @ (_PAIRS[:, one] != _PAIRS[:, other]).T,
+        "the hips cross against the shoulders, frame after frame": 0.5 * lasting[:, None] * _UNCROSSES,
         "they don't fit the way the face is turned": anatomy.face_conflict(evidence, sides) @ _PAIRS.T,
     }
     return Likeliest(grounds, [swap.prior for swap in _SWAPS])
+
+
+def _crossed_hips(evidence: Evidence, own: Floats, near: Floats) -> tuple[Floats, Floats]:
+    """Compare each person's log odds that their hips cross against their shoulders with those in the frames around.
+
+    `near` is their log odds for each swap. Returns the (n,) log odds that a lasting crossing adds, and the (2, n)
+    weights of the frames before and after where they agree with the label. One that is crossed too may be a copy, and
+    has none. One that isn't makes the crossing likelier jitter.
+    """
+    shared = np.minimum(own, own[evidence.partners]) * (evidence.partners >= 0)
+    # One that has the limbs the other way round is where the crossing begins or ends, and no sign of jitter.
+    edges = (shared < 0) & (near[..., _UNCROSSES].max(axis=-1) > _SURE)
+    shared[edges] = 0
+    lasts = (shared >= 0).all(axis=0) & (((shared > 0) | edges).sum(axis=0) >= 2) & (shared.sum(axis=0) > _LASTING_FROM)
+    return shared.sum(axis=0) * lasts, np.select([lasts & (shared[:2] > 0), (own > 0) & (shared[:2] < 0)], [0, 1.4], 1)
 
 
 def _swap_odds(reference: Reference) -> Floats:

@@ -50,4 +50,30 @@ CREATE TABLE leases (
     expires REAL NOT NULL
 );
 
+-- Consecutive frames that one editor works through. Those of one purpose never overlap.
+CREATE TABLE stretches (
+    id INTEGER PRIMARY KEY,
+    purpose TEXT NOT NULL,
+    recording_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    first INTEGER NOT NULL, -- positions
+    last INTEGER NOT NULL,
+    holder TEXT NOT NULL,
+    annotator TEXT NOT NULL,
+    heard REAL NOT NULL
+);
+
+-- The revisions that sent a frame back, where it no longer waits for its author.
+CREATE TABLE handed_over (revision_id INTEGER PRIMARY KEY REFERENCES revisions ON DELETE CASCADE);
+
+-- Audit findings that were judged to be no error.
+CREATE TABLE dismissals (
+    frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    label TEXT NOT NULL, -- a digest of the people, without their tracks
+    kind TEXT NOT NULL,
+    joints TEXT NOT NULL, -- JSON
+    box TEXT NOT NULL, -- JSON
+    author TEXT NOT NULL,
+    PRIMARY KEY (frame_id, label, kind, joints, box)
+) WITHOUT ROWID;
+
 CREATE TABLE members (name TEXT PRIMARY KEY, token_sha256 TEXT NOT NULL UNIQUE, owner INTEGER NOT NULL) WITHOUT ROWID;

@@ -82,12 +82,15 @@ def stretch(project: Project, frame_id: int, count: int) -> list[Frame]:
 
 def withheld(project: Project, frames: Sequence[Frame], annotator: str) -> dict[int, str]:
     """Why the filmstrip neither shows nor changes each of these frames, for those where it doesn't."""
-    holders, reasons = project.queues.holders([frame.id for frame in frames]), {}
+    ids, reasons = [frame.id for frame in frames], {}
+    holders, labellers = project.queues.holders(ids), project.queues.labellers(ids)
     for frame in frames:
         if project.blindness.hides(frame.id, annotator):
             reasons[frame.id] = "To be labelled blind"
         elif holders.get(frame.id, annotator) != annotator:
             reasons[frame.id] = f"{holders[frame.id]} has it open"
+        elif frame.id not in holders and labellers.get(frame.id, annotator) != annotator:
+            reasons[frame.id] = f"In {labellers[frame.id]}'s stretch"
         elif frame.accepted_id:
             view = annotate.FrameView(frame, False, None, None)
             if (author := annotate.standing(project, view, annotator=annotator).accepted_by) != annotator:

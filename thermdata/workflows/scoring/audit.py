@@ -1,13 +1,14 @@
 """The likely errors in the accepted labels, ranked."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from thermdata.curate.audit import Finding, audit_frames
 from thermdata.pose.skeleton import JOINTS
 from thermdata.store import LABELLED, Frame, Project, Queue
+from thermdata.store.dismissals import Dismissal
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
@@ -25,6 +26,8 @@ class Audited:
     notes: list[str]
     findings: list[dict[str, Any]]
     """The most suspect first."""
+    dismissed: list[dict[str, Any]]
+    """Those that somebody has judged to be no error. They count nowhere else."""
 
     def __str__(self) -> str:
         flagged = len({finding["frame"] for finding in self.findings})
@@ -49,7 +52,10 @@ def audit(project: Project, *, queue: bool = False, progress: Progress = silent)
     if left_out := sum(frame.id in hidden for frame in frames):
         notes.append(f"Left out, as a blind queue or a calibration batch still has them: {count(left_out, 'frame')}.")
     frames = [frame for frame in frames if frame.id not in hidden]
-    findings = audit_frames(project, frames, progress, hidden=hidden)
+    found = audit_frames(project, frames, progress, hidden=hidden, with_dismissed=True)
+    findings, dismissed = [one for one in found if not one.dismissed_by], [one for one in found if one.dismissed_by]
+    if dismissed:
+        notes.append(f"Left out, as dismissed: {count(len(dismissed), 'finding')}.")
     if unproposed := sum(frame.proposal_id is None for frame in frames):
         notes.append(
             f"{unproposed:,} of the frames had no proposal to compare with, so fewer errors can be found there. "
@@ -65,7 +71,25 @@ def audit(project: Project, *, queue: bool = False, progress: Progress = silent)
         queue=made.id if made else None,
         notes=notes,
         findings=[_described(finding, by_id[finding.frame_id]) for finding in findings],
+        dismissed=[_described(one, by_id[one.frame_id]) | {"by": one.dismissed_by} for one in dismissed],
     )
+
+
+def dismiss(project: Project, findings: Iterable[Mapping[str, Any]], *, author: str, dismissed: bool = True) -> None:
+    """Mark findings of `audit` as no error, for everybody, until their labels change. Or restore them."""
+    with project.transaction():
+        for one in findings:
+            dismissal = Dismissal(one["kind"], tuple(map(JOINTS.index, one["joints"])), tuple(one["box"]), author)
+            frame = project.frames[one["frame"]]
+            project.dismissals.set(frame.id, project.labels[one["revision"]].people, dismissal, dismissed=dismissed)
+
+
+def dismiss_frames(project: Project, frame_ids: Sequence[int], *, author: str) -> int:
+    """Dismiss all the findings on these frames; return how many there were."""
+    frames = {frame.id: frame for frame in project.frames.each(frame_ids)}
+    found = audit_frames(project, [*frames.values()], hidden=project.blindness.waiting())
+    dismiss(project, [_described(finding, frames[finding.frame_id]) for finding in found], author=author)
+    return len(found)
 
 
 def queue_audit(project: Project, frame_ids: Sequence[int]) -> Queue:
@@ -78,7 +102,9 @@ def _described(finding: Finding, frame: Frame) -> dict[str, Any]:
         "source": frame.source,
         "frame_index": frame.index,
         "frame": frame.id,
+        "revision": frame.accepted_id,
         "person": finding.person,
+        "box": list(finding.box),
         "kind": finding.kind.value,
         "reason": finding.reason,
         "suspicion": finding.suspicion,
