@@ -254,7 +254,7 @@ class Labels:
         return inherited | shown | ({Aid(Origin.UNKNOWN)} if relabelled else set())
 
     def _outcome(self, edit: Edit, frame: sqlite3.Row, head: Revision | None) -> Outcome:
-        if head is None or head.key == edit.base:
+        if head is None or head.key == edit.base or self._was_only_sent_back(head, edit):
             return Outcome.APPLIED
         if edit.mode is not Mode.BLIND:
             return Outcome.CONFLICT
@@ -267,6 +267,12 @@ class Labels:
         # A blind label counts if it is the first to be finished, or if a blind list asked for one in this one's place.
         wanted = frame["state"] == State.DRAFT or self._blindness.wants_label(edit.frame_id, edit.author)
         return Outcome.APPLIED if edit.action is Action.ACCEPT and wanted else Outcome.SECOND_OPINION
+
+    def _was_only_sent_back(self, head: Revision, edit: Edit) -> bool:
+        """Whether an edit's base was sent back meanwhile, unchanged. An accept would skip the note, so it conflicts."""
+        if (head.action, edit.action, head.base) != (Action.SEND_BACK, Action.EDIT, edit.base):
+            return False
+        return any(base.people == head.people for base in self._where("key = ?", edit.base))
 
     def state_if_included(self, frame_id: int) -> State:
         """A frame's state, were it not excluded."""

@@ -22,10 +22,11 @@ from starlette.types import Scope
 from thermdata.media import Tone
 from thermdata.store import Aid, Edit, JobState, Member, Mode, Origin, Outcome, Project, Provenance, Purpose, State
 from thermdata.support.errors import ThermdataError
-from thermdata.web import access, filmstrip, messages, served, tracks
+from thermdata.web import access, filmstrip, messages, served, team, tracks
 from thermdata.workflows.background import jobs
 from thermdata.workflows.footage.sources import source_pixels
 from thermdata.workflows.labelling import annotate
+from thermdata.workflows.labelling.seams import join_at_seam
 from thermdata.workflows.labelling.tracks import with_tracks
 from thermdata.workflows.learning import automatic
 from thermdata.workflows.learning.status import learning_status
@@ -95,6 +96,7 @@ def claim(project: Project, asked: messages.Claim) -> dict[str, Any]:
         "waiting": project.queues.waiting_among(queue, asked.annotator, asked.keep),
         "left": project.queues.left(queue, asked.annotator),
         "proposing": _proposing(project),
+        **team.news(project, queue, asked),
     }
 
 
@@ -126,10 +128,11 @@ def save(project: Project, sent: messages.Save) -> dict[str, Any]:
     with project.transaction():
         edit = edit if sent.track_change is None else project.tracks.rebased(edit, sent.track_change)
         revision = annotate.save(project, with_tracks(project, edit))
+        joined = [made.description for made in join_at_seam(project, revision)]
     if revision.outcome is Outcome.APPLIED:
         model_worker(project).carry_from(sent.frame)
     if revision.outcome is not Outcome.CONFLICT:
-        return {"outcome": revision.outcome}
+        return {"outcome": revision.outcome} | ({"joined": joined} if joined else {})
     view = annotate.open_frame(project, sent.frame, annotator=sent.annotator, blind=sent.blind)
     return {"outcome": revision.outcome, "rival": annotate.standing(project, view, annotator=sent.annotator).author}
 
@@ -289,6 +292,7 @@ ROUTES = [
     Route("/api/tracks/change", _endpoint(tracks.change, tracks.ChangeTrack), methods=["POST"]),
     Route("/api/tracks/undo", _endpoint(tracks.undo, tracks.UndoChange), methods=["POST"]),
     Route("/api/tracks/rename", _endpoint(tracks.rename, tracks.RenameTrack), methods=["POST"]),
+    Route("/api/dismiss", _endpoint(team.dismiss, team.Dismiss), methods=["POST"]),
     Route("/api/learning", _endpoint(learning, messages.Who)),
     Route("/api/learning/switch", _endpoint(switch_learning, messages.Switch), methods=["POST"]),
     Route("/api/images/{name}", image),

@@ -148,8 +148,7 @@ def finding_json(finding: Finding, label: Revision, proposer: int | None) -> dic
     unchanged = people_json(label.people, [kept] * len(before))
     changed = [person for person in people_json(fix, [kept] * len(fix)) if person not in unchanged]
     return {
-        "reason": finding.reason,
-        "joints": finding.joints,
+        **{name: getattr(finding, name) for name in ("kind", "reason", "joints", "box")},
         "before": None if finding.person is None else before[finding.person],
         "after": changed[0] if changed else None,
         "fixable": finding.fix is not None,

@@ -6,6 +6,7 @@ import streamlit as st
 
 from thermdata.support.errors import ThermdataError
 from thermdata.web import access
+from thermdata.web.outbox import send_waiting_changes
 from thermdata.web.pages import annotate, browse, exchange, failures, home, ingest, propose, score, team, train
 from thermdata.web.widgets import heading, notice
 
@@ -45,6 +46,8 @@ def show_page() -> None:
     page = st.navigation(list(pages.values()), position="top")
     st.set_page_config(page_title=f"{page.title} · thermdata")
     try:
+        if page.url_path != "annotate":
+            send_waiting_changes(visitor)
         page.run()
     except ThermdataError as error:  # Such as a damaged database. Its message names paths on the server.
         heading("This page can't be shown", "Saves that haven't reached the project wait in the browser.")

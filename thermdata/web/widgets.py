@@ -17,6 +17,7 @@ from thermdata.web import served
 
 OFFICIAL_MODELS = [f"yolov8{size}-pose.pt" for size in "nsmlx"]
 
+_FRAME_LINKS = {"Frame": st.column_config.LinkColumn(display_text=r"frame=(\d+)", width="small")}
 _STYLE = (Path(__file__).parent / "style.css").read_text("utf-8")
 
 
@@ -45,10 +46,18 @@ def metrics(figures: Mapping[str, str], meanings: Mapping[str, str] | None = Non
 
 def frame_table(rows: Sequence[Mapping[str, Any]]) -> None:
     """A table whose column Frame holds ids, shown as links into the editor."""
-    st.dataframe(
-        [{**row, "Frame": f"/annotate?frame={row['Frame']}"} for row in rows],
-        column_config={"Frame": st.column_config.LinkColumn(display_text=r"frame=(\d+)", width="small")},
+    st.dataframe(_linked(rows), column_config=_FRAME_LINKS)
+
+
+def choose_frames(rows: Sequence[Mapping[str, Any]], *, key: str) -> list[int]:
+    """The same table, in which rows can be ticked. Returns their places."""
+    return list(
+        st.dataframe(_linked(rows), column_config=_FRAME_LINKS, key=key, on_select="rerun")["selection"]["rows"]
     )
+
+
+def _linked(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    return [{**row, "Frame": f"/annotate?frame={row['Frame']}"} for row in rows]
 
 
 def go_button(label: str, page: str, *, primary: bool = False, **query: str) -> None:

@@ -41,12 +41,14 @@
  * @property {Person[] | null} accepted The label that counts while the frame is done or approved.
  * @property {Finding[]} findings Likely errors in that label, the most suspect first.
  * @property {Proposal | null} proposal
- * @property {{author: string, note: string} | null} sent_back
+ * @property {{author: string, note: string} | null} sent_back Until a review approves it.
  * @property {[id: number, image: string][]} neighbours In the order of time, this frame included.
  */
 
 /**
  * @typedef {object} Finding
+ * @property {string} kind
+ * @property {Box} box Round the person concerned.
  * @property {string} reason
  * @property {number[]} joints
  * @property {Person | null} before The person as accepted; null for somebody who was missed.
@@ -67,6 +69,16 @@
  * @property {boolean} blind
  * @property {number} seconds
  * @property {string} note
+ */
+
+/**
+ * The latest of an annotator's frames that stand sent back.
+ * @typedef {object} Returned
+ * @property {number} revision
+ * @property {string} author Who sent it back.
+ * @property {string} note
+ * @property {Pick<Frame, "id" | "source" | "index" | "timestamp">} frame
+ * @property {number[]} frames All of them.
  */
 
 /** @typedef {{first: number, last: number, activity: string | null}} Tagging */

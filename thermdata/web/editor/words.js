@@ -20,7 +20,7 @@ export function capital(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-/** @param {Frame} frame */
+/** @param {Pick<Frame, "source" | "index" | "timestamp">} frame */
 export function frameName({ source, index, timestamp }) {
   return timestamp === null ? source : `${source}, frame ${index}`;
 }

@@ -1,9 +1,12 @@
 """The team's progress, queues and agreement."""
 
+from collections import defaultdict
+
 import streamlit as st
 
 from thermdata.curate.agreement import Agreement, agreement
 from thermdata.store import Member, Project, Purpose
+from thermdata.store.returns import KEPT_DAYS
 from thermdata.support.words import count, duration, figure
 from thermdata.web import access, served
 from thermdata.web.charts import daily_chart, joint_chart
@@ -65,7 +68,7 @@ def _progress(project: Project, progress: TeamProgress) -> None:
 
 
 def _queues(project: Project, visitor: Member) -> None:
-    st.caption("Annotators who open the same queue are handed different frames.")
+    st.caption("Annotators who open the same queue are handed different frames, in stretches where it runs in order.")
     for queue in project.queues.all():
         if queue.id.startswith("recording-"):
             continue
@@ -78,8 +81,25 @@ def _queues(project: Project, visitor: Member) -> None:
                 st.rerun()
             go_button("Open", "annotate", queue=queue.id)
     st.caption("Each recording is a queue too: choose it in the editor.")
+    _sent_back(project, visitor)
     if visitor.owner:
         _new_queue(project)
+
+
+def _sent_back(project: Project, visitor: Member) -> None:
+    waiting = defaultdict(list)
+    for one in project.returns.all():
+        waiting[one.author if one.kept else None].append(one)
+    if not waiting:
+        return
+    st.subheader("Sent back")
+    st.caption(f"A frame waits for its author for {KEPT_DAYS} days, or until their link is revoked.")
+    for author, returns in waiting.items():
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.text(f"For {author or 'anybody'}", width="stretch")
+            st.text(count(len(returns), "frame"), width=90)
+            if author and (visitor.owner or visitor.name == author):
+                st.button("Hand to anybody", key=f"hand {author}", on_click=project.returns.hand_over, args=(returns,))
 
 
 def _new_queue(project: Project) -> None:

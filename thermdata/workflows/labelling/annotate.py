@@ -71,6 +71,7 @@ class Standing:
     accepted: Revision | None
     accepted_by: str | None
     sent_back: Revision | None
+    """The review that last sent it back, until one approves it."""
 
 
 def open_frame(project: Project, frame_id: int, *, annotator: str, blind: bool = False) -> FrameView:
@@ -120,13 +121,14 @@ def standing(project: Project, view: FrameView, *, annotator: str) -> Standing:
         if not before or now.action is not Action.EDIT or now.people != before.people
     ]
     accepting = _last(revisions, Action.ACCEPT, Action.APPROVE)
+    review = _last(revisions, Action.SEND_BACK, Action.APPROVE)
     return Standing(
         state=State.EXCLUDED if frame.state is State.EXCLUDED else included,
         state_if_included=included,
         author=changes[-1].author if changes and view.revision else None,
         accepted=accepted,
         accepted_by=accepting.author if accepting else None,
-        sent_back=_last(revisions, Action.SEND_BACK) if included is State.SENT_BACK else None,
+        sent_back=review if review and review.action is Action.SEND_BACK else None,
     )
 
 

@@ -4,6 +4,7 @@
 /** @import {Editor} from "../state/editor.js" */
 /** @import {Commands} from "./index.js" */
 import { fixed, openFindings } from "../pose/findings.js";
+import { dismiss, dismissedOn, keepDismissed, restore } from "../sync/dismissals.js";
 import { askForActivity, askForNote } from "../ui/questions.js";
 import { showHistory } from "../ui/versions.js";
 import { count, frameName } from "../words.js";
@@ -68,6 +69,13 @@ export const FRAME = {
       editor.select(person);
       editor.resetTools();
     },
+  },
+  dismiss: {
+    label: "Dismiss",
+    hint: "Dismiss the suspected error, or restore it",
+    keys: ["Shift+L"],
+    enabled: ({ current }) => Boolean(current && openFindings(current.frame).length + dismissedOn(current).length),
+    run: ({ link, current }) => current && (openFindings(current.frame).length ? dismiss : restore)(link, current),
   },
   undo: {
     label: "Undo",
@@ -184,8 +192,9 @@ function accept(editor) {
 }
 
 /** @param {Editor} editor @param {Action} action */
-function finish({ current, route }, action, note = "") {
+function finish({ current, route, link }, action, note = "") {
   if (!current) return;
+  keepDismissed(link, current);
   current.save(action, current.people, note);
   route.timeline?.setState(current.frame.id, current.frame.state);
   return route.advance();

@@ -35,6 +35,7 @@ export class Heartbeat {
     addEventListener("pagehide", () => this.#leave(), { signal });
     link.outbox.addEventListener("delivery", (event) => this.#fetchCarried(event), { signal });
     link.outbox.addEventListener("delivery", (event) => this.#tellIfSetAside(event), { signal });
+    link.outbox.addEventListener("delivery", (event) => this.#tellIfJoined(event), { signal });
     link.outbox.addEventListener("refusal", (event) => this.#retract(event), { signal });
     link.outbox.addEventListener("change", () => editor.current || link.outbox.unsent.length || this.beatSoon(), {
       signal,
@@ -114,6 +115,12 @@ export class Heartbeat {
     const isAsked = this.#editor.route.feed.queue.purpose === "calibrate";
     if (outcome === "second_opinion" && save?.action === "accept" && !isAsked)
       this.#editor.say(`Your label of ${about} is kept as a second opinion: the frame has somebody else's.`);
+  }
+
+  /** The server joins a person's tracks where two stretches meet. @param {Event} event */
+  #tellIfJoined(event) {
+    const { save, answer } = /** @type {CustomEvent<Entry>} */ (event).detail;
+    if (save && answer?.joined) this.#editor.say(`${answer.joined.join(". ")}, who stands there in the next stretch.`);
   }
 
   /** The owner may have removed the queue. */

@@ -83,12 +83,16 @@ export class Route {
     });
   }
 
-  /** On without accepting: through time in a queue that runs through recordings, else to the queue's next frame. */
+  /**
+   * On without accepting: through time in a queue that runs through recordings, as far as somebody else's stretch.
+   * Otherwise to the queue's next frame.
+   */
   forward() {
     const { purpose, chosen, id } = this.feed.queue;
     const inTime = purpose === "label" && !chosen && id !== "sent-back";
     const retraced = this.#undone.at(-1);
-    const next = retraced ?? (inTime ? this.#neighbour(1) : undefined) ?? this.#another();
+    const later = inTime ? this.#neighbour(1) : undefined;
+    const next = retraced ?? (later === undefined || this.feed.borders.includes(later) ? this.#another() : later);
     return this.#move(next, (from) => this.#leave(from, this.#undone.slice(0, -1)));
   }
 

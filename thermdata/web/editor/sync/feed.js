@@ -1,4 +1,4 @@
-/** @import {Frame, Queue} from "../types.js" */
+/** @import {Frame, Queue, Returned} from "../types.js" */
 /** @import {Link} from "./frame-cache.js" */
 import { post } from "./api.js";
 import { FrameCache } from "./frame-cache.js";
@@ -16,6 +16,10 @@ export class Feed {
   held = [];
   /** Who else has each frame that this tab couldn't lease. @type {Record<number, string>} */
   taken = {};
+  /** The frames at which other annotators' stretches begin, in the open recording. @type {number[]} */
+  borders = [];
+  /** @type {Returned | null} */
+  returned = null;
   /** While the annotator is away, the tab holds no frames. */
   away = false;
   /** @type {number | null} */
@@ -92,7 +96,10 @@ export class Feed {
     this.#needed = 0;
     const watched = [...open.flatMap((id) => this.#withNeighbours(id)), ...upcoming, ...this.held];
     const receive = this.frames.receiver();
-    /** @type {{fresh: number[], frames: Frame[], taken: Record<number, string>, waiting: number[], left: number, proposing: string}} */
+    /**
+     * @type {{fresh: number[], frames: Frame[], waiting: number[]} &
+     *   Pick<Feed, "taken" | "left" | "proposing" | "borders" | "returned">}
+     */
     const answer = await post("claim", {
       ...{ project, annotator, queue: this.queue.id, holder: this.#holder, keep },
       after: upcoming.at(-1) ?? current,
@@ -100,7 +107,7 @@ export class Feed {
       seen: Object.fromEntries(watched.map((id) => [id, this.frames.ready(id)?.frame.changed ?? 0])),
     });
     answer.frames.forEach(receive);
-    this.proposing = answer.proposing;
+    [this.proposing, this.borders, this.returned] = [answer.proposing, answer.borders, answer.returned];
     const still = anew ? [] : this.upcoming.filter((id) => answer.waiting.includes(id) && !(id in answer.taken));
     this.upcoming = [...still, ...answer.fresh].filter((id) => id !== this.#current);
     if (anew) this.#astray = current !== this.#current;

@@ -115,7 +115,7 @@ export class LocalFrame {
       state: isExcluded ? "excluded" : included,
       state_if_included: included,
       ...((action === "accept" || action === "approve") && { accepted: people, accepted_by: annotator }),
-      sent_back: action === "send_back" ? { author: annotator, note } : included === "sent_back" ? sent_back : null,
+      sent_back: action === "send_back" ? { author: annotator, note } : action === "approve" ? null : sent_back,
     };
   }
 

@@ -1,5 +1,6 @@
 // What the editor has to say about the open frame and about saves.
 
+/** @import {Returned} from "../types.js" */
 /** @import {Editor} from "../state/editor.js" */
 /** @import {Heartbeat} from "../state/heartbeat.js" */
 /** @import {Entry} from "../sync/outbox.js" */
@@ -9,8 +10,9 @@ import { openFindings } from "../pose/findings.js";
 import { describeChanges } from "../pose/proposal.js";
 import { jointName } from "../pose/skeleton.js";
 import { OTHER_PROJECT, UNREACHABLE, statusOf } from "../sync/api.js";
+import { dismissedOn } from "../sync/dismissals.js";
 import { messageOf } from "../sync/outbox.js";
-import { REPEAT_NAMES, count, reason } from "../words.js";
+import { REPEAT_NAMES, count, frameName, reason } from "../words.js";
 import { h } from "./dom.js";
 import { showConflict } from "./versions.js";
 
@@ -18,10 +20,11 @@ const WHY_BLIND = "Labels that begin from a model flatter it. These begin from n
 const WHY_CALIBRATE = "Everyone labels these frames unaided. How well you agree is the ceiling for any model.";
 const WHY_LOCKED = "This queue doesn't ask for the frame, and keeps its label out of sight.";
 const MOST_ALERTS = 3;
+const LONGEST_NOTE = 120;
 const HINT_ROOM = 90;
 
 /**
- * A line above the stage. It changes only with the frame, so the picture never shifts under a drag.
+ * A line above the stage. It waits while joints are dragged or placed, so the picture never shifts under the pointer.
  * @param {Controls} ui
  */
 export function briefing(ui) {
@@ -32,7 +35,7 @@ export function briefing(ui) {
   /** @type {Editor["current"]} */
   let shown = null;
   ui.watch(
-    () => [editor.current, editor.gesture ? returned : editor.current?.frame.sent_back],
+    () => [editor.current, isBusy(editor) ? returned : editor.current?.frame.sent_back],
     (current, note) => {
       returned = note ?? (current === shown ? returned : null);
       shown = current;
@@ -46,8 +49,9 @@ export function briefing(ui) {
       editor.current?.frame.repeat,
       editor.current?.frame.locked,
       returned,
+      editor.current?.isFinished,
     ],
-    (blind, calibrating, repeat, locked) => {
+    (blind, calibrating, repeat, locked, _, isFixed) => {
       if (locked) {
         const open = button("Open it with its label", () => editor.route.enter("all", editor.current?.frame.id));
         return [h("p", "suspicion blind", h("span", {}, h("strong", {}, "Labelled already"), " ", WHY_LOCKED), open)];
@@ -55,6 +59,7 @@ export function briefing(ui) {
       if (blind) return [line("blind", calibrating ? "Calibration" : "Blind", calibrating ? WHY_CALIBRATE : WHY_BLIND)];
       if (repeat && !returned)
         return [line("repeat", REPEAT_NAMES[repeat], "It shows nothing new, so queues leave it out.")];
+      if (returned && isFixed) return [line("repeat", `Sent back earlier by ${returned.author}`, returned.note)];
       return [returned && line("sent_back", `Sent back by ${returned.author}`, returned.note)];
     },
   );
@@ -67,6 +72,13 @@ export function briefing(ui) {
 export function alerts(ui, heartbeat) {
   const { editor } = ui;
   const { outbox } = editor.link;
+  /** @type {Returned | null} */
+  let returned = null;
+  let putOff = 0;
+  const later = () => {
+    putOff = returned?.revision ?? 0;
+    editor.update();
+  };
   return ui.children(
     h("div", { className: "alerts", role: "alert" }),
     () => {
@@ -76,18 +88,56 @@ export function alerts(ui, heartbeat) {
       const authors = outbox.awaited;
       const awaited = authors.length ? `${count(authors.length, "change")} by ${[...new Set(authors)].join(", ")}` : "";
       const troubled = outbox.entries.filter(({ rival, refusal }) => (rival ?? refusal) !== undefined);
-      return [status, status === UNREACHABLE || !failure ? "" : reason(failure), holder, awaited, ...troubled];
+      returned = editor.route.feed.returned;
+      const sentBack = returned && returned.revision > putOff ? sentBackText(editor, returned) : "";
+      return [
+        status,
+        status === UNREACHABLE || !failure ? "" : reason(failure),
+        holder,
+        awaited,
+        sentBack,
+        ...troubled,
+      ];
     },
-    (status, failure, holder, awaited, ...troubled) => [
+    (status, failure, holder, awaited, sentBack, ...troubled) => [
       status === OTHER_PROJECT
         ? alert(`${failure} Unsaved changes wait in this browser until this one is back.`, button("Open it", reopen))
         : failure && alert(`The server says: ${failure}`),
       holder && alert(`${holder} has this frame open too. If you both change it, both versions are kept.`),
       awaited && alert(`This browser keeps ${awaited}, to be saved when they sign in here again.`),
+      sentBack &&
+        alert(
+          sentBack,
+          button("Open", () => editor.route.enter("sent-back")),
+          button("Later", later),
+        ),
       ...troubled.slice(0, MOST_ALERTS).map((entry) => (entry.rival ? conflict : refusal)(editor, entry)),
       troubled.length > MOST_ALERTS && alert(`And ${count(troubled.length - MOST_ALERTS, "more change")} to look at.`),
     ],
   );
+}
+
+/**
+ * Of the annotator's sent-back frames, apart from those that they are fixing now or have just fixed.
+ * @param {Editor} editor @param {Returned} returned
+ */
+function sentBackText({ route, current }, { author, note, frame, frames }) {
+  if (route.feed.queue.id === "sent-back") return "";
+  const isSeenTo = (/** @type {number} */ id) => {
+    const known = route.feed.frames.ready(id);
+    return known?.frame.sent_back && (known === current || (known.savedAt > 0 && known.frame.state !== "sent_back"));
+  };
+  const left = frames.filter((id) => !isSeenTo(id));
+  if (!left.length) return "";
+  if (!left.includes(frame.id)) return `Sent back to you: ${count(left.length, "frame")}.`;
+  const words = note.length > LONGEST_NOTE ? `${note.slice(0, LONGEST_NOTE)}…` : note;
+  const more = left.length > 1 ? ` (and ${count(left.length - 1, "more frame")})` : "";
+  return `${author} sent back your ${frameName(frame)}${more}${words ? `: ${words}` : "."}`;
+}
+
+/** @param {Editor} editor */
+function isBusy({ gesture, guide }) {
+  return gesture !== null || guide !== null;
 }
 
 /** What to do next, over the bottom of the stage unless the pointer is there. @param {Controls} ui */
@@ -150,12 +200,25 @@ export function suspicion(ui) {
   const open = () => (editor.current ? openFindings(editor.current.frame) : []);
   const title = () =>
     open().length > 1 ? `${open().length} suspected errors` : open().length ? "Suspected error" : "";
-  const why = () => open().at(0)?.reason ?? "Dealt with. Enter accepts the frame as it is now.";
+  const isDismissed = () => !open().length && dismissedOn(editor.current).length > 0;
+  const why = () =>
+    open().at(0)?.reason ??
+    (isDismissed()
+      ? "Dismissed for everybody, until the label changes. Enter goes on."
+      : "Dealt with. Enter accepts the frame as it is now.");
+  const toggle = ui.text(h("span", "label"), () => (isDismissed() ? "Restore" : "Dismiss"));
   const words = h("span", {}, ui.text(h("strong"), title), " ", ui.text(h("span"), why));
-  const element = h("div", "briefing", h("p", "suspicion", words, ui.button("fix")));
+  const element = h(
+    "div",
+    "briefing",
+    h("p", "suspicion", words, ui.button("dismiss", "key", toggle), ui.button("fix")),
+  );
   ui.watch(
-    () => [Boolean(editor.current?.frame.findings.length) && editor.current?.isFinished, editor.gesture !== null],
-    (any, dragging) => dragging || (element.hidden = !any),
+    () => {
+      const { current } = editor;
+      return [current?.isFinished && current.frame.findings.length + dismissedOn(current).length > 0, isBusy(editor)];
+    },
+    (any, busy) => busy || (element.hidden = !any),
   );
   return element;
 }
