@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.projects import add_tracked, label, standing
+from harness.projects import add_proposals, add_tracked, label, predicted, standing
 from thermdata import Project, ThermdataError, queue_frames, status
 from thermdata.pose.skeleton import MIRROR, OCCLUDED
 from thermdata.store import Action, Edit, Outcome
@@ -179,3 +179,15 @@ def test_undoing_any_changes_restores_every_frame(saves, verbs):
         for one in reversed(made):
             project.tracks.undo(one.key, author="first")
         assert (state(), list(project.integrity.faults())) == (before, [])
+
+
+def test_a_deleted_person_stays_so_when_the_frame_is_proposed_again(project):
+    frames = add_tracked(project, "clip", [0, 2], [0, 2])
+    made = change(project, "delete", 0, between=(0, 0))
+    again = standing(104, 300)
+    add_proposals(project, frames, predicted(again), "other.pt")
+    assert [len(people) for people in shown(project, frames)] == [1, 2]
+    project.proposals.carry(frames[0], 1, predicted(again), again)
+    assert [len(people) for people in shown(project, frames)] == [1, 2]
+    project.tracks.undo(made.key, author="first")
+    assert tracks(project, frames[:1]) == [[0, 2]]

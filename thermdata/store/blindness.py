@@ -53,6 +53,12 @@ class Blindness:
         """
         return {frame_id for (frame_id,) in self._database.execute(query, {"annotator": viewer})}
 
+    def offered(self, frame: Frame, viewer: str) -> int | None:
+        """The proposal for a frame: the carried one, unless that repeats a label which is hidden from the viewer."""
+        sources = self.carried_from(frame) if frame.carried_id else {}
+        repeats_hidden = any(self.hides(source, viewer) for source in sources)
+        return frame.carried_id if frame.carried_id and not repeats_hidden else frame.proposal_id
+
     def carried_from(self, frame: Frame) -> dict[int, str]:
         """The frames whose labels a proposal that was carried over to this one may repeat, with their authors."""
         nearest = """

@@ -33,7 +33,10 @@ class Members:
             known = self.called(member.name)
             if known and known.owner != member.owner:
                 role = "an owner" if known.owner else "an annotator"
-                raise ThermdataError(f"{known.name} is {role}. Choose another name, or revoke their link first.")
+                raise ThermdataError(
+                    f"{known.name} is {role}, and a new link must keep that role. Choose another name for another "
+                    "person. To change the role, revoke their link first."
+                )
             if known and not replace:
                 raise ThermdataError(
                     f"{known.name} has a link already. Choose another name for another person. To end that link and "

@@ -32,12 +32,13 @@ class Pace:
         query = f"""
             WITH visits AS (
                 SELECT author, total(seconds) AS seconds, max(iif({_ACCEPTED}, id, NULL)) AS accepted_id,
-                       max(action IN ('approve', 'send_back') AND outcome = 'applied') AS reviewed
+                       max(action IN ('approve', 'send_back') AND outcome = 'applied') AS reviewed,
+                       max(mode = 'blind') AS began_blind
                 FROM revisions WHERE mode != 'import' GROUP BY frame_id, author
             )
-            SELECT v.author, count(r.id), count(iif(r.mode = 'blind', 1, NULL)), total(iif(r.id, v.seconds, 0)),
-                   sum(reviewed), count(r.drags), sum(iif(r.drags IS NULL, 0, r.poses)), coalesce(sum(r.drags), 0),
-                   coalesce(sum(r.untouched), 0)
+            SELECT v.author, count(r.id), count(iif(r.mode = 'blind' OR began_blind AND r.aids = '[]', 1, NULL)),
+                   total(iif(r.id, v.seconds, 0)), sum(reviewed), count(r.drags), sum(iif(r.drags IS NULL, 0, r.poses)),
+                   coalesce(sum(r.drags), 0), coalesce(sum(r.untouched), 0)
             FROM visits v LEFT JOIN revisions r ON r.id = v.accepted_id GROUP BY v.author ORDER BY 2 DESC, 1
         """
         return [Work(*row) for row in self._database.execute(query)]

@@ -1,16 +1,22 @@
 """Models' opinions of frames. Earlier ones stay, since labels name the proposal that they began from."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from thermdata.pose import People, Predictions
+import numpy as np
+
+from thermdata.pose import Mask, People, Predictions
+from thermdata.pose.boxes import iou
 from thermdata.store import codec
 from thermdata.store.database import Database
 from thermdata.store.frames import Frame, enter_tracks
 from thermdata.store.provenance import Origin, Provenance
 from thermdata.support.errors import ThermdataError
+
+_SAME_BOX = 0.5
 
 
 class Method(StrEnum):
@@ -75,11 +81,14 @@ class Proposals:
         """Store proposals, each as the latest of its frame."""
         with self._database.transaction():
             for frame_id, predictions in by_frame:
-                self._insert(Proposal(0, frame_id, model_id, predictions, method, None, options), ", carried_id = NULL")
+                kept = predictions[self._undeleted(frame_id, predictions)]
+                self._insert(Proposal(0, frame_id, model_id, kept, method, None, options), ", carried_id = NULL")
 
     def carry(self, frame_id: int, model_id: int, predictions: Predictions, draft: People) -> None:
         """Offer this in the editor. The model's own proposal stays the latest, as an opinion apart from the labels."""
-        self.amend(Proposal(0, frame_id, model_id, predictions, Method.CARRIED, draft))
+        with self._database.transaction():
+            kept = self._undeleted(frame_id, predictions)
+            self._insert(Proposal(0, frame_id, model_id, predictions[kept], Method.CARRIED, draft[kept]))
 
     def amend(self, proposal: Proposal) -> None:
         """Store a changed copy of a frame's latest or carried proposal in its place."""
@@ -125,6 +134,15 @@ class Proposals:
         """
         model_id: int | None = self._database.value(query, [None if among is None else str(list(among))])
         return model_id
+
+    def _undeleted(self, frame_id: int, predictions: Predictions) -> Mask | slice:
+        """Those who don't stand where a deleted track did."""
+        query = "SELECT deleted_box FROM changed_frames JOIN track_changes ON id = change_id WHERE frame_id = ? "
+        rows = self._database.execute(query + "AND NOT undone AND deleted_box IS NOT NULL", [frame_id]).fetchall()
+        if not rows:
+            return slice(None)
+        deleted = np.array([json.loads(box) for (box,) in rows])
+        return np.asarray((iou(predictions.boxes[:, None], deleted) <= _SAME_BOX).all(axis=1))
 
     def _insert(self, proposal: Proposal, also: str = "") -> None:
         row = self._database.insert(

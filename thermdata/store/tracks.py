@@ -217,8 +217,9 @@ class Tracks:
                 self._proposals.amend(replace(proposal, predictions=predictions, flagged=flagged))
         if change.verb is Verb.TAG and change.track in self._shown_tracks(frame):
             self._frames.set_activity(frame, frame, change.activity)
-        if frame.state is State.UNLABELLED and not (change.renumbers or change.deletes):
-            shown = proposals[-1]
+        offered = frame.state is State.UNLABELLED and Blindness(self._database).offered(frame, author)
+        if offered and not (change.renumbers or change.deletes):
+            shown = self._proposals[offered]
             people, provenance = change.on_label(shown.draft(frame), shown.provenance, size)
             if people != shown.draft(frame):  # A corrected pose is a person's work, which no proposal may replace.
                 draft: dict[str, Any] = {"people": people, "provenance": provenance, "proposal_id": shown.id}
@@ -231,7 +232,8 @@ class Tracks:
     def _restore(self, frame_id: int, earlier: dict[str, Any], later: dict[str, Any]) -> bool:
         """Set back what a change set. Returns False if the label has been edited since, and so stays."""
         unedited = self._columns(frame_id)["head_id"] == later["head_id"]
-        changed = [name for name in _COLUMNS if earlier[name] != later[name] and (unedited or name not in _LABEL)]
+        changed = {name for name in _COLUMNS if earlier[name] != later[name] and (unedited or name not in _LABEL)}
+        changed |= {"carried_id"} if "proposal_id" in changed else set()  # One carried since has the change in it.
         values = ", ".join([*(f"{name} = :{name}" for name in changed), "changed = changed"])
         self._database.write(f"UPDATE frames SET {values} WHERE id = :id", earlier | {"id": frame_id})
         if unedited:

@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 
 from harness.projects import add_proposals, add_recording, add_tracked, label, predicted, standing
+from thermdata import queue_frames
 from thermdata.pose import People
 from thermdata.store import Action, Edit, Origin, Provenance
+from thermdata.store.track_changes import TrackChange, Verb
 from thermdata.workflows.labelling.annotate import open_frame
 from thermdata.workflows.labelling.tracks import WINDOW, Mark, lanes, with_tracks
 
@@ -43,3 +45,18 @@ def test_an_added_person_takes_the_track_of_who_stood_there_or_a_new_one_and_kee
     edit = Edit(frame_id=frame, people=people, action=Action.EDIT, author="a", base=None)
     assert project.labels.save(with_tracks(project, edit)).people.tracks.tolist() == [0, 1, 2]
     assert with_tracks(project, edit).people.tracks.tolist() == [0, 1, 2]
+
+
+def test_lanes_and_changes_repeat_nothing_that_was_carried_from_a_hidden_label(project):
+    hidden, following = add_tracked(project, "clip", [0], [0])
+    queue_frames(project, "calibration", [hidden], purpose="calibrate")
+    theirs = replace(standing(100, 400), tracks=np.array([0, 7]))
+    label(project, hidden, theirs, author="first", blind=True)
+    project.proposals.carry(following, 1, replace(predicted(theirs), tracks=theirs.tracks), theirs)
+    frame = project.frames[following]
+    assert [[lane.track for lane in lanes(project, frame, annotator=who).lanes] for who in ("first", "second")] == [
+        [0, 7],
+        [0],
+    ]
+    project.tracks.change(1, TrackChange(Verb.SWAP, 0), author="second")
+    assert len(open_frame(project, following, annotator="second").people) == 1

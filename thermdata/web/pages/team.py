@@ -30,6 +30,9 @@ def show() -> None:
         first_do(
             "There are no frames to label yet.", *(("Add footage", "ingest") if visitor.owner else ("Back", "home"))
         )
+        if visitor.owner:
+            st.subheader("Sign-in links")
+            _links(served.own_project(), visitor)
         return
     tabs = st.tabs(["Progress", "Queues", "Agreement", *["Sign-in links"] * visitor.owner], key="team tab")
     with tabs[0]:

@@ -95,7 +95,9 @@ def export_labels(
         notes.append(str(leaks))
     if gaps := sum(frame.split == GAP for frame in frames):
         notes.append(f"Written as 'unsplit', from the gaps between time blocks: {count(gaps, 'frame')}.")
-    if edited := sum(frame.head_id != frame.accepted_id for frame in frames if not proposals):
+    saved_since = [frame for frame in frames if frame.head_id != frame.accepted_id and not proposals]
+    accepted = zip(saved_since, project.labels.accepted(saved_since), strict=True)
+    if edited := sum(project.labels[frame.head_id or 0].people != people for frame, people in accepted):
         notes.append(f"Written as last accepted, without later edits: {count(edited, 'frame')}.")
     return Exported(target, format, len(images), sum(len(_bodies(image)) for image in images), notes)
 

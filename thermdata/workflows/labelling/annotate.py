@@ -88,7 +88,7 @@ def open_frame(project: Project, frame_id: int, *, annotator: str, blind: bool =
         if hidden or not (moved_on and project.labels.has_counted_blind(frame.id, annotator)):
             locked = moved_on and not hidden and _own_state(_own(project, frame.id, annotator)) is State.UNLABELLED
             return FrameView(frame, True, own, None, locked)
-    proposal_id = head.proposal_id if head else _carried(project, frame, annotator) or frame.proposal_id
+    proposal_id = head.proposal_id if head else _offered(project, frame, annotator)
     proposal = project.proposals[proposal_id] if proposal_id else None
     _note_labels(project, frame.id, annotator, [head] if head else [])
     project.blindness.note(frame.id, annotator, [Aid(Origin.MODEL, proposal.model_id)] if proposal else [])
@@ -173,14 +173,12 @@ def save(project: Project, edit: Edit) -> Revision:
     return project.labels.save(edit, Effort(count_drags(*pair), is_untouched(*pair)))
 
 
-def _carried(project: Project, frame: Frame, annotator: str) -> int | None:
-    """The frame's carried proposal, unless it repeats a label that is hidden from the annotator."""
-    sources = project.blindness.carried_from(frame) if frame.carried_id else {}
-    if any(project.blindness.hides(source, annotator) for source in sources):
-        return None
-    for source, author in sources.items():
-        project.blindness.note(source, annotator, [Aid(Origin.MANUAL)] * (author != annotator))
-    return frame.carried_id
+def _offered(project: Project, frame: Frame, annotator: str) -> int | None:
+    """The frame's proposal. To be shown a carried one is to see the labels that it came from."""
+    if (proposal_id := project.blindness.offered(frame, annotator)) and proposal_id == frame.carried_id:
+        for source, author in project.blindness.carried_from(frame).items():
+            project.blindness.note(source, annotator, [Aid(Origin.MANUAL)] * (author != annotator))
+    return proposal_id
 
 
 def _note_labels(project: Project, frame_id: int, viewer: str, labels: Sequence[Revision]) -> None:

@@ -114,7 +114,7 @@ def _marked(
                 for one in label.provenance
             ]
             yield frame, label.people, marks
-        elif frame.state is State.UNLABELLED and (proposal_id := frame.carried_id or frame.proposal_id):
+        elif frame.state is State.UNLABELLED and (proposal_id := project.blindness.offered(frame, annotator)):
             proposal = project.proposals[proposal_id]
             doubts = (proposal.predictions.confidence[:, BODY] < _DOUBTFUL_BELOW).sum(axis=1)
             yield frame, proposal.draft(frame), [Mark(int(n >= _DOUBTFUL_JOINTS)) for n in doubts]

@@ -47,7 +47,9 @@ class Failures:
 
     def __str__(self) -> str:
         names = ", ".join(one.name for one in self.weak_and_rare)
-        verdict = f"is weak on, and the training data is short of: {names}" if names else "has no weak and rare slice"
+        weak = ", ".join(one.name for one in self.slices if one.weak)
+        verdict = f"is weak on: {weak}. The training data isn't short of them" if weak else "has no weak slice"
+        verdict = f"is weak on, and the training data is short of: {names}" if names else verdict
         return "\n".join([f"{self.model} {verdict}.", *self.notes])
 
 

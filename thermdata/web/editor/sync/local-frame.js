@@ -63,9 +63,8 @@ export class LocalFrame {
    * @param {Person} person @param {number} joint
    */
   isEstimated({ joints, origin, touched, accepted }, joint) {
-    return (
-      joints[joint][2] === OCCLUDED && !this.isFinished && !accepted && origin === "model" && !touched.includes(joint)
-    );
+    const isProposed = (origin === "model" || origin === "propagated") && !this.isFinished && !accepted;
+    return isProposed && joints[joint][2] === OCCLUDED && !touched.includes(joint);
   }
 
   /** @param {Person[]} people */
