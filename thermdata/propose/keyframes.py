@@ -135,7 +135,8 @@ def _stepped(before: _Estimate, moved: Predictions) -> _Estimate:
     points = _points(moved)
     swing = before.squared(points - before.points - (centres(moved.boxes[0]) - centres(before.box)))
     trust = moved.confidence[0]
-    trust = np.append(trust, [trust.max() / 2 or 0.2] * 2).clip(0.02)
+    # Where the flow fails, as on a plain white back, a joint goes with the body, which is seldom far wrong.
+    trust = np.append(trust, [trust.max() / 2] * 2).clip(1 / 3)
     return _Estimate(points, before.variance + _STEP + _LOST * (1 / trust - 1) + _SWING * swing, before.vouched)
 
 

@@ -4,7 +4,7 @@
 /** @import {Editor} from "../state/editor.js" */
 /** @import {Commands} from "./index.js" */
 import { corners } from "../pose/geometry.js";
-import { fitBox, labelled, swapSides } from "../pose/person.js";
+import { fitBox, labelled, swapSides, withoutJoints } from "../pose/person.js";
 import { compare } from "../pose/proposal.js";
 import { ABSENT, partOf, skeleton } from "../pose/skeleton.js";
 import { Guide } from "../state/guide.js";
@@ -74,7 +74,7 @@ export const PEOPLE = {
     enabled: hasJoints,
     run(editor) {
       editor.resetTools();
-      editor.change(editor.person, (own) => ({ ...own, joints: own.joints.map(() => [0, 0, ABSENT]) }));
+      editor.change(editor.person, withoutJoints);
     },
   },
   crowd: {

@@ -5,12 +5,15 @@
 /** @import {LocalFrame} from "../sync/local-frame.js" */
 import { NO_TRACK, withTouched } from "../pose/person.js";
 import { compare } from "../pose/proposal.js";
+import { partOf } from "../pose/skeleton.js";
 import { View } from "../stage/view.js";
 
 /** The person in one frame, from web/filmstrip.py. `row` is their place in the frame's people, if they have one. */
 /** @typedef {{person: Person, row: number | null, keyframe: boolean, doubt: number[], benefit: number}} Pose */
 
 const DOUBTFUL_FROM = 0.28;
+/** More rings would hide the person, and point at nothing. */
+const MOST_RINGS = 3;
 
 /** One frame of the filmstrip, with the one person that it shows. It is a `Scene`, so the stage's gestures work in it. */
 export class Cell {
@@ -23,8 +26,8 @@ export class Cell {
   /** Likewise, the people of the whole frame. @type {Person[] | null} */
   paintedWhole = null;
   isKeyframe = false;
-  /** @type {number[]} */
-  doubt = [];
+  /** The joints of a filled pose that get a ring. @type {number[] | null} */
+  doubtful = null;
   benefit = 0;
   /** @type {Person[] | null} */
   draft = null;
@@ -90,12 +93,12 @@ export class Cell {
   /** @param {Joint} joint */
   isDoubtful(joint) {
     const place = this.pose?.joints.indexOf(joint) ?? -1;
-    return this.doubt.length ? this.doubt[place] >= DOUBTFUL_FROM : !this.isKeyframe && this.local.isDoubtful(joint);
+    return this.doubtful?.includes(place) ?? false;
   }
 
   /** @param {Person} person @param {number} joint */
   isEstimated(person, joint) {
-    return this.local.isEstimated(this.doubt.length ? { ...person, origin: "model" } : person, joint);
+    return this.local.isEstimated(this.doubtful ? { ...person, origin: "model" } : person, joint);
   }
 
   /** @param {number} _person @param {number | null} [joint] */
@@ -105,14 +108,14 @@ export class Cell {
 
   /** Show one of the frame's people as they are, or nobody. @param {Person | null} own */
   showOwn(own, isKeyframe = false) {
-    Object.assign(this, { own, pose: own, isKeyframe, doubt: [], benefit: 0 });
+    Object.assign(this, { own, pose: own, isKeyframe, doubtful: null, benefit: 0 });
   }
 
   /** @param {Pose | undefined} filled @param {Person[]} people The frame's, when the fill was asked for. */
   showFilled(filled, people) {
     this.showOwn(filled && filled.row !== null ? people[filled.row] : null, filled?.keyframe);
     if (filled && !filled.keyframe)
-      Object.assign(this, { pose: filled.person, doubt: filled.doubt, benefit: filled.benefit });
+      Object.assign(this, { pose: filled.person, doubtful: mostDoubtful(filled.doubt), benefit: filled.benefit });
   }
 
   /** After the frame has changed, tell again which of its people the pose stands for. */
@@ -141,4 +144,10 @@ export class Cell {
   get isStale() {
     return this.own !== null && !this.frame.people.includes(this.own);
   }
+}
+
+/** In thermal images the face is nearly always in doubt, so it is left out. @param {number[]} doubt */
+function mostDoubtful(doubt) {
+  const joints = [...doubt.keys()].filter((joint) => doubt[joint] >= DOUBTFUL_FROM && partOf(joint) !== "head");
+  return joints.sort((a, b) => doubt[b] - doubt[a]).slice(0, MOST_RINGS);
 }

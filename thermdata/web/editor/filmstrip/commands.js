@@ -5,14 +5,15 @@
 /** @import {Cell} from "./cell.js" */
 import { LOOKING } from "../commands/looking.js";
 import { contains, whole } from "../pose/geometry.js";
-import { fitBox, setVisibility, swapSides } from "../pose/person.js";
-import { ABSENT, OCCLUDED, VISIBLE, partOf, skeleton } from "../pose/skeleton.js";
+import { fitBox, isPlaced, setVisibility, swapSides, withoutJoints } from "../pose/person.js";
+import { ABSENT, OCCLUDED, VISIBLE, partOf, sideOf, skeleton } from "../pose/skeleton.js";
 import { recall, remember } from "../state/preferences.js";
 import { showHelp } from "../ui/help.js";
 import { Filmstrip, SIZES } from "./filmstrip.js";
 
 const PLAY_MS = 170;
 
+const POINT_AT_A_PART = "Point at an arm, a leg or the head first.";
 const MOUSE = [
   ["Drag", "A joint or a box's edge. The frame becomes a keyframe, and its neighbours follow"],
   ["Shift+drag", "Move the whole person"],
@@ -63,13 +64,20 @@ const SCREENS = {
 const POINTED = {
   stripOccluded: onPose("Occluded, or visible again", ["Q"], (cell, pose) => flagged(cell, pose, OCCLUDED)),
   stripAbsent: onPose("Absent, or visible again", ["O"], (cell, pose) => flagged(cell, pose, ABSENT)),
+  stripLimbOccluded: onPose("The whole arm, leg or head is occluded", ["Shift+Q"], (cell, pose) =>
+    limbFlagged(cell, pose, OCCLUDED),
+  ),
+  stripLimbAbsent: onPose("The whole arm, leg or head is absent", ["Shift+O"], (cell, pose) =>
+    limbFlagged(cell, pose, ABSENT),
+  ),
   stripSwap: onPose("Swap left and right", ["X"], (cell, pose) => swapped(cell, pose)),
   stripSwapPart: onPose("Swap only the limb or head", ["Z"], (cell, pose) =>
-    cell.hover && "joint" in cell.hover
-      ? swapped(cell, pose, partOf(cell.hover.joint))
-      : "Point at an arm, a leg or the head first.",
+    cell.hover && "joint" in cell.hover ? swapped(cell, pose, partOf(cell.hover.joint)) : POINT_AT_A_PART,
   ),
   stripFitBox: onPose("Fit the box to the joints", ["V"], (cell, pose) => fitBox(pose, cell.frame)),
+  stripBoxOnly: onStrip("Keep only the box, in every frame on screen", ["Shift+B"], (strip) =>
+    strip.changeAll((cell, pose) => cell.corrected(withoutJoints(pose))),
+  ),
   stripKeep: onStrip("It is right: accept it as a keyframe", ["K"], (strip) => {
     const cell = strip.filler && !strip.overlayHidden ? strip.active : null;
     if (cell?.pose && !cell.isAccepted) strip.change([[cell, { ...cell.pose, accepted: true }]]);
@@ -132,6 +140,17 @@ function flagged({ hover, frame }, pose, flag) {
   const joint = pose.joints[hover.joint];
   if (!contains(whole(frame), joint)) return "This joint is outside the frame. Drag it in first.";
   return setVisibility(pose, hover.joint, joint[2] === flag ? VISIBLE : flag);
+}
+
+/** @param {Cell} cell @param {Person} pose @param {number} flag */
+function limbFlagged({ hover, frame }, pose, flag) {
+  if (!hover || !("joint" in hover)) return POINT_AT_A_PART;
+  const part = partOf(hover.joint);
+  const joints = skeleton.parts[part]
+    .filter((joint) => part === "head" || sideOf(joint) === sideOf(hover.joint))
+    .filter((joint) => isPlaced(pose.joints[joint]) && contains(whole(frame), pose.joints[joint]));
+  const visibility = joints.every((joint) => pose.joints[joint][2] === flag) ? VISIBLE : flag;
+  return joints.reduce((person, joint) => setVisibility(person, joint, visibility), pose);
 }
 
 /** @param {Cell} cell @param {Person} pose @param {string} [part] */

@@ -10,7 +10,7 @@ import { labelled } from "../pose/person.js";
 /** Round the person, in CSS pixels. */
 const MARGIN = 8;
 export const CAPTION = 20;
-const MOST_SCALE = 8;
+const MOST_SCALE = 5;
 
 /**
  * The number of columns with which things of this size come out largest.

@@ -195,13 +195,18 @@ export class Filmstrip {
       this.change([[cell, cell.corrected(person)]]);
   }
 
+  /** @param {(cell: Cell, pose: Person) => Person | null} change */
+  changeAll(change, cells = this.cells) {
+    this.catchUp();
+    this.overlayHidden = false;
+    const shown = this.filler ? cells.filter((cell) => this.cells.includes(cell)) : [];
+    this.change(shown.flatMap((cell) => (cell.pose ? [[cell, change(cell, cell.pose)]] : [])));
+  }
+
   /** Take the person out of these cells. If that leaves them in none, go on. @param {Cell[]} cells */
   remove(cells) {
-    this.catchUp();
-    if (!this.filler) return;
-    this.overlayHidden = false;
-    this.change(cells.filter((cell) => cell.pose && this.cells.includes(cell)).map((cell) => [cell, null]));
-    if (!this.cells.some(({ own }) => own)) this.#showNext();
+    this.changeAll(() => null, cells);
+    if (this.filler && !this.cells.some(({ own }) => own)) this.#showNext();
   }
 
   /** End the drag in progress, and save it. */

@@ -16,6 +16,9 @@ import { count } from "../words.js";
 import { CAPTION, aim, columnsFor, cropsOf, reachOf } from "./crops.js";
 import { listenToPointer, personAt } from "./pointer.js";
 
+/** From this scale on, a drag needs no loupe, which would cover the neighbours. */
+const ENLARGED = 2;
+
 /** One slot on the screen. Its canvas is drawn again only when what it shows has changed. */
 class Tile {
   canvas = h("canvas");
@@ -80,7 +83,8 @@ export class Sheet {
     this.#whenAidsChanged([this.#tiles, active, playing, editor.tone, pointer, ...aids], () => {
       const pen = prepare(this.#over, whole(this.#size));
       if (playing) this.#drawPlaying(pen, strip, playing);
-      else if (active && strip.filler) drawAids(pen, active, this.#picture(strip, active) ?? this.#over);
+      else if (active && strip.filler && !(active.gesture?.hasMoved && active.view.scale >= ENLARGED))
+        drawAids(pen, active, this.#picture(strip, active) ?? this.#over);
     });
     const isOnPerson = !strip.filler && active?.pointer && personAt(active, active.pointer);
     this.element.style.cursor = isOnPerson ? "pointer" : active ? cursorOf(active) : "";

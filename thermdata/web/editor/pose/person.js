@@ -60,6 +60,11 @@ export function setVisibility(person, joint, visibility) {
   return { ...person, joints: person.joints.with(joint, [x, y, visibility]) };
 }
 
+/** @param {Person} person @returns {Person} */
+export function withoutJoints(person) {
+  return { ...person, joints: person.joints.map(() => [0, 0, ABSENT]) };
+}
+
 /**
  * Swap left and right, in the whole body or in one of its parts.
  * @param {Person} person @param {string} [part]
