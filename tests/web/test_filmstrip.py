@@ -182,3 +182,20 @@ def test_screens_follow_each_other_and_the_editor_leads_back(tab, project, ids, 
     tab.shows(frames[20])
     assert strip.open().frames == frames[19:]
     assert states(project, frames[2:]) == [State.UNLABELLED] * 19
+    strip.hover(frames[19], CHEST)
+    strip.press("l", "Enter", "Enter")
+    tab.saved()
+    assert states(project, frames[18:]) == [State.UNLABELLED, State.DONE, State.UNLABELLED]
+    assert strip.frames == frames[20:]
+
+
+def test_a_whole_head_is_flagged_and_a_whole_screen_made_boxes(tab, project, ids, opened):
+    frames = ids(2)
+    strip = opened(frames)
+    strip.hover(frames[0], ONE.joints[0, 0])
+    strip.press("Shift+O")
+    tab.saved()
+    assert head(project, frames[0]).people.labelled[0].tolist() == [False] * 5 + [True] * 12
+    strip.press("Shift+B")
+    tab.saved()
+    assert [head(project, one).people.posed.tolist() for one in frames] == [[False]] * 2

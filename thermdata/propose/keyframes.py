@@ -154,7 +154,7 @@ def _updated(expected: Sequence[_Estimate], moment: Moment, correction: Floats) 
     predicted = moment.predicted
     if vouched := [one for one in expected if one.vouched]:
         predicted = _with_sides_of(min(vouched, key=_uncertainty), predicted)
-    confidence = np.append(predicted.confidence[0], [1, 1]).clip(0.05)
+    confidence = np.append(predicted.confidence[0], [predicted.confidence.max()] * 2).clip(0.05)
     return _fused([_Estimate(_points(predicted) + correction, _PREDICTED / confidence), *expected])
 
 

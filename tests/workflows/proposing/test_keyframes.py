@@ -8,7 +8,7 @@ from thermdata.pose import People, Predictions
 from thermdata.store import Action, Aid, Origin, Purpose
 from thermdata.support.errors import ThermdataError
 from thermdata.workflows.labelling import annotate
-from thermdata.workflows.proposing.keyframes import Shown, fill_person, stretch
+from thermdata.workflows.proposing.keyframes import Shown, fill_person, stretch, withheld
 
 
 def tracked(**xs):
@@ -80,6 +80,14 @@ def test_a_blind_frame_gets_no_pose_even_if_asked_for(project):
     forged = replace(shown(project, ids[0]), frame_id=ids[1], proposal_id=None)
     with pytest.raises(ThermdataError, match="blind"):
         fill_person(project, [forged], (ids[1], 0), annotator="first")
+
+
+def test_ones_own_frame_is_withheld_only_once_it_is_sent_back(project):
+    ids = recording(project, *[tracked(t0=200)] * 2)
+    for frame_id in ids:
+        label(project, frame_id)
+    label(project, ids[1], action=Action.SEND_BACK, author="reviewer", note="The knee")
+    assert list(withheld(project, list(project.frames.each(ids)), "first")) == ids[1:]
 
 
 def test_bad_requests_are_named(project):

@@ -91,6 +91,8 @@ def withheld(project: Project, frames: Sequence[Frame], annotator: str) -> dict[
             reasons[frame.id] = f"{holders[frame.id]} has it open"
         elif frame.id not in holders and labellers.get(frame.id, annotator) != annotator:
             reasons[frame.id] = f"In {labellers[frame.id]}'s stretch"
+        elif frame.state is State.SENT_BACK:
+            reasons[frame.id] = "Sent back, with a note"
         elif frame.accepted_id:
             view = annotate.FrameView(frame, False, None, None)
             if (author := annotate.standing(project, view, annotator=annotator).accepted_by) != annotator:

@@ -13,6 +13,7 @@ import { Filmstrip, SIZES } from "./filmstrip.js";
 
 const PLAY_MS = 170;
 
+const POINT_AT_A_FRAME = "Point at a frame first.";
 const POINT_AT_A_PART = "Point at an arm, a leg or the head first.";
 const MOUSE = [
   ["Drag", "A joint or a box's edge. The frame becomes a keyframe, and its neighbours follow"],
@@ -86,8 +87,11 @@ const POINTED = {
     strip.remove(strip.active ? [strip.active] : []),
   ),
   stripRemoveAll: onStrip("Nor in any on screen", ["Shift+Delete"], (strip) => strip.remove(strip.cells)),
+  stripEnd: onStrip("Make it the last frame on screen", ["L"], (strip) =>
+    strip.active ? strip.endAt(strip.active) : strip.editor.say(POINT_AT_A_FRAME),
+  ),
   stripEdit: onStrip("Open the frame in the editor", ["E"], (strip) =>
-    strip.active ? strip.close(strip.active) : strip.editor.say("Point at a frame first."),
+    strip.active ? strip.close(strip.active) : strip.editor.say(POINT_AT_A_FRAME),
   ),
 };
 

@@ -8,7 +8,9 @@ import { bounds, centre, clip, corners } from "../pose/geometry.js";
 import { labelled } from "../pose/person.js";
 
 /** Round the person, in CSS pixels. */
-const MARGIN = 8;
+const MARGIN = 4;
+/** A share of the person's size that is shown too, so that a box which cuts them off is noticed. */
+const BEYOND = 0.1;
 export const CAPTION = 20;
 const MOST_SCALE = 5;
 
@@ -19,8 +21,8 @@ const MOST_SCALE = 5;
 export function columnsFor(count, room, thing) {
   const scale = (/** @type {number} */ columns) =>
     Math.min(
-      (room.width / columns - 3 * MARGIN) / thing.width,
-      (room.height / Math.ceil(count / columns) - 3 * MARGIN - CAPTION) / thing.height,
+      (room.width / columns - 4 * MARGIN) / thing.width,
+      (room.height / Math.ceil(count / columns) - 4 * MARGIN - CAPTION) / thing.height,
     );
   const rows = Array.from({ length: Math.min(count, 4) }, (_, less) => Math.ceil(count / (less + 1)));
   return rows.reduce((best, columns) => (scale(columns) > scale(best) ? columns : best), rows[0] ?? 1);
@@ -43,13 +45,19 @@ export function cropsOf(cells) {
     if (!near.length) return [0, 0, frame.width, frame.height];
     const [x, y] = centre(near[0].box);
     const [across, down] = [0, 1].map((axis) => Math.max(...near.map(({ box }) => box[axis + 2] - box[axis])) / 2);
-    return [x - across, y - down, x + across, y + down];
+    const room = BEYOND * Math.max(across, down);
+    return [x - across - room, y - down - room, x + across + room, y + down + room];
   });
 }
 
 /** Make a view show a part of the frame in a part of the stage. @param {View} view @param {Box} crop @param {Box} area */
 export function aim(view, crop, area, margin = MARGIN) {
-  const room = (/** @type {number} */ axis) => Math.max(area[axis + 2] - area[axis] - 2 * margin, 1);
-  view.scale = Math.min(room(0) / (crop[2] - crop[0]), room(1) / (crop[3] - crop[1]), MOST_SCALE);
+  view.scale = scaleFor(crop, area, margin);
   [view.x, view.y] = [0, 1].map((axis) => centre(area)[axis] - centre(crop)[axis] * view.scale);
+}
+
+/** @param {Box} crop @param {Box} area */
+export function scaleFor(crop, area, margin = MARGIN) {
+  const room = (/** @type {number} */ axis) => Math.max(area[axis + 2] - area[axis] - 2 * margin, 1);
+  return Math.min(room(0) / (crop[2] - crop[0]), room(1) / (crop[3] - crop[1]), MOST_SCALE);
 }

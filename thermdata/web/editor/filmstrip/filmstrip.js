@@ -148,6 +148,14 @@ export class Filmstrip {
     else this.#showNext();
   }
 
+  /** Make this frame the last on screen, so that work can stop there. @param {Cell} cell */
+  endAt(cell) {
+    this.stretch.endAt(cell);
+    this.#change(this.filler);
+    if (this.filler && !this.cells.some(({ own }) => own)) this.#showNext();
+    else this.refill();
+  }
+
   /** Accept what is on screen, as it was painted, and go on to what is left. */
   async accept() {
     const { editor, filler } = this;

@@ -13,7 +13,7 @@ import { View } from "../stage/view.js";
 import { colourOf } from "../tracks/identity.js";
 import { fill, h, whenChanged } from "../ui/dom.js";
 import { count } from "../words.js";
-import { CAPTION, aim, columnsFor, cropsOf, reachOf } from "./crops.js";
+import { CAPTION, aim, columnsFor, cropsOf, reachOf, scaleFor } from "./crops.js";
 import { listenToPointer, personAt } from "./pointer.js";
 
 /** From this scale on, a drag needs no loupe, which would cover the neighbours. */
@@ -109,15 +109,17 @@ export class Sheet {
     }
   }
 
-  /** A crop stays still while it is worked in, unless the person has left it. @param {Filmstrip} strip */
-  #crop({ cells }) {
+  /** A crop stays still while it is worked in, unless the person has left it. Others follow a large change of size. @param {Filmstrip} strip */
+  #crop({ cells, active }) {
     const crops = cropsOf(cells);
     for (const { slot, area } of this.#tiles) {
       const { cell } = slot;
       if (!cell || cell.gesture) continue;
       const reach = cell.pose ? corners(reachOf(cell.pose, cell.frame)) : [];
       const isInside = reach.every((corner) => contains(area, cell.view.toStage(corner), -2));
-      if (!isInside || !cell.painted) aim(cell.view, crops[cells.indexOf(cell)], area);
+      const crop = crops[cells.indexOf(cell)];
+      const isLoose = cell !== active && scaleFor(crop, area) > 1.2 * cell.view.scale;
+      if (!isInside || isLoose || !cell.painted) aim(cell.view, crop, area);
     }
   }
 

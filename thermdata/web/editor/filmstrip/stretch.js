@@ -35,6 +35,12 @@ export class Stretch {
     return stretch;
   }
 
+  /** Leave the frames after this one to the next screen. @param {Cell} last */
+  endAt(last) {
+    const [next] = this.slots.splice(this.slots.findIndex(({ cell }) => cell === last) + 1);
+    this.later = next?.id ?? this.later;
+  }
+
   get cells() {
     return this.slots.flatMap(({ cell }) => cell ?? []);
   }
@@ -64,6 +70,7 @@ export class Stretch {
       const { id, blind, accepted_by: acceptor, state } = slot.cell.frame;
       if (blind) slot.withheld = "To be labelled blind";
       else if ((taken[id] ?? annotator) !== annotator) slot.withheld = `${taken[id]} has it open`;
+      else if (state === "sent_back") slot.withheld = "Sent back, with a note";
       else if ((acceptor ?? annotator) !== annotator) slot.withheld = `Accepted by ${acceptor}`;
       else if (state === "excluded") slot.withheld = "Excluded";
       if (slot.withheld) slot.cell = null;
