@@ -10,7 +10,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from harness.projects import predicted
+from harness.projects import label, predicted, standing
 from harness.serving import eventually
 from tests.indexes import BACK, FALSE, GOOD, HIDDEN, MISSED, OFF, PROPOSED, add_scores, fill, indexed
 from thermdata.store import Project, State
@@ -170,6 +170,15 @@ def test_the_open_frame_is_edited_tagged_and_excluded(project, page, site, url):
     run(app, "block", "Excluded 1 frame.")
     assert [frame.id for frame in project.frames.find(states=[State.EXCLUDED])] == [OFF]
     eventually(lambda: indexed(project)[OFF]["state"] == "excluded")
+
+
+def test_a_suspected_error_is_dismissed_and_leaves_the_view(project, page, site, url):
+    label(project, GOOD, standing(200, 201))
+    eventually(lambda: indexed(project)[GOOD].get("suspected"))
+    app = embed(page, site.own, view_url(url, VIEW["Suspected label errors"]))
+    part(part(app, "fo-grid"), "looker").first.wait_for()
+    run(app, "done_all", "until their labels change")
+    eventually(lambda: not indexed(project)[GOOD].get("suspected"))
 
 
 def test_another_site_gets_nothing(project, page, site, url):
