@@ -53,7 +53,14 @@ def test_the_teacher_is_believed_only_when_sure_and_not_overruled(tmp_path):
     made = Example.pseudo_labelled(tmp_path, (640, 512), taught, deleted=standing(205).boxes)
     assert made.boxes.tolist() == standing(50).boxes.tolist()
     assert made.ignored.tolist() == standing(200, 350).boxes.tolist()
-    assert made.mistakes.tolist() == standing(500).boxes.tolist()
+
+
+def test_a_place_where_a_nearby_frame_has_somebody_is_not_learnt_as_background(tmp_path):
+    own, *nearby = (
+        Example.pseudo_labelled(tmp_path, (640, 512), predicted(standing(*xs)), NO_BOXES)
+        for xs in ([100], [110, 400], [120, 410])
+    )
+    assert own.beside([own, *nearby]).ignored.tolist() == standing(400).boxes.tolist()
 
 
 def test_a_label_teaches_no_absence_and_holds_untouched_joints_loosely(tmp_path):

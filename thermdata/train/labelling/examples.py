@@ -1,5 +1,6 @@
 """What a frame teaches, from its label or from the teacher's predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -35,7 +36,7 @@ class Example:
     ignored: Floats
     """(m, 4): regions that may or may not hold people."""
     mistakes: Floats
-    """(k, 4): boxes that a model took for people. They are shown more often than other background."""
+    """(k, 4): boxes that a model took for people, and a person didn't. They get more tiles than other background."""
 
     @classmethod
     def pseudo_labelled(cls, image: Path, size: tuple[int, int], taught: Predictions, deleted: Floats) -> Self:
@@ -43,8 +44,7 @@ class Example:
         refuted = (iou(taught.boxes[:, None], deleted) > _SAME_PLACE).any(axis=1)
         sure, nobody = (taught.scores >= PERSON_FROM) & ~refuted, taught.scores < NOBODY_BELOW
         joints = _columns(taught.joints, taught.confidence, taught.confidence, 0)
-        mistakes = apart_from(taught.boxes[nobody], taught.boxes[~nobody])
-        return cls(image, size, taught.boxes[sure], joints[sure], taught.boxes[~sure & ~nobody], mistakes)
+        return cls(image, size, taught.boxes[sure], joints[sure], taught.boxes[~sure & ~nobody], np.zeros((0, 4)))
 
     @classmethod
     def labelled(
@@ -58,6 +58,14 @@ class Example:
         joints[people.labelled] = _columns(people.joints, 1, 1, ~touched[~label.crowd])[people.labelled]
         mistakes = np.vstack([deleted, apart_from(taught.boxes, label.boxes)])
         return cls(image, size, people.boxes, joints, label.boxes[label.crowd], mistakes)
+
+    def beside(self, others: Sequence[Self]) -> Self:
+        """Ignoring the places where nearby frames have people. The teacher's misses would be learnt as background."""
+        ignored = self.ignored
+        for box in apart_from(np.vstack([other.boxes for other in others]), self.boxes):
+            if (iou(ignored, box) <= _SAME_PLACE).all():
+                ignored = np.vstack([ignored, box])
+        return replace(self, ignored=ignored)
 
     def without(self, rejected: Floats) -> Self:
         """With background in place of whatever lies at these boxes, which somebody has said aren't people."""

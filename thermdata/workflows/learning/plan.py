@@ -32,6 +32,8 @@ _MOST_FILLED = 100
 _OUTWEIGHED = 0.15
 """The weight of the teacher's body joints where there are labels, which are better."""
 _ENOUGH_LABELS = 30
+_NEARBY = 4
+"""Of the frames that are learnt from, on each side."""
 
 
 @dataclass(frozen=True)
@@ -109,9 +111,17 @@ class Plan:
         def labelled(some: list[Correction]) -> list[Example]:
             return [Example.labelled(*parts(one.frame), one.people, one.touched, one.deleted) for one in some]
 
+        unlabelled = sorted(self.new_frames + self.old_frames, key=attrgetter("recording_id", "position"))
+        alone = {frame: Example.pseudo_labelled(*parts(frame), deleted[frame.recording_id]) for frame in unlabelled}
+        in_order = {recording: list(own) for recording, own in groupby(unlabelled, attrgetter("recording_id"))}
+
         def pseudo_labelled(frame: Frame) -> Example:
             weight = 0 if frame.recording_id in with_labels else 1 - len(labels) / _ENOUGH_LABELS
-            example = Example.pseudo_labelled(*parts(frame), deleted[frame.recording_id])
+            own = in_order[frame.recording_id]
+            place = own.index(frame)
+            example = alone[frame].beside(
+                [alone[other] for other in own[max(place - _NEARBY, 0) : place + _NEARBY + 1]]
+            )
             example = example.without(self.rejected[frame.id]) if frame.id in self.rejected else example
             return example.with_body_weight(max(weight, _OUTWEIGHED))
 
