@@ -25,7 +25,8 @@ from playwright.sync_api import sync_playwright
 
 import thermdata
 from thermdata.media import load_image
-from thermdata.workflows.learning.status import HANDFUL, is_learning_due, set_automatic_learning
+from thermdata.pose.skeleton import JOINTS
+from thermdata.workflows.learning.status import HANDFUL, is_learning_due
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from benchmarks.editor import LARGE, OFFLINE, build
@@ -143,13 +144,12 @@ def time_filmstrips(scratch):
     for first in range(0, LARGE, span):
         tracks = np.arange(AT_A_TIME) + first // span * AT_A_TIME
         add_proposals(long, ids[first : first + span], replace(people, tracks=tracks))
-    time_filmstrip("Real video", video, [frame.id for frame in video.frames.find()][5 : 5 + 6 * SCREEN : SCREEN])
+    time_filmstrip("Real video", video, [frame.id for frame in video.frames.find()][25::SCREEN])
     time_filmstrip(f"{LARGE:,} frames, {TRACKS} tracks", long, ids[1000 :: LARGE // TIMES + 19])
 
 
 def time_filmstrip(name, project, starts):
     """Each opening is on frames that it hasn't shown yet. The first is a warm-up."""
-    set_automatic_learning(project, False)
     opened, filled, followed, gaps = [], [], [], []
     with Server(project.folder) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[OFFLINE])
@@ -163,15 +163,16 @@ def time_filmstrip(name, project, starts):
 
         for frame_id in starts:
             tab.open(frame=frame_id).root.evaluate(PROBE)
-            page.wait_for_timeout(1500)
+            page.wait_for_timeout(2000)
+            shown = project.proposals[project.frames[frame_id].proposal_id].predictions
             for times, one in zip((opened, filled), timed("keydown", lambda: tab.press("Shift+F")), strict=True):
                 times.append(one)
-            frame = project.frames[frame_id]
-            ankle = project.proposals[frame.proposal_id].predictions.joints[0, -1]
-            strip.settled().drag(frame_id, ankle, ankle + 3, release=False)
-            gaps += page.evaluate("([x, y]) => circle(x, y)", strip.on_screen(frame_id, ankle))
+            joint = shown.joints[0, JOINTS.index("left_shoulder")]
+            strip.settled().drag(frame_id, joint, joint + 3, release=False)
+            gaps += page.evaluate("([x, y]) => circle(x, y)", strip.on_screen(frame_id, joint))
             followed.append(timed("pointerup", page.mouse.up)[1])
             tab.saved()
+            assert project.frames[frame_id].head_id, "the drag missed its joint"
         assert not tab.errors
     print(f"\n{name}")
     for what, times in {"Opens": opened, "Opens, filled in": filled, "Neighbours follow a drag": followed}.items():

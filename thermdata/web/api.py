@@ -165,7 +165,9 @@ async def image(request: Request) -> Response:
     path = served.project().frames.path(name)
     if not name.replace(".", "", 1).isalnum() or not path.is_file():
         return _error(404, "This project has no such image.")
-    return FileResponse(path, headers={"Cache-Control": "private, max-age=31536000, immutable"})
+    # With an encoding named, Streamlit doesn't gzip an image that is compressed already.
+    headers = {"Cache-Control": "private, max-age=31536000, immutable", "Content-Encoding": "identity"}
+    return FileResponse(path, headers=headers)
 
 
 def raw(request: Request) -> Response:
@@ -280,6 +282,7 @@ ROUTES = [
     Route("/api/frames/{id}", _endpoint(frame, messages.Look)),
     Route("/api/frames/{id}/history", _endpoint(history, messages.Look)),
     Route("/api/frames/{id}/stretch", _endpoint(partial(filmstrip.stretch, frame_json=_frame), filmstrip.Stretch)),
+    Route("/api/frames/{id}/stretch/images", _endpoint(filmstrip.images, filmstrip.Stretch)),
     Route("/api/fill", _endpoint(filmstrip.fill, filmstrip.Fill), methods=["POST"]),
     Route("/api/recordings/{id}/timeline", _endpoint(timeline, messages.Since)),
     Route("/api/claim", _endpoint(claim, messages.Claim), methods=["POST"]),

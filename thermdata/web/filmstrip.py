@@ -50,6 +50,11 @@ def stretch(project: Project, asked: Stretch, *, frame_json: Callable[..., dict[
     }
 
 
+def images(project: Project, asked: Stretch) -> list[str]:
+    """The names of a screen's images, to fetch ahead. It tells nothing of labels, so nothing is noted as seen."""
+    return [frame.image for frame in keyframes.stretch(project, asked.id, asked.count)]
+
+
 def fill(project: Project, asked: Fill) -> dict[int, Any]:
     """One person's pose in each frame that has them."""
     shown = [

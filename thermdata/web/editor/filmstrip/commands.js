@@ -7,9 +7,10 @@ import { LOOKING } from "../commands/looking.js";
 import { contains, whole } from "../pose/geometry.js";
 import { fitBox, isPlaced, setVisibility, swapSides, withoutJoints } from "../pose/person.js";
 import { ABSENT, OCCLUDED, VISIBLE, partOf, sideOf, skeleton } from "../pose/skeleton.js";
-import { recall, remember } from "../state/preferences.js";
+import { remember } from "../state/preferences.js";
 import { showHelp } from "../ui/help.js";
-import { Filmstrip, SIZES } from "./filmstrip.js";
+import { Filmstrip } from "./filmstrip.js";
+import { SIZES, screenSize } from "./prefetch.js";
 
 const PLAY_MS = 170;
 
@@ -184,7 +185,7 @@ function nextPerson(strip) {
 
 /** @param {string} label @param {string[]} keys @param {1 | -1} step */
 function resizing(label, keys, step) {
-  const size = () => SIZES[SIZES.indexOf(recall("filmstrip", 18)) + step];
+  const size = () => SIZES[SIZES.indexOf(screenSize()) + step];
   const resize = (/** @type {Filmstrip} */ strip) => {
     remember("filmstrip", size());
     return strip.show(strip.stretch.slots[0].id);

@@ -3,6 +3,7 @@
 /** @import {Cell, Pose} from "./cell.js" */
 import { distance } from "../pose/geometry.js";
 import { UNREACHABLE, post, statusOf } from "../sync/api.js";
+import { AFTER_PAINT_MS } from "../ui/dom.js";
 import { reason } from "../words.js";
 
 /** Keeps one person's cells filled in from their keyframes. One request is under way at a time, and the last wins. */
@@ -37,6 +38,8 @@ export class Filler {
     this.#wanted = cells;
     if (this.isBusy) return;
     this.isBusy = true;
+    // On a small computer, the server's work would hold up the paint.
+    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted, AFTER_PAINT_MS)));
     for (let wanted; (wanted = this.#wanted);) {
       this.#wanted = null;
       await this.#ask(wanted).catch((error) => {
@@ -46,6 +49,7 @@ export class Filler {
       this.#editor.update();
     }
     this.isBusy = false;
+    this.#editor.update();
   }
 
   /** @param {Cell[]} cells */

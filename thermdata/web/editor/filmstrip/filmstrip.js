@@ -3,16 +3,15 @@
 /** @import {Cell} from "./cell.js" */
 /** @import {Role, Slot} from "./stretch.js" */
 import { NO_TRACK, samePeople } from "../pose/person.js";
-import { recall } from "../state/preferences.js";
 import { post } from "../sync/api.js";
 import { whenChanged } from "../ui/dom.js";
 import { count } from "../words.js";
 import { Filler } from "./filler.js";
+import { screenSize } from "./prefetch.js";
 import { Stretch } from "./stretch.js";
 
 /** @typedef {{cell: Cell, before: Person[], after: Person[], was: Person | null, now: Person | null}} Change */
 
-export const SIZES = [12, 18, 24];
 /** Whole frames to a screen. With more, a missed person is too small to notice. */
 const WHOLE_FRAMES = 6;
 /** What has been on screen for less than this hasn't been looked at, and can't be accepted. */
@@ -58,7 +57,7 @@ export class Filmstrip {
     const { current, selected } = editor;
     if (!current) return;
     const { id } = current.frame;
-    const stretch = await Stretch.load(editor, lastShown.includes(id) ? lastShown[0] : id, recall("filmstrip", 18));
+    const stretch = await Stretch.load(editor, lastShown.includes(id) ? lastShown[0] : id, screenSize());
     if (editor.current !== current || editor.filmstrip) return stretch.pictures.clear();
     editor.settle();
     editor.resetTools();
@@ -294,7 +293,7 @@ export class Filmstrip {
   async #load(first) {
     if (this.isLoading) return false;
     this.isLoading = true;
-    const stretch = await Stretch.load(this.editor, first, recall("filmstrip", 18)).finally(() => {
+    const stretch = await Stretch.load(this.editor, first, screenSize()).finally(() => {
       this.isLoading = false;
     });
     if (this.editor.filmstrip !== this) stretch.pictures.clear();

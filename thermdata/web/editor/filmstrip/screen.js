@@ -4,6 +4,7 @@
 /** @import {Controls} from "../ui/controls.js" */
 /** @import {Filmstrip} from "./filmstrip.js" */
 /** @import {Role} from "./stretch.js" */
+import { isEnabled } from "../commands/index.js";
 import { NO_TRACK } from "../pose/person.js";
 import { colourOf, nameOf } from "../tracks/identity.js";
 import { h } from "../ui/dom.js";
@@ -11,6 +12,8 @@ import { icon } from "../ui/icons.js";
 import { alerts } from "../ui/notices.js";
 import { saving } from "../ui/title-bar.js";
 import { count } from "../words.js";
+import { OPENING } from "./commands.js";
+import { prefetchScreen } from "./prefetch.js";
 import { Sheet } from "./sheet.js";
 
 /**
@@ -31,6 +34,12 @@ export function filmstripScreen(ui, heartbeat) {
   ui.watch(
     () => [editor.filmstrip?.stretch],
     (stretch) => stretch && heartbeat.beatSoon(1000),
+  );
+  // A list of chosen frames leads from one recording to another, so their neighbours are seldom wanted.
+  const isLikely = () => isEnabled(editor, OPENING.filmstrip) && !editor.route.feed.queue.chosen;
+  ui.watch(
+    () => [editor.filmstrip ? editor.filmstrip.stretch.later : isLikely() ? editor.current?.frame.id : null],
+    (first) => prefetchScreen(editor, first),
   );
   const accept = ui.button("stripAccept", "key", text(h("span", "label"), verdict));
   accept.classList.add("primary");
