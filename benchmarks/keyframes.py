@@ -25,7 +25,6 @@ from playwright.sync_api import sync_playwright
 
 import thermdata
 from thermdata.media import load_image
-from thermdata.pose.skeleton import JOINTS
 from thermdata.workflows.learning.status import HANDFUL, is_learning_due
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -144,7 +143,8 @@ def time_filmstrips(scratch):
     for first in range(0, LARGE, span):
         tracks = np.arange(AT_A_TIME) + first // span * AT_A_TIME
         add_proposals(long, ids[first : first + span], replace(people, tracks=tracks))
-    time_filmstrip("Real video", video, [frame.id for frame in video.frames.find()][25::SCREEN])
+    peopled = [frame.id for frame in video.frames.find() if len(video.proposals[frame.proposal_id].predictions)]
+    time_filmstrip("Real video", video, peopled[::SCREEN])
     time_filmstrip(f"{LARGE:,} frames, {TRACKS} tracks", long, ids[1000 :: LARGE // TIMES + 19])
 
 
@@ -167,8 +167,10 @@ def time_filmstrip(name, project, starts):
             shown = project.proposals[project.frames[frame_id].proposal_id].predictions
             for times, one in zip((opened, filled), timed("keydown", lambda: tab.press("Shift+F")), strict=True):
                 times.append(one)
-            joint = shown.joints[0, JOINTS.index("left_shoulder")]
-            strip.settled().drag(frame_id, joint, joint + 3, release=False)
+            joint = next(
+                point for point in shown.joints.reshape(-1, 2)[::3] if strip.settled().has_joint_at(frame_id, point)
+            )
+            strip.drag(frame_id, joint, joint + 3, release=False)
             gaps += page.evaluate("([x, y]) => circle(x, y)", strip.on_screen(frame_id, joint))
             followed.append(timed("pointerup", page.mouse.up)[1])
             tab.saved()

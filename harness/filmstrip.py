@@ -43,6 +43,11 @@ class Strip:
     def hover(self, frame_id, point):
         self.page.mouse.move(*self.on_screen(frame_id, point))
 
+    def has_joint_at(self, frame_id, point):
+        self.hover(frame_id, point)
+        self.tab.painted()
+        return self.page.locator(".sheet").evaluate("sheet => sheet.style.cursor") == "pointer"
+
     def drag(self, frame_id, start, end, *, release=True):
         start, end = self.on_screen(frame_id, start), self.on_screen(frame_id, end)
         self.page.mouse.move(*start)

@@ -16,6 +16,7 @@ export class Filler {
   /** @type {Cell[] | null} */
   #wanted = null;
   #round = 0;
+  #hasAsked = false;
   #editor;
   #filled;
 
@@ -38,8 +39,10 @@ export class Filler {
     this.#wanted = cells;
     if (this.isBusy) return;
     this.isBusy = true;
-    // On a small computer, the server's work would hold up the paint.
-    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted, AFTER_PAINT_MS)));
+    // On a small computer, the server's work would hold up the first paint.
+    if (!this.#hasAsked)
+      await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted, AFTER_PAINT_MS)));
+    this.#hasAsked = true;
     for (let wanted; (wanted = this.#wanted);) {
       this.#wanted = null;
       await this.#ask(wanted).catch((error) => {
@@ -50,6 +53,12 @@ export class Filler {
     }
     this.isBusy = false;
     this.#editor.update();
+  }
+
+  /** A joint that is about to be picked up must not move away, as when new proposals arrive. @param {Cell} cell */
+  #isInHand(cell) {
+    const isPointedAt = cell === this.#editor.filmstrip?.active && cell.hover?.kind === "joint";
+    return cell.draft !== null || (isPointedAt && cell.doubtful !== null);
   }
 
   /** @param {Cell[]} cells */
@@ -74,7 +83,8 @@ export class Filler {
     this.failure = "";
     const before = cells.map(({ pose }) => pose);
     cells.forEach((cell, place) => {
-      if (!cell.draft && frames[place].people === stored[place]) cell.showFilled(poses[cell.frame.id], stored[place]);
+      if (!this.#isInHand(cell) && frames[place].people === stored[place])
+        cell.showFilled(poses[cell.frame.id], stored[place]);
     });
     this.#filled(cells.some(({ pose }, place) => differ(pose, before[place])));
   }

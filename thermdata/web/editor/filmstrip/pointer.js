@@ -10,6 +10,9 @@ import { hitAt } from "../stage/hit.js";
 import { CLICK_SLOP } from "../stage/pointer.js";
 import { FILMSTRIP } from "./commands.js";
 
+/** The neighbours follow a drag once it pauses for this long. Any sooner, and it would stutter on a small computer. */
+const REST_MS = 60;
+
 /**
  * Turn the pointer's events on the sheet into hovering and gestures in its cells.
  * @param {Editor} editor @param {HTMLElement} sheet @param {(point: Point) => Cell | null} cellAt
@@ -17,6 +20,7 @@ import { FILMSTRIP } from "./commands.js";
 export function listenToPointer(editor, sheet, cellAt) {
   /** @type {Point} */
   let pressedAt = [0, 0];
+  let restTimer = 0;
 
   /** @param {MouseEvent} event */
   function track({ clientX, clientY }) {
@@ -29,7 +33,8 @@ export function listenToPointer(editor, sheet, cellAt) {
       if (cell) [cell.pointer, cell.hover] = [point, strip.filler && !strip.overlayHidden ? hitAt(cell, point) : null];
     } else if (gesture && (gesture.hasMoved ||= distance(point, pressedAt) > CLICK_SLOP)) {
       gesture.move(point);
-      strip.refill();
+      clearTimeout(restTimer);
+      restTimer = setTimeout(() => strip.active?.gesture && strip.refill(), REST_MS);
     }
     editor.update();
     return { strip, cell: strip?.active, point };

@@ -4,7 +4,7 @@
 /** @import {Cell} from "./cell.js" */
 /** @import {Filmstrip} from "./filmstrip.js" */
 /** @import {Slot} from "./stretch.js" */
-import { contains, corners, whole } from "../pose/geometry.js";
+import { clip, contains, corners, whole } from "../pose/geometry.js";
 import { drawAids } from "../stage/aids.js";
 import { COLOURS, FONT, drawSkeleton, outline, tag } from "../stage/figures.js";
 import { cursorOf } from "../stage/pointer.js";
@@ -18,6 +18,8 @@ import { listenToPointer, personAt } from "./pointer.js";
 
 /** From this scale on, a drag needs no loupe, which would cover the neighbours. */
 const ENLARGED = 2;
+/** How far beside a cell, and above and below it, the loupe and a joint's name can be. */
+const AIDS_REACH = [230, 100];
 
 /** One slot on the screen. Its canvas is drawn again only when what it shows has changed. */
 class Tile {
@@ -81,13 +83,27 @@ export class Sheet {
     const aids = active ? [active.selected, active.joint, JSON.stringify(active.hover), active.gesture?.hasMoved] : [];
     const pointer = active?.hover?.kind === "limb" && active.pointer;
     this.#whenAidsChanged([this.#tiles, active, playing, editor.tone, pointer, ...aids], () => {
-      const pen = prepare(this.#over, whole(this.#size));
+      const pen = this.#coverAround(active, playing !== null);
       if (playing) this.#drawPlaying(pen, strip, playing);
       else if (active && strip.filler && !(active.gesture?.hasMoved && active.view.scale >= ENLARGED))
         drawAids(pen, active, this.#picture(strip, active) ?? this.#over);
     });
     const isOnPerson = !strip.filler && active?.pointer && personAt(active, active.pointer);
     this.element.style.cursor = isOnPerson ? "pointer" : active ? cursorOf(active) : "";
+  }
+
+  /**
+   * Clear the canvas that lies over the cells. It covers no more than it must, since every drag redraws it.
+   * @param {Cell | null} cell @param {boolean} everything
+   */
+  #coverAround(cell, everything) {
+    const area = this.#tiles.find(({ slot }) => cell && slot.cell === cell)?.area;
+    const near = /** @type {Box} */ (
+      area?.map((edge, side) => edge + (side < 2 ? -1 : 1) * AIDS_REACH[side % 2]) ?? [0, 0, 1, 1]
+    );
+    const [left, top, right, bottom] = everything ? whole(this.#size) : clip(near, this.#size);
+    this.#over.style.cssText = `left: ${left}px; top: ${top}px; width: ${right - left}px; height: ${bottom - top}px`;
+    return prepare(this.#over, [left, top, right, bottom]);
   }
 
   /** @param {Filmstrip} strip */
