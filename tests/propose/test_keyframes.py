@@ -61,6 +61,10 @@ def test_a_correction_reaches_both_sides_and_fades():
     assert off[9] < 8
 
 
+def test_a_blunder_that_the_model_repeats_is_mended_beside_its_keyframe():
+    assert max(errors(fill(keyed(seen(5, lambda person: bent(person, 60)), 2), walking))[1:4]) < 5
+
+
 def test_two_keyframes_do_better_than_one():
     one, both = (errors(fill(keyed(seen(7, bent), *places), walking))[3] for places in ([0], [0, 6]))
     assert both < 0.7 * one

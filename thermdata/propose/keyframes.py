@@ -14,7 +14,7 @@ from thermdata.pose import Floats, Mask, People, Predictions
 from thermdata.pose.boxes import area, centres, extents, share_inside
 from thermdata.pose.oks import SPREAD
 from thermdata.pose.people import BODY_SHARE_OF_BOX
-from thermdata.pose.skeleton import ABSENT, BODY, JOINT_COUNT, MIRROR, OCCLUDED, VISIBLE
+from thermdata.pose.skeleton import ABSENT, BODY, JOINT_COUNT, MIRROR, OCCLUDED, PARTS, VISIBLE
 from thermdata.propose.fusion import same_sides, swapped
 
 Follow = Callable[[Predictions, int, int], Predictions | None]
@@ -31,6 +31,8 @@ _OUTLIER = 1.0
 """An estimate that is this many variances from the others counts half."""
 _HABIT, _BLUNDER = 0.95, 0.25
 """How much of a correction still holds a frame later, and the squared size from which it is no habit of the model."""
+_REPEATED = 0.7
+"""The chance that a blunder, or a swap of sides, is repeated a frame later."""
 _UNVOUCHED = 0.3
 """How much a keyframe counts that was accepted as it was."""
 _SIDES = 0.3
@@ -89,10 +91,20 @@ class _Estimate:
         return Predictions.of(self.box, self.points[:JOINT_COUNT], np.isfinite(self.variance[:JOINT_COUNT]))
 
 
+@dataclass(frozen=True)
+class _Habit:
+    error: Floats
+    """(19, 2): what to add to the prediction."""
+    variance: Floats
+    """(19,): what to add to its variance, for the part of the keyframes' errors that `error` doesn't mend."""
+    swaps: Floats
+    """(3,): the chance that each part's sides are swapped, as they were in a keyframe nearby."""
+
+
 def fill(moments: Sequence[Moment], follow: Follow) -> list[Filled | None]:
     """The person in each of these consecutive frames, or None where they aren't. Keyframes stay as they are."""
-    corrections, places = _corrections(moments), range(len(moments))
-    onward, backward = (_filter(moments, corrections, order, follow) for order in (places, places[::-1]))
+    habits, places = _habits(moments), range(len(moments))
+    onward, backward = (_filter(moments, habits, order, follow) for order in (places, places[::-1]))
     filled: list[Filled | None] = []
     for place, moment in enumerate(moments):
         expected = [side[place] for side in (onward, backward) if place in side]
@@ -101,7 +113,7 @@ def fill(moments: Sequence[Moment], follow: Follow) -> list[Filled | None]:
         elif moment.gone or not (moment.predicted or _is_still_there(expected, moment.size)):
             filled.append(None)
         else:
-            filled.append(_finished(_updated(expected, moment, corrections[place]), moments, place))
+            filled.append(_finished(_updated(expected, moment, habits[place]), moments, place))
     return filled
 
 
@@ -118,14 +130,14 @@ def benefit(filled: Sequence[Filled | None], is_keyframe: Sequence[bool]) -> Flo
     return np.asarray(gains.sum(axis=(1, 2)) * doubts.any(axis=1))
 
 
-def _filter(moments: Sequence[Moment], corrections: Floats, order: range, follow: Follow) -> dict[int, _Estimate]:
+def _filter(moments: Sequence[Moment], habits: Sequence[_Habit], order: range, follow: Follow) -> dict[int, _Estimate]:
     """Where the person is expected in each frame, from those before it in this order alone."""
     expected: dict[int, _Estimate] = {}
     for place, following in pairwise(order):
         moment, prior = moments[place], [expected[place]] if place in expected else []
         if moment.gone or moments[following].gone or not (prior or moment.keyframe or moment.predicted):
             continue
-        now = _of_keyframe(moment) if moment.keyframe else _updated(prior, moment, corrections[place])
+        now = _of_keyframe(moment) if moment.keyframe else _updated(prior, moment, habits[place])
         if moved := follow(now.as_predictions(), place, following):
             expected[following] = _stepped(now, moved)
     return expected
@@ -147,15 +159,18 @@ def _of_keyframe(moment: Moment) -> _Estimate:
     return _Estimate(_points(moment.keyframe), np.append(joints, [untouched] * 2), _is_vouched(moment))
 
 
-def _updated(expected: Sequence[_Estimate], moment: Moment, correction: Floats) -> _Estimate:
+def _updated(expected: Sequence[_Estimate], moment: Moment, habit: _Habit) -> _Estimate:
     """What is expected, together with the model's prediction."""
     if not moment.predicted:
         return _fused(expected)
     predicted = moment.predicted
     if vouched := [one for one in expected if one.vouched]:
-        predicted = _with_sides_of(min(vouched, key=_uncertainty), predicted)
+        # The less sure the guide is, the more it takes to overrule the model's left and right.
+        guide = min(vouched, key=_uncertainty)
+        needed = _SIDES * (1 + _uncertainty(guide) / _PREDICTED) * (1 - 2 * habit.swaps)
+        predicted = swapped(predicted, _sides(guide, predicted) < -needed)
     confidence = np.append(predicted.confidence[0], [predicted.confidence.max()] * 2).clip(0.05)
-    return _fused([_Estimate(_points(predicted) + correction, _PREDICTED / confidence), *expected])
+    return _fused([_Estimate(_points(predicted) + habit.error, _PREDICTED / confidence + habit.variance), *expected])
 
 
 def _fused(estimates: Sequence[_Estimate]) -> _Estimate:
@@ -170,25 +185,30 @@ def _fused(estimates: Sequence[_Estimate]) -> _Estimate:
     return _Estimate(mean, np.where(known, 1 / weights.max(axis=0), np.inf), any(one.vouched for one in estimates))
 
 
-def _with_sides_of(guide: _Estimate, predicted: Predictions) -> Predictions:
-    """The less sure the guide is, the more it takes to overrule the model's left and right."""
+def _sides(guide: _Estimate, predicted: Predictions) -> Floats:
+    """(1, 3): below 0 where a part of the prediction fits the guide better when swapped."""
     joints = np.where(np.isfinite(guide.variance)[:, None], guide.points, np.inf)[:JOINT_COUNT]
-    fit = same_sides(predicted.joints, joints, guide.area)
-    return swapped(predicted, fit < -_SIDES * (1 + _uncertainty(guide) / _PREDICTED))
+    return same_sides(predicted.joints, joints, guide.area)
 
 
-def _corrections(moments: Sequence[Moment]) -> Floats:
-    """(t, 19, 2): what to add to each prediction, going by how the keyframes differ from theirs."""
-    total, weights = np.zeros((len(moments), len(_SPREAD), 2)), np.zeros((len(moments), len(_SPREAD)))
+def _habits(moments: Sequence[Moment]) -> list[_Habit]:
+    """How the model is likely to err in each frame, going by how the keyframes differ from its predictions."""
+    places, shape = np.arange(len(moments)), (len(moments), len(_SPREAD))
+    total, weights, swaps = np.zeros((*shape, 2)), np.zeros(shape), np.zeros((len(moments), len(PARTS)))
+    blunders = np.zeros(shape)
     for place, moment in enumerate(moments):
         if moment.keyframe and moment.predicted:
             right = _of_keyframe(moment)
-            error = right.points - _points(_with_sides_of(right, moment.predicted))
-            lasting = _HABIT ** abs(np.arange(len(moments)) - place).clip(1) * (1 if right.vouched else _UNVOUCHED)
+            was_swapped = _sides(right, moment.predicted) < -_SIDES / 4
+            error = right.points - _points(swapped(moment.predicted, was_swapped))
+            lasting = _HABIT ** abs(places - place).clip(1) * (1 if right.vouched else _UNVOUCHED)
             weight = (lasting / (1 - lasting))[:, None] * np.isfinite(right.variance)
             total += (weight / (1 + right.squared(error) / _BLUNDER))[..., None] * error
             weights += weight
-    return np.asarray(total / (1 + weights)[..., None])
+            repeated = _REPEATED ** abs(places - place)[:, None] * right.vouched
+            blunder = (right.squared(error) - _BLUNDER).clip(0, 1) * np.isfinite(right.variance) / 2
+            swaps, blunders = np.maximum(swaps, repeated * was_swapped), np.maximum(blunders, repeated * blunder)
+    return list(map(_Habit, total / (1 + weights)[..., None], blunders, swaps))
 
 
 def _is_still_there(expected: Sequence[_Estimate], size: tuple[int, int]) -> bool:
