@@ -105,7 +105,7 @@ def _improved(record: dict[str, object]) -> bool:
 def _steps(project: Project, standing: Status, upcoming: str) -> None:
     report, scored = latest_report(project), "OKS and mAP"
     if report:
-        scored = "Labels have changed" if report.outdated else f"OKS {figure(report.figures['oks'])}"
+        scored = "Out of date" if report.outdated else f"OKS {figure(report.figures['oks'])}"
     runs = sum(state == "finished" for state in standing.runs.values())
     frames = standing.frames
     steps = [
@@ -140,10 +140,10 @@ def _figures(standing: Status) -> None:
     metrics({name: f"{value:,}" for name, value in figures.items()})
     st.dataframe(
         [
-            {"Recording": r.name, "Split": r.split, "Frames": r.frames, "Done": r.labelled / r.frames}
+            {"Recording": r.name, "Split": r.split, "Frames": r.frames, "Done": 100 * r.labelled // r.frames}
             for r in standing.recordings
         ],
-        column_config={"Done": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)},
+        column_config={"Done": st.column_config.ProgressColumn(format="%d%%", min_value=0, max_value=100)},
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from thermdata.curate.effort import DRAG_BELOW
 from thermdata.media import load_image
-from thermdata.pose import Mask, People, Predictions
+from thermdata.pose import People, Predictions
 from thermdata.pose.assignment import assign
 from thermdata.pose.boxes import iou, share_inside
 from thermdata.pose.oks import match
@@ -24,31 +24,25 @@ class Trial:
     frames: int
     present: int
     new: int
-    noise: float
-    """The standard error of the difference, were the two models equally good."""
 
     @classmethod
     def of(cls, project: Project, labels: Sequence[Correction], present: Predictor, new: Predictor) -> Self:
         images = [load_image(project.frames.path(label.frame.image)) for label in labels]
-        (wrong, false), (new_wrong, new_false) = (
-            _faults([label.people for label in labels], list(model.predict(images))) for model in (present, new)
-        )
-        differing = int((wrong != new_wrong).sum()) + abs(false - new_false)
-        return cls(len(labels), int(wrong.sum()) + false, int(new_wrong.sum()) + new_false, differing**0.5)
+        people = [label.people for label in labels]
+        return cls(len(labels), *(_corrections(people, list(model.predict(images))) for model in (present, new)))
 
     @property
     def is_worse(self) -> bool:
-        return self.new - self.present > self.noise
+        return self.new > self.present
 
 
-def _faults(labels: Sequence[People], found: Sequence[Predictions]) -> tuple[Mask, int]:
-    """For each labelled person, whether they are missed and which joints are off, (n, 18); and the false people."""
-    wrong, false = [], 0
+def _corrections(labels: Sequence[People], found: Sequence[Predictions]) -> int:
+    """The joints that are off, the people who are missed, and the false people."""
+    total = 0
     for label, guesses in zip(labels, found, strict=True):
         people = label[~label.crowd]
         rows, columns = assign(iou(people.boxes[:, None], guesses.boxes), 0.4)
-        missed = ~np.isin(np.arange(len(people)), rows)
-        wrong.append(np.column_stack([missed, match(people, guesses.joints)[1] < DRAG_BELOW]))
+        total += len(people) - len(rows) + int((match(people, guesses.joints)[1] < DRAG_BELOW).sum())
         spare = np.delete(guesses.boxes, columns, axis=0)
-        false += int((share_inside(spare[:, None], label.boxes[label.crowd]).sum(axis=1) < 0.5).sum())
-    return np.concatenate(wrong), false
+        total += int((share_inside(spare[:, None], label.boxes[label.crowd]).sum(axis=1) < 0.5).sum())
+    return total

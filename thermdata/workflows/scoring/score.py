@@ -32,7 +32,7 @@ _FLATTERY = {
     Basis.OTHER_MODEL: "The labels of {} of the frames began as another model's proposals, which favours that model.",
 }
 ROUNDED = (
-    "These predictions were kept by an earlier release, whose coarser arithmetic could move mAP by 0.01. "
+    "These predictions were kept by an earlier release, whose coarser arithmetic could move the figures a little. "
     "`thermdata score --afresh` makes them again."
 )
 _STORED_TOGETHER = 32

@@ -41,6 +41,8 @@ class Retrained:
             f"{count(settings['epochs'], 'epoch')}. Its weights are {self.weights}."
         )
         start = [] if before is None else [f"{self.record['start']} has OKS {figure(before)} on the same frames."]
+        if self.scores.model != self.name:
+            trained += f" They came out identical to those of {self.scores.model}, and go by that name."
         return "\n".join([trained, str(self.scores), *start])
 
 
