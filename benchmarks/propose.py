@@ -6,7 +6,8 @@ Each side runs in its own process, as Ultralytics changes thread settings for wh
 a short clip untimed; the timed part then loads the model afresh and goes through all the clips. thermdata's time
 includes making a project, copying the clips, writing the frames and storing the proposals; the peers store nothing, and
 the exports are made beforehand. Each side is then judged on the thermal reference, which shows the export that comes
-nearest to thermdata's quality. `thorough` is timed on every 40th frame.
+nearest to thermdata's quality. `thorough` is timed on every 40th frame. `learn.py none --keep DIR` leaves a project
+for `--learnt DIR/none`.
 """
 
 import argparse
@@ -39,6 +40,7 @@ def main():
     parser.add_argument("--sizes", nargs="+", type=int, default=[640, 960], help="of the OpenVINO export")
     parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--sparse-head", action="store_true", help="time only the network, with and without it")
+    parser.add_argument("--learnt", type=Path, help="also time the labelling model of this project")
     options = parser.parse_args()
     if options.sparse_head:
         sparse_head(video(options.clips[0]), WEIGHTS)
@@ -49,6 +51,8 @@ def main():
     else:
         sides["YOLO.predict, all threads"] = "threads", {}
         sides |= {f"OpenVINO export at {size}": ("export", {"size": size}) for size in options.sizes}
+    if options.learnt:
+        sides["fast, with the labelling model"] = "thermdata", {"learnt": options.learnt}
     sides["thorough"] = "thermdata", {"effort": "thorough", "every": 8 * EVERY}
     with tempfile.TemporaryDirectory() as scratch:
         compare(sides, list(map(video, options.clips)), options.repeats, Path(scratch))
@@ -119,13 +123,17 @@ def do_job(folder):
     (folder / "result").write_bytes(pickle.dumps(work(clips, folder / "project")))
 
 
-def with_thermdata(clips, folder, effort="fast", every=EVERY):
-    from thermdata import Project, ingest, propose_people
+def with_thermdata(clips, folder, effort="fast", every=EVERY, learnt=None):
+    from thermdata import Project, backup, ingest, propose_people
 
+    if learnt:  # A copy that keeps the model, and none of the footage.
+        copy = Project.open(backup(Project.open(learnt), folder).folder)
+        for recording in copy.recordings.all():
+            copy.remove_recording(recording.id)
     start = time.perf_counter()
     project = Project.create(folder)
     ingest(project, clips, every=every)
-    propose_people(project, weights=WEIGHTS, effort=effort)
+    propose_people(project, weights=None if learnt else WEIGHTS, effort=effort)
     return 1000 * (time.perf_counter() - start) / len(project.frames), proposed(project) if every == EVERY else {}
 
 

@@ -14,6 +14,7 @@ from harness.projects import add_simulated, standing
 from harness.serving import Server, eventually
 from thermdata import Project, check, export_labels, ingest, propose_people, retrain
 from thermdata.jobs import is_alive
+from thermdata.pose import People
 from thermdata.simulate import Clip
 from thermdata.store import JobState
 from thermdata.web.messages import people_json
@@ -74,7 +75,8 @@ class Lab:
 
     def verify(self, project=None):
         project = project or self.project
-        stored = {one.key: one.people for frame in self._frames for one in project.labels.history(frame)}
+        saved = (one for frame in self._frames for one in project.labels.history(frame))
+        stored = {one.key: People.of(one.people.boxes, one.people.joints, one.people.visibility) for one in saved}
         assert [key for key, x in self.acknowledged.items() if stored.get(key) != standing(x)] == []
         assert check(project).problems == []
 

@@ -1,6 +1,7 @@
 """Test-time augmentation (TTA): many views of each person, and a search for those whom one pass misses."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import repeat
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from thermdata.propose.fusion import consensus, fuse
 from thermdata.propose.model import Predictor, predict_views
 from thermdata.propose.views import BLACK_HOT, SIDE_STEP, WHITE_HOT, Pixels, View, canvas_of, cut_to, size_of
 
+_THREADS = 4
 _FAINT = 0.03
 _LEAST_SEED_SCORE = 0.1
 _MOST_SEEDS, _MOST_CLICKED = 60, 3
@@ -73,6 +75,10 @@ class TTAPredictor:
         seeds = _distinct(cut_to(Predictions.joined(seen), frame), any_turn=False)[:_MOST_SEEDS]
         found = _distinct(self._examine(image, seeds, _turns(seeds)))
         return replace(found, scores=_discounted(found))[_discounted(found) >= min_score]
+
+    def pool(self) -> ThreadPoolExecutor:
+        """For working on several images at once, which keeps a CPU busy. Two at once kill torch on Apple's GPU."""
+        return ThreadPoolExecutor(_THREADS if self.model.cheap_crops else 1)
 
     def in_box(self, image: Pixels, box: ArrayLike) -> Predictions:
         """The one person who best fills a box, however faint; nobody if the model sees nobody there."""

@@ -1,7 +1,6 @@
 """One round of learning: plan, ask the teacher, train, and take over unless the new model is worse."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,7 +23,6 @@ from thermdata.workflows.learning.status import learning_status
 from thermdata.workflows.learning.takeover import Trial
 from thermdata.workflows.proposing.models import Weights, find_model, weights_of
 
-_THREADS = 4
 _MOST_FOR_HIDDEN = 150
 
 
@@ -139,7 +137,7 @@ def _teach(project: Project, start: _Checkpoint, frames: list[Frame], progress: 
         size = min(max(frame.width, frame.height, model.image_size), 2 * model.image_size)
         return teacher.people(load_image(project.frames.path(frame.image)), min_score=0, size=size)
 
-    pool = ThreadPoolExecutor(_THREADS if model.cheap_crops else 1)  # Two at once kill torch on Apple's GPU.
+    pool = teacher.pool()
     try:
         for done, (frame, found) in enumerate(zip(frames, pool.map(people, frames), strict=True)):
             progress("Studying the footage", done, len(frames))

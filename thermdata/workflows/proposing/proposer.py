@@ -73,7 +73,8 @@ class Proposer:
         model, min_score = self.tta.model, options.min_score or CONFIDENT
         how = self._preprocessing(first, options.imgsz)
         if method is Method.THOROUGH:
-            return [self.tta.people(image, min_score=min_score, size=how.size) for image in images]
+            with self.tta.pool() as pool:
+                return list(pool.map(partial(self.tta.people, min_score=min_score, size=how.size), images))
         if model.cheap_crops and any(motions) and self._project.recordings[first.recording_id].kind != "stills":
             return predict_video(model, images, motions, how, min_score)
         if self.tta.adapted and not options.imgsz:
