@@ -157,6 +157,7 @@ def command(*words):
 
 @contextmanager
 def served(project):
+    project.set("learn automatically", "no")
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     words = ["app", "--port", str(port), "--no-open", "--project", str(project.folder)]

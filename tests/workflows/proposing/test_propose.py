@@ -12,6 +12,7 @@ from harness.projects import label
 from thermdata import Project, ThermdataError, ingest, propose_people
 from thermdata.media import load_image
 from thermdata.propose import TTAPredictor, Yolo
+from thermdata.workflows.labelling.tracks import lanes
 from thermdata.workflows.proposing.carry import carry_over
 
 CLIPS = "0117_1620", "0111_1716", "0113_1714"
@@ -51,7 +52,8 @@ def test_no_effort_is_worse_than_one_plain_pass(original, weights, effort):
 def test_five_people_who_cross_keep_their_identities(original):
     counts = judge(proposed(original), ["0117_1620"])
     assert counts["changes"] <= 0.04 * counts["steps"]
-    assert len(original.tracks.of(original.recordings.named("0117_1620").id)) < 20
+    first = next(original.frames.find(recording_id=original.recordings.named("0117_1620").id))
+    assert len(lanes(original, first, annotator="first").lanes) < 20
 
 
 def test_only_pressing_enter_leaves_a_bending_person_as_the_model_had_them(project, weights):

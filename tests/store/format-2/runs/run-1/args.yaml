@@ -73,7 +73,7 @@ workspace: null
 lr0: 0.005
 lrf: 0.01
 momentum: 0.9
-weight_decay: 0
+weight_decay: 0.01
 warmup_epochs: 0
 warmup_momentum: 0.8
 warmup_bias_lr: 0.1
@@ -111,5 +111,5 @@ auto_augment: randaugment
 erasing: 0.4
 cfg: null
 tracker: tracktrack.yaml
-save_dir: /tmp/tmp7m94q922/project/runs/run-1
+save_dir: /tmp/tmptkd4cn3x/project/runs/run-1
 augmentations: []
