@@ -52,7 +52,7 @@ def test_a_model_that_has_learnt_a_label_is_no_witness_of_it(project, tmp_path):
         label(project, frame_id)
     (weights := tmp_path / "learnt.pt").write_text("weights")
     learnt = project.learning.take_over(
-        replace(project.learning.new_round(), start_id=first.id), weights, [project.frames[ids[0]]], [], afresh=True
+        replace(project.learning.new_round(), start_id=first.id), weights, [project.frames[ids[0]]], {}, afresh=True
     )
     project.proposals.add(learnt.model_id, [(frame_id, predicted(standing(100, 400))) for frame_id in ids])
     assert [project.series.witness(frame_id) for frame_id in ids] == [first.id, learnt.model_id]

@@ -57,7 +57,7 @@ def test_a_new_labelling_model_proposes_the_frames_ahead_anew_and_those_that_had
     project.proposals.add(other.id, [(4, Predictions.of())])
     (learnt := tmp_path / "learnt.pt").write_bytes(weights.read_bytes() + b"\0")  # The same model under another hash.
     begun = replace(project.learning.new_round(), start_id=start.id)
-    new = project.learning.take_over(begun, learnt, [], [], afresh=True).model_id
+    new = project.learning.take_over(begun, learnt, [], {}, afresh=True).model_id
 
     def models():
         return [

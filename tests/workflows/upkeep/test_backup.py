@@ -183,7 +183,7 @@ def test_the_labelling_model_is_kept_until_it_is_superseded(project, tmp_path):
     def learn(number):
         (weights := tmp_path / f"{number}.pt").write_bytes(bytes([number]))
         project.learning.take_over(
-            replace(project.learning.new_round(), start_id=teacher.id), weights, [], [], afresh=True
+            replace(project.learning.new_round(), start_id=teacher.id), weights, [], {}, afresh=True
         )
         for path in project.learning.superseded():
             path.unlink()
