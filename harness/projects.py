@@ -97,8 +97,7 @@ def label(project, frame_id, people=None, *, action=Action.ACCEPT, author="first
         author=author,
         base=view.revision and view.revision.key,
         mode=Mode.BLIND if view.blind else Mode.EDITOR,
-        proposal_id=view.proposal and view.proposal.id,
-        **{"provenance": provenance} | more,
+        **{"provenance": provenance, "proposal_id": view.proposal and view.proposal.id} | more,
     )
     return annotate.save(project, edit)
 

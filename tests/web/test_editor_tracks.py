@@ -224,3 +224,19 @@ def test_learning_can_be_turned_on_and_off(tab, project, start):
         assert learning_status(project).automatic
         tab.root.get_by_role("button", name="Turn off").click()
         tab.says("Learning is off")
+
+
+def test_an_edit_can_be_undone_after_the_track_change_on_top_of_it(tab, project, start):
+    ids = start(*[[0]] * 2)
+    tab.press("x")
+    tab.saved()
+    choose(tab, "Keep only the box")
+    tab.says("Kept only")
+    tab.press("Control+z")
+    tab.says("Undone")
+
+    def is_undone():
+        tab.press("Control+z")  # Until the frame has come back from the server.
+        return np.allclose(people(project, ids)[0].joints[0], FIRST, atol=0.01)
+
+    eventually(is_undone)

@@ -108,6 +108,11 @@ def deleted_from(proposal: Predictions, label: People) -> Predictions:
     return proposal[np.delete(np.arange(len(proposal)), assign(likeness(label, proposal), _SAME_PERSON)[1])]
 
 
+def among(proposal: Predictions, people: People) -> Predictions:
+    """The proposed people who have a counterpart in these."""
+    return proposal[np.sort(assign(likeness(people, proposal), _SAME_PERSON)[1])]
+
+
 def _lost_among(others: Predictions, moved: Predictions, label: People) -> np.ndarray:
     """(n,): the people whom flow has lost at a crossing, and whose joints would follow somebody else."""
     followed = moved.confidence.sum(axis=1) / label.labelled.sum(axis=1).clip(min=1)

@@ -58,6 +58,8 @@ class Moment:
     gone: bool = False
     """Somebody has said that they aren't there."""
     added: bool = False
+    flags: dict[int, int] = field(default_factory=dict)
+    """By joint, the visibility that somebody has set without looking at this frame's pose."""
 
 
 @dataclass(frozen=True)
@@ -234,6 +236,8 @@ def _voted_flags(estimate: _Estimate, moments: Sequence[Moment], place: int) -> 
     """(17,): the visibility that nearby predictions and the keyframes vote for. A flag holds while the pose does."""
     votes, joints = np.zeros((JOINT_COUNT, 3)), np.arange(JOINT_COUNT)
     votes[:, VISIBLE] = np.spacing(1)
+    for joint, flag in moments[place].flags.items():
+        votes[joint, flag] = np.inf
     for other, moment in enumerate(moments):
         if keyframe := moment.keyframe:
             known, offsets = keyframe.labelled[0] & BODY, _points(keyframe) - estimate.points

@@ -50,6 +50,7 @@ class TTAPredictor:
     def __init__(self, model: Predictor, *, adapted: bool = False) -> None:
         """A model that is `adapted` to this footage is shown its tones as they are."""
         self.model, self.adapted = model, adapted
+        self.threads = _THREADS if model.cheap_crops else 1  # Two at once kill torch on Apple's GPU.
 
     def warm_up(self) -> None:
         """Prepare the model for crops, which takes seconds the first time, so that no click has to wait."""
@@ -77,8 +78,8 @@ class TTAPredictor:
         return replace(found, scores=_discounted(found))[_discounted(found) >= min_score]
 
     def pool(self) -> ThreadPoolExecutor:
-        """For working on several images at once, which keeps a CPU busy. Two at once kill torch on Apple's GPU."""
-        return ThreadPoolExecutor(_THREADS if self.model.cheap_crops else 1)
+        """For working on several images at once, which keeps a CPU busy."""
+        return ThreadPoolExecutor(self.threads)
 
     def in_box(self, image: Pixels, box: ArrayLike) -> Predictions:
         """The one person who best fills a box, however faint; nobody if the model sees nobody there."""
@@ -108,7 +109,9 @@ class TTAPredictor:
         seeds = _distinct(plausible(found))[:_MOST_CLICKED]
         nearest = np.square(seeds.joints - point).sum(axis=2).min(axis=1) / seeds.areas
         for row in np.argsort(-_discounted(seeds) * np.exp(-10 * nearest)):
-            if len(person := plausible(self._examine(image, seeds[[row]], _turns(seeds[[row]]), 0))):
+            person = plausible(self._examine(image, seeds[[row]], _turns(seeds[[row]]), 0))
+            # On its side, a row of people passes faintly for one who lies across them.
+            if len(person) and (not _turns(person)[0] or _discounted(person)[0] >= CONFIDENT):
                 return person
         return Predictions.of()
 

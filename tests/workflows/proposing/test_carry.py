@@ -126,3 +126,13 @@ def test_excluding_the_frame_takes_its_carry_over_back(project, truths):
     fix(project, 1, truths[1])
     fix(project, 1, truths[1], action=Action.EXCLUDE)
     assert len(shown(project, 2)) == 2
+
+
+def test_somebody_found_after_a_frame_was_shown_does_not_count_as_deleted(project, truths):
+    earlier = project.proposals[project.frames[1].proposal_id]
+    newcomer = predicted(standing(40, top=20, height=100))
+    for frame_id in (1, 2):
+        proposed = project.proposals[project.frames[frame_id].proposal_id].predictions
+        add_proposals(project, [frame_id], Predictions.joined([proposed, newcomer]), "newer.pt")
+    fix(project, 1, truths[1], proposal_id=earlier.id)
+    assert shown(project, 2).boxes[1:] == pytest.approx(newcomer.boxes, abs=0.01)

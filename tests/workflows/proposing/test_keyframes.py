@@ -3,9 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from harness.projects import add_proposals, add_recording, label, predicted, standing
+from harness.projects import add_proposals, add_recording, add_tracked, label, predicted, standing
 from thermdata.pose import People, Predictions
+from thermdata.pose.skeleton import OCCLUDED
 from thermdata.store import Action, Aid, Origin, Purpose
+from thermdata.store.track_changes import TrackChange, Verb
 from thermdata.support.errors import ThermdataError
 from thermdata.workflows.labelling import annotate
 from thermdata.workflows.proposing.keyframes import Shown, fill_person, stretch, withheld
@@ -107,3 +109,18 @@ def test_a_stretch_leaves_excluded_frames_out(project):
         label(project, frame_id, action=Action.EXCLUDE)
     assert [frame.id for frame in stretch(project, ids[1], 3)] == [ids[1], *ids[55:57]]
     assert [frame.id for frame in stretch(project, ids[56], -9)] == [*ids[:2], ids[55]]
+
+
+def test_a_swap_or_a_flag_over_a_range_holds_and_makes_no_keyframes(project):
+    ids = add_tracked(project, "walk", *[[0]] * 3)
+    wrist, recording_id = 9, project.frames[ids[0]].recording_id
+    for change in (TrackChange(Verb.SWAP, 0), TrackChange(Verb.FLAG, 0, joint=wrist, visibility=OCCLUDED)):
+        project.tracks.change(recording_id, change, author="first")
+    changed = shown(project, ids[1]).people
+    poses = filled(project, ids)
+    assert [(pose.keyframe, pose.person.visibility[0, wrist]) for pose in poses] == [(False, OCCLUDED)] * 3
+    assert poses[1].person.joints == pytest.approx(changed.joints, abs=1)
+    label(project, ids[0], lowered(changed), action=Action.EDIT)
+    first, second, _ = filled(project, ids)
+    assert first.keyframe
+    assert (second.person.joints[..., 1] > changed.joints[..., 1] + 2).all()

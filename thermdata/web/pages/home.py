@@ -53,9 +53,13 @@ def show() -> None:
             trying = not standing.frames and st.button("Try the sample", help="Simulated clips, in a project apart.")
         if trying:
             _try_the_sample()
-    for job in jobs.latest(project):
-        if job.state is JobState.RUNNING and not job.url and job.kind not in ("backup", "check"):
-            job_panel.follow(project, job)
+    with st.container():
+        for job in jobs.latest(project):
+            if job.state is JobState.RUNNING and not job.url and job.kind not in ("backup", "check", "learn"):
+                job_panel.follow(project, job)
+        if job_panel.last_job(project, "learn"):
+            st.caption("The labelling model learns from your footage and corrections, to make better proposals.")
+            job_panel.show_last(project, "learn")
     if standing.frames:
         _figures(standing)
         _upkeep(project)

@@ -6,7 +6,7 @@ from itertools import takewhile
 import numpy as np
 
 from thermdata.pose import Mask, People, Predictions
-from thermdata.propose.carry import Carried, between, carry, deleted_from
+from thermdata.propose.carry import Carried, among, between, carry, deleted_from
 from thermdata.store import LABELLED, Frame, Mode, Origin, Project, Revision, State
 from thermdata.workflows.footage.sources import Segment, segments
 
@@ -75,7 +75,7 @@ def _chain(project: Project, path: Sequence[Segment]) -> Iterator[tuple[int, Car
     """Carry the label of the first segment's frame along the others, up to a cut or a freeze."""
     if not path or (head := _label(project, first := path[0].frame)) is None:
         return
-    label, before, touched = head.people, _proposed(project, first), _touched(project, first, head)
+    label, before, touched = head.people, _judged(project, first, head), _touched(project, first, head)
     rejected = [deleted_from(before, label)]
     for frame in project.frames.beside(first, -_REMEMBERED):
         if frame.state in LABELLED and not project.blindness.hides(frame.id):
@@ -103,6 +103,14 @@ def _touched(project: Project, frame: Frame, label: Revision) -> Mask:
 
 def _proposed(project: Project, frame: Frame) -> Predictions:
     return project.proposals[frame.proposal_id].predictions if frame.proposal_id else Predictions.of()
+
+
+def _judged(project: Project, frame: Frame, label: Revision) -> Predictions:
+    """The frame's proposal, without those whom the model found only after the label's author was shown it."""
+    proposed = _proposed(project, frame)
+    if not label.proposal_id or label.proposal_id >= (frame.proposal_id or 0):
+        return proposed
+    return among(proposed, People.joined([label.people, project.proposals[label.proposal_id].draft(frame)]))
 
 
 def _offer(project: Project, frame_id: int, carried: Carried) -> None:

@@ -11,11 +11,13 @@ from thermdata.media.changes import grey
 from thermdata.pose import NO_TRACK, Floats, People, Predictions
 from thermdata.pose.assignment import assign
 from thermdata.pose.matching import likeness
-from thermdata.pose.skeleton import JOINT_COUNT
+from thermdata.pose.skeleton import JOINT_COUNT, MIRROR
 from thermdata.propose.flow import follow
+from thermdata.propose.fusion import same_sides, swapped
 from thermdata.propose.keyframes import Follow, Moment, benefit, fill
 from thermdata.propose.views import Pixels
 from thermdata.store import LABELLED, Aid, Frame, Origin, Project, Provenance, State
+from thermdata.store.track_changes import Verb
 from thermdata.support.errors import ThermdataError
 from thermdata.workflows.footage.sources import segments
 from thermdata.workflows.labelling import annotate
@@ -185,11 +187,20 @@ def _candidates(project: Project, frame: Frame, view: Shown) -> list[_Candidate]
     began = project.proposals[view.proposal_id].draft(frame) if view.proposal_id else People.of()
     latest = project.proposals[frame.proposal_id].predictions if frame.proposal_id else Predictions.of()
     proposed, opinions = (dict(zip(*assign(likeness(people, x), _SAME_PERSON), strict=True)) for x in (began, latest))
+    changes = [made.change for made in project.tracks.history(frame.id) if not made.undone]
     found = []
     for row, made in enumerate(view.provenance):
         person, predicted = people[[row]], latest[[opinions[row]]] if row in opinions else None
         as_proposed = row in proposed and replace(began[[proposed[row]]], tracks=person.tracks) == person
-        if view.done or made.accepted or not as_proposed:
+        ranged = [one for one in changes if one.track == person.tracks[0] and one.verb in (Verb.SWAP, Verb.FLAG)]
+        if ranged and not (view.done or made.accepted) and row in proposed and _unmoved(person, began[[proposed[row]]]):
+            # A change to a range says nothing of where the joints are, so it makes no keyframe.
+            flags = {one.joint: int(person.visibility[0, one.joint]) for one in ranged if one.verb is Verb.FLAG}
+            guess = predicted or Predictions.of(person.boxes, person.joints, _UNCONFIRMED * person.labelled)
+            if any(one.verb is Verb.SWAP for one in ranged):
+                guess = swapped(guess, same_sides(guess.joints, person.joints, person.areas) < 0)
+            moment = Moment(size, predicted=guess, flags=flags)
+        elif view.done or made.accepted or not as_proposed:
             touched = np.isin(np.arange(JOINT_COUNT), made.touched) | (made.origin is Origin.IMPORTED)
             added = row not in proposed and not (made.accepted and made.origin is Origin.PROPAGATED)
             moment = Moment(size, person, touched, predicted, added=added)
@@ -204,6 +215,12 @@ def _candidates(project: Project, frame: Frame, view: Shown) -> list[_Candidate]
     return found + [
         _Candidate(new[[row]], Moment(size, predicted=new[[row]], gone=view.done)) for row in range(len(new))
     ]
+
+
+def _unmoved(person: People, proposed: People) -> bool:
+    """Whether the box and the joints are where they were proposed, whichever side is now the left."""
+    same = [(person.joints == joints).all(axis=2) for joints in (proposed.joints, proposed.joints.take(MIRROR, axis=1))]
+    return bool((person.boxes == proposed.boxes).all() and np.any([*same, ~person.labelled], axis=0).all())
 
 
 def _identify(everyone: Sequence[Sequence[_Candidate]], start: int, seed: _Candidate) -> list[_Candidate | None]:

@@ -126,6 +126,7 @@ class _Models:
         with _CLICK, _MODEL:
             if model_id not in self._loaded:
                 proposer = Proposer(self._project, model_id, path, _LockedModel)
+                proposer.tta.threads = 1  # Or a click would wait behind several calls.
                 proposer.tta.warm_up()
                 self._loaded = dict([*list(self._loaded.items())[-1:], (model_id, proposer)])
             return self._loaded[model_id]

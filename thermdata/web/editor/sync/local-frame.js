@@ -30,6 +30,8 @@ export class LocalFrame {
   past = [];
   /** @type {Person[][]} */
   future = [];
+  /** Edits that can't be undone while a track change lies on top of them, the latest last. */
+  covered = /** @type {{people: Person[], past: Person[][], savedAt: number}[]} */ ([]);
   #doubts;
   #link;
 
@@ -126,13 +128,26 @@ export class LocalFrame {
     if (isJudged && own.base === null && frame.base === null && !frame.blind && frame.proposal?.id !== own.proposal?.id)
       return;
     const sameLabel = frame.base === own.base && frame.proposal?.id === own.proposal?.id && sameTracks;
-    if (!sameLabel) [this.past, this.future] = [[], []];
+    if (!sameLabel) [this.past, this.future] = [sameTracks ? [] : this.#pastUnder(frame), []];
     // The server gives added people their tracks.
     const tracks = frame.people.map(({ track }) => track);
     const isTracked = own.people.every(({ track }, place) => track === (tracks[place] ?? track));
     const people = isTracked ? own.people : own.people.map((person, place) => ({ ...person, track: tracks[place] }));
     this.frame = sameLabel ? { ...frame, people } : frame;
     this.#doubts = doubtsOf(frame.proposal);
+  }
+
+  /** The edits that an undone track change has uncovered. A new change covers the present ones. @param {Frame} frame */
+  #pastUnder(frame) {
+    const { people, track_change } = this.frame;
+    const last = this.covered.at(-1);
+    if (frame.track_change > track_change) {
+      if (this.past.length) this.covered.push({ people, past: this.past, savedAt: this.savedAt });
+    } else if (last && samePeople(last.people, frame.people)) {
+      this.covered.pop();
+      return last.past;
+    }
+    return [];
   }
 
   /** @param {Person[][]} from @param {Person[][]} to */

@@ -33,7 +33,7 @@ export class TrackChanges {
   get canUndo() {
     const [last, { current, route }] = [this.#made.at(-1), this.#editor];
     if (!last || !current || !route.timeline?.row(last.request.frame)) return false;
-    return last.at > current.savedAt || !current.past.length;
+    return last.at > current.savedAt || (!current.past.length && last.at > (current.covered.at(-1)?.savedAt ?? -1));
   }
 
   get canRedo() {
