@@ -1,6 +1,6 @@
 """The editor's speed in headless Chromium, beside Label Studio in the same run.
 
-    THERMDATA_TEST_DATA=DIR python benchmarks/editor.py [--only small large training drag pose memory peer]
+    THERMDATA_TEST_DATA=DIR python benchmarks/editor.py [--only small large training learning drag pose memory peer]
 
 A step is timed inside the page, as the peer's script does it: from Enter's keydown to the end of the first rendered
 frame that shows the next frame and its people. Both sides get a 1440×900 window, one proposed person a frame, three
@@ -39,7 +39,7 @@ from harness.editing import Tab, new_context
 from harness.projects import add_proposals, label, predicted, standing
 from harness.serving import Server, eventually
 
-PARTS = ("small", "large", "training", "drag", "pose", "memory", "peer")
+PARTS = ("small", "large", "training", "learning", "drag", "pose", "memory", "peer")
 CLIPS = ("0111_1803", "0112_1732", "0118_1904")
 WINDOW, WARM_UP, LARGE, MEMORY_FRAMES, CROWD = (1440, 900), 3, 50_000, 2000, 20
 ONE = standing(320, top=80)
@@ -115,6 +115,11 @@ def measure(options, data, scratch):
         project = build(scratch / "training", footage, 400)
         with training(project, data / "weights/yolo11n-pose.pt"), editing(project) as tab:
             time_steps("while training", tab, project)
+    if "learning" in options.only:
+        project = build(scratch / "learning", footage, 400)
+        arguments = {"weights": str(data / "weights/yolo11n-pose.pt"), "steps": 10_000}
+        with running(project, "learn", "learning", **arguments), editing(project) as tab:
+            time_steps("while learning", tab, project)
     if "drag" in options.only:
         with editing(build(scratch / "drag", footage, 1, crowd())) as tab:
             time_drag(tab)
@@ -160,7 +165,6 @@ def editing(project):
         assert not tab.errors, tab.errors
 
 
-@contextmanager
 def training(project, weights):
     """A real run at the default size on the project's last frames, in its epochs from start to end of the block."""
     ids = [frame.id for frame in project.frames.find()]
@@ -168,16 +172,22 @@ def training(project, weights):
         project.frames.set_splits(block, split)
         for frame_id in block:
             label(project, frame_id)
-    job = jobs.start(project, "train", epochs=100, model=str(weights), imgsz=640)
+    return running(project, "train", "epoch", epochs=100, model=str(weights), imgsz=640)
+
+
+@contextmanager
+def running(project, kind, activity, **arguments):
+    """A job that has got as far as this activity, and goes on to the end of the block."""
+    job = jobs.start(project, kind, **arguments)
     try:
-        while "epoch" not in (job := project.jobs[job.id]).activity.lower():
+        while activity not in (job := project.jobs[job.id]).activity.lower():
             assert job.state is JobState.RUNNING, job.message
             time.sleep(0.5)
         process, start = psutil.Process(job.pid), time.monotonic()
         used = sum(process.cpu_times()[:2])
         yield
         assert project.jobs[job.id].state is JobState.RUNNING, "the run ended too soon"
-        say(f"the training job used {(sum(process.cpu_times()[:2]) - used) / (time.monotonic() - start):.1f} cores")
+        say(f"the {kind} job used {(sum(process.cpu_times()[:2]) - used) / (time.monotonic() - start):.1f} cores")
     finally:
         jobs.cancel(project, job)
 

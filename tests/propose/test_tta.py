@@ -4,6 +4,7 @@ import pytest
 
 from harness.judging import reference, video
 from thermdata.media.readers import reader_for
+from thermdata.pose import People
 from thermdata.pose.boxes import centres, extents, iou
 from thermdata.propose import TTAPredictor, Yolo
 
@@ -55,3 +56,10 @@ def test_the_sky_is_nobody(tta, clip, index):
     found = tta.people(next(reader_for(video(clip)).decode_from(index, None)).pixels)
     assert len(found)
     assert (extents(found.boxes) < (100, 200)).all()  # Everybody in this clip is small and upright.
+
+
+def test_a_click_among_people_gives_nobody_who_lies_across_them(tta):
+    image = next(reader_for(video("0111_1716")).decode_from(2, None)).pixels
+    known = People.of([[131, 185, 250, 477], [339, 24, 384, 153], [233, 71, 264, 151], [290, 46, 337, 151]])
+    found = tta.at_point(image, (246, 68), People.joined([known, tta.people(image).as_draft(640, 480)]))
+    assert (extents(found.boxes)[:, 0] < 60).all()

@@ -183,6 +183,9 @@ def test_one_click_makes_no_person(tab, project, start, key):
     tab.press(key)
     eventually(lambda: len(project.labels.history(first)) == 2)
     assert len(head(project, first).people) == 1
+    tab.press("Control+Shift+Z")
+    tab.saved()
+    assert len(head(project, first).people) == 1
 
 
 def test_one_key_stretches_the_selected_persons_greys_for_display_only(tab, project, start):

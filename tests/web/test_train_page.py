@@ -1,4 +1,4 @@
-"""Going on with a run, going back to the pretrained model, and figures whose labels have changed."""
+"""Going on with a job, going back to the pretrained model, and figures whose labels have changed."""
 
 import psutil
 from playwright.sync_api import expect
@@ -10,6 +10,7 @@ from harness.serving import Server, eventually
 from tests.store.write_fixture import TINY
 from thermdata import Project, adopt, status
 from thermdata.train import Settings, models
+from thermdata.workflows.background import jobs
 
 
 def test_a_killed_run_goes_on_after_more_labels_and_can_be_given_up_for_the_pretrained_model(browser, tmp_path):
@@ -48,3 +49,12 @@ def test_a_killed_run_goes_on_after_more_labels_and_can_be_given_up_for_the_pret
         press(page, "Bring them up to date")
         sees(page, "3 of 3")
         expect(page.get_by_text("out of date")).to_have_count(0, timeout=SLOW)
+
+
+def test_home_says_why_learning_failed(browser, tmp_path):
+    project = Project.create(tmp_path)
+    add_recording(project, "walk", 2)
+    jobs.start(project, "learn", steps=0)
+    with Server(project.folder) as server, own_tab(browser, server) as tab:
+        tab.page.goto(server.url)
+        sees(tab.page, "steps can't be 0")

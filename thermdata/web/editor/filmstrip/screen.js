@@ -99,7 +99,9 @@ function cast(ui) {
         dot.style.background = colourOf(track);
         const follow = () => roles().forEach((now) => now.track === track && editor.filmstrip?.followRole(now));
         const properties = { onclick: ui.action(follow), ariaPressed: `${isShown(track)}` };
-        return h("button", properties, dot, name(role), !waiting && icon("tick"));
+        const tab = h("button", properties, dot, name(role), !waiting && icon("tick"));
+        if (isShown(track)) requestAnimationFrame(() => tab.scrollIntoView({ block: "nearest", inline: "nearest" }));
+        return tab;
       }),
   );
 }

@@ -32,6 +32,6 @@ export function fixed(people, { before, after }) {
 }
 
 /** @param {Person[]} people @param {Person} person */
-function place(people, person) {
+export function place(people, person) {
   return people.findLastIndex((other) => samePeople([other], [person]));
 }

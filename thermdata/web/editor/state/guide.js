@@ -64,6 +64,7 @@ export class Guide {
     editor.guide = null;
     if (!this.isNew || this.#steps.filter(Boolean).length !== 1 || editor.current !== this.#frame) return;
     editor.current?.undo();
+    editor.current?.future.pop();
     editor.select(0);
     editor.say("One joint is too few for a person, so nobody was added.");
   }

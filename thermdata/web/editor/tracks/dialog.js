@@ -10,7 +10,7 @@ import { section } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { ask } from "../ui/questions.js";
-import { capital } from "../words.js";
+import { capital, count } from "../words.js";
 import { colourOf, nameOf } from "./identity.js";
 
 /** A join is offered beside the people when the open frame is this near to where the two tracks meet. */
@@ -30,7 +30,8 @@ export function showTrack(editor) {
     ["From here on", { first: id }],
     ["Up to here", { last: id }],
   ];
-  if (anchor !== null) ranges.unshift([`The range, ${place(first)} to ${place(last)}`, { first, last }]);
+  if (anchor !== null)
+    ranges.unshift([`The range, ${count(place(last) - place(first) + 1, "frame")}`, { first, last }]);
   const range = picker(
     "Frames",
     ranges.map(([label]) => label),
@@ -57,7 +58,8 @@ export function showTrack(editor) {
   const likely = lanes.joinsOf(track);
   const apart = (/** @type {Lane} */ lane) => !lane.positions.some((position) => own?.positions.includes(position));
   const joinable = [...likely, ...(lanes.window?.lanes.filter((lane) => apart(lane) && !likely.includes(lane)) ?? [])];
-  const span = (/** @type {Lane} */ { positions }) => `${positions[0] + 1} to ${Number(positions.at(-1)) + 1}`;
+  const span = (/** @type {Lane} */ { positions }) =>
+    [positions[0], positions.at(-1)].map((at) => `${Number(at) + 1}/${route.timeline?.rows.length}`).join(" to ");
   const partner = picker(
     "Join with",
     joinable.map((lane) => `${lane.name}, in ${span(lane)}${likely.includes(lane) ? " (likely)" : ""}`),
@@ -91,6 +93,7 @@ export function showTrack(editor) {
           partner,
           button("Join", () => joining(own, joinable[partner.selectedIndex], track)),
         ),
+      h("p", "quiet", "Two people who share a frame can't be joined. Split or delete one of them there first."),
     ),
     exchanges.length > 0 && section("Exchange from here on", h("div", "chips", ...exchanges)),
     section("In these frames", range),

@@ -6,12 +6,13 @@
 /** @import {Entry} from "../sync/outbox.js" */
 /** @import {Controls} from "./controls.js" */
 /** @import {Child} from "./dom.js" */
-import { openFindings } from "../pose/findings.js";
+import { openFindings, place } from "../pose/findings.js";
 import { describeChanges } from "../pose/proposal.js";
 import { jointName } from "../pose/skeleton.js";
 import { OTHER_PROJECT, UNREACHABLE, statusOf } from "../sync/api.js";
 import { dismissedOn } from "../sync/dismissals.js";
 import { messageOf } from "../sync/outbox.js";
+import { nameOf } from "../tracks/identity.js";
 import { REPEAT_NAMES, count, frameName, reason } from "../words.js";
 import { h } from "./dom.js";
 import { showConflict } from "./versions.js";
@@ -201,8 +202,14 @@ export function suspicion(ui) {
   const title = () =>
     open().length > 1 ? `${open().length} suspected errors` : open().length ? "Suspected error" : "";
   const isDismissed = () => !open().length && dismissedOn(editor.current).length > 0;
+  const reason = () => {
+    const [finding, { current }] = [open().at(0), editor];
+    if (!finding?.before || !current || current.frame.people.length < 2) return finding?.reason;
+    const { frame } = current;
+    return `Person ${nameOf(frame, frame.people, place(frame.people, finding.before))}: ${finding.reason}`;
+  };
   const why = () =>
-    open().at(0)?.reason ??
+    reason() ??
     (isDismissed()
       ? "Dismissed for everybody, until the label changes. Enter goes on."
       : "Dealt with. Enter accepts the frame as it is now.");
