@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -45,6 +46,8 @@ def test_exports_and_scores_are_those_of_the_release_that_wrote_it(version, tmp_
         assert export_labels(project, tmp_path / "hidden", proposals=True).notes[-1].endswith("blind: 1 frame.")
         monkeypatch.setattr(project.blindness, "waiting", set)
     found = results(project, tmp_path)
+    for files in (expected, found):  # A data card names the release that wrote it.
+        files |= {name: re.sub(r"thermdata \d+(\.\d+)+", "", files[name]) for name in files if "datacard" in name}
     for name in [name for name in expected if name.endswith(".json")]:
         expected[name], found[name] = json.loads(expected[name]), json.loads(found[name])
     if version == 1:  # It called labels blind that a double click may have made. The next test has those.

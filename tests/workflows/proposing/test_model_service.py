@@ -40,11 +40,7 @@ def test_a_click_waits_for_one_call_of_the_model_and_then_has_it_alone(project, 
     go_on.set()
     assert click.result(120)[1] == project.proposals[project.frames[1].proposal_id].model_id
     eventually(lambda: project.proposals[project.frames[2].proposal_id].method == "thorough")
-    assert [prefetching for prefetching, _ in groupby(caller is callers[0] for caller in callers)] == [
-        True,
-        False,
-        True,
-    ]
+    assert [clicking for clicking, _ in groupby(caller is callers[1] for caller in callers)] == [False, True, False]
     assert callers[1] is not callers[0]
 
 
