@@ -191,12 +191,12 @@ def _candidates(project: Project, frame: Frame, view: Shown) -> list[_Candidate]
     found = []
     for row, made in enumerate(view.provenance):
         person, predicted = people[[row]], latest[[opinions[row]]] if row in opinions else None
+        guess = predicted or Predictions.of(person.boxes, person.joints, _UNCONFIRMED * person.labelled)
         as_proposed = row in proposed and replace(began[[proposed[row]]], tracks=person.tracks) == person
         ranged = [one for one in changes if one.track == person.tracks[0] and one.verb in (Verb.SWAP, Verb.FLAG)]
         if ranged and not (view.done or made.accepted) and row in proposed and _unmoved(person, began[[proposed[row]]]):
             # A change to a range says nothing of where the joints are, so it makes no keyframe.
             flags = {one.joint: int(person.visibility[0, one.joint]) for one in ranged if one.verb is Verb.FLAG}
-            guess = predicted or Predictions.of(person.boxes, person.joints, _UNCONFIRMED * person.labelled)
             if any(one.verb is Verb.SWAP for one in ranged):
                 guess = swapped(guess, same_sides(guess.joints, person.joints, person.areas) < 0)
             moment = Moment(size, predicted=guess, flags=flags)
@@ -205,8 +205,7 @@ def _candidates(project: Project, frame: Frame, view: Shown) -> list[_Candidate]
             added = row not in proposed and not (made.accepted and made.origin is Origin.PROPAGATED)
             moment = Moment(size, person, touched, predicted, added=added)
         else:
-            unconfirmed = Predictions.of(person.boxes, person.joints, _UNCONFIRMED * person.labelled)
-            moment = Moment(size, predicted=predicted or unconfirmed)
+            moment = Moment(size, predicted=guess)
         found.append(_Candidate(person, moment, row))
     deleted = began[np.delete(np.arange(len(began)), list(proposed.values()))]
     found += [_Candidate(deleted[[row]], Moment(size, gone=True)) for row in range(len(deleted))]

@@ -202,14 +202,14 @@ export function suspicion(ui) {
   const title = () =>
     open().length > 1 ? `${open().length} suspected errors` : open().length ? "Suspected error" : "";
   const isDismissed = () => !open().length && dismissedOn(editor.current).length > 0;
-  const reason = () => {
+  const worst = () => {
     const [finding, { current }] = [open().at(0), editor];
     if (!finding?.before || !current || current.frame.people.length < 2) return finding?.reason;
     const { frame } = current;
     return `Person ${nameOf(frame, frame.people, place(frame.people, finding.before))}: ${finding.reason}`;
   };
   const why = () =>
-    reason() ??
+    worst() ??
     (isDismissed()
       ? "Dismissed for everybody, until the label changes. Enter goes on."
       : "Dealt with. Enter accepts the frame as it is now.");
