@@ -163,4 +163,8 @@ def _provenance_in_format_1(
     return result
 
 
-STEPS: list[Callable[[sqlite3.Connection], None]] = [_to_format_2]
+def _to_format_3(database: sqlite3.Connection) -> None:
+    """Format 3 only adds tables and columns, which the rebuild makes."""
+
+
+STEPS: list[Callable[[sqlite3.Connection], None]] = [_to_format_2, _to_format_3]
