@@ -9,6 +9,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit import config
 
+from thermdata.support.errors import word_for_app
 from thermdata.web import served
 from thermdata.web.access import MIDDLEWARE
 from thermdata.web.api import ROUTES
@@ -44,6 +45,7 @@ def configure() -> None:
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     """While the app runs, the project that it shows learns by itself."""
+    word_for_app()
     stop = threading.Event()
     threading.Thread(target=keep_learning, args=(served.project, stop), daemon=True).start()
     yield
