@@ -60,3 +60,14 @@ def test_damage_stops_it_or_is_reported(tmp_path):
     archive.write_bytes(archive.read_bytes()[:-30])
     with pytest.raises(ThermdataError, match="cut short"), unpacked(archive):
         pass
+
+
+@pytest.mark.parametrize(("system", "encoding"), [(0, "cp437"), (0, "utf-8"), (3, "utf-8"), (3, "latin-1")])
+def test_names_whose_encoding_is_not_stated(tmp_path, system, encoding):
+    raw = "café".encode(encoding)
+    member = ZipInfo("x" * len(raw))
+    member.create_system = system
+    archive = zipped(tmp_path / "a.zip", {member: "1"})
+    archive.write_bytes(archive.read_bytes().replace(b"x" * len(raw), raw))
+    with unpacked(archive) as folder:
+        assert contents(folder) == {"café": "1"}

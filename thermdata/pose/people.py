@@ -99,6 +99,11 @@ class People(_Poses):
         return self.labelled.astype(np.float64)
 
     @property
+    def headcount(self) -> int:
+        """How many people there are. A crowd region isn't one."""
+        return len(self) - int(np.count_nonzero(self.crowd))
+
+    @property
     def posed(self) -> Mask:
         """(n,): False for a box alone and for a crowd region."""
         return np.asarray(self.labelled.any(axis=1))

@@ -143,6 +143,15 @@ class Labels:
         """Every revision of a frame, oldest first."""
         return self._where("frame_id = ?", frame_id)
 
+    def doubt(self, frame_id: int) -> str | None:
+        """Why an import left the frame as a draft, until somebody accepts it."""
+        query = (
+            "SELECT iif(action = 'edit', note, NULL) FROM revisions WHERE frame_id = ? AND outcome = 'applied' "
+            "AND (action IN ('accept', 'approve') OR (action = 'edit' AND mode = 'import')) ORDER BY id DESC LIMIT 1"
+        )
+        note: str | None = self._database.value(query, [frame_id])
+        return note
+
     def latest_blind(self, frame_id: int, author: str) -> Revision | None:
         condition = "mode = 'blind' AND frame_id = ? AND author = ? AND outcome != 'conflict' AND action != 'amend'"
         revisions = self._where(condition, frame_id, author)
@@ -185,7 +194,7 @@ class Labels:
             revision = self._append(Revision(**given, **stamps, effort=effort))
             if outcome is Outcome.APPLIED:
                 counts = edit.action in (Action.ACCEPT, Action.APPROVE)
-                accepted = (revision.id, len(edit.people)) if counts else (frame["accepted_id"], frame["people"])
+                accepted = (revision.id, edit.people.headcount) if counts else (frame["accepted_id"], frame["people"])
                 self._database.write(
                     "UPDATE frames SET state = ?, head_id = ?, accepted_id = ?, people = ? WHERE id = ?",
                     [state, None if state is State.UNLABELLED else revision.id, *accepted, edit.frame_id],
@@ -208,7 +217,8 @@ class Labels:
             state = State(self._database.value("SELECT state FROM frames WHERE id = ?", [changed.frame_id]))
             copy = replace(changed, key=uuid.uuid4().hex, base=changed.key, action=Action.AMEND, seconds=0, state=state)
             copy = replace(copy, aids=self.aids([changed.id])[0] | changed.aids)
-            ids = {"old": changed.id, "new": self._append(copy).id, "frame": copy.frame_id, "people": len(copy.people)}
+            ids = {"old": changed.id, "new": self._append(copy).id}
+            ids |= {"frame": copy.frame_id, "people": copy.people.headcount}
             for query in (
                 "UPDATE frames SET head_id = :new WHERE id = :frame AND head_id = :old",
                 "UPDATE frames SET accepted_id = :new, people = :people WHERE id = :frame AND accepted_id = :old",

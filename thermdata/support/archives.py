@@ -10,13 +10,15 @@ from typing import NoReturn
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from thermdata.support.errors import ThermdataError
+from thermdata.support.names import readable
 
 MAX_FILES = 1_000_000
 MAX_EXPANSION = 100
 """How many times its own size an archive may unpack to, once that is more than `ALWAYS_ALLOWED` bytes."""
 ALWAYS_ALLOWED = 10**9
 
-_ENCRYPTED = 0x1
+_ENCRYPTED, _UTF_8 = 0x1, 0x800
+_DOS = 0
 _BY_HAND = "Unpack it yourself, and give the folder."
 
 
@@ -58,13 +60,18 @@ def unpacked(archive: Path, scratch: Path | None = None, *, on_damage: Callable[
 
 def _opened(archive: Path) -> ZipFile:
     try:
-        return ZipFile(archive, metadata_encoding="utf-8")  # macOS writes UTF-8 without saying so.
-    except UnicodeDecodeError as error:
-        raise _refusal(archive, "the names in it aren't in UTF-8") from error
-    except (BadZipFile, NotImplementedError) as error:
+        zipped = ZipFile(archive)
+    except (BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
         raise _refusal(archive, "it is cut short, damaged or not a zip archive", "Copy it again.") from error
     except OSError as error:
         raise _refusal(archive, str(error.strerror), "Check the path and its permissions.") from error
+    for member in zipped.infolist():
+        if not member.flag_bits & _UTF_8:
+            # Most systems write their file names' bytes, and Windows the DOS code page that the format lays down.
+            name = member.filename.encode("cp437", "replace").decode(errors="surrogateescape")
+            if member.create_system != _DOS or readable(name) == name:
+                member.filename = readable(name)
+    return zipped
 
 
 def _check(archive: Path, members: list[ZipInfo], free: int) -> None:

@@ -12,9 +12,10 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def write_csv(table: "pd.DataFrame", path: Path | BinaryIO) -> None:
     """Write UTF-8 with a BOM, for Excel. Text that would run as a formula gets an apostrophe in front."""
     text = table.select_dtypes(exclude=["number", "bool"])
-    safe = table.assign(**{name: column.map(_as_text) for name, column in text.items()})
-    safe.rename(columns=_as_text).to_csv(path, index=False, encoding="utf-8-sig")
+    safe = table.assign(**{name: column.map(as_text) for name, column in text.items()})
+    safe.rename(columns=as_text).to_csv(path, index=False, encoding="utf-8-sig")
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
+    """A cell that a spreadsheet won't run as a formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
