@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 WORKFLOWS = {
     "ingest": "footage.ingest:ingest",
     "tone": "footage.tone:set_tone",
+    "pair": "proposing.pairing:pair",
     "propose": "proposing.propose:propose_people",
     "learn": "learning.learn:learn",
     "score": "scoring.score:score",
@@ -39,6 +40,7 @@ WORKFLOWS = {
     "adopt": "scoring.compare:adopt",
     "export model": "proposing.models:export_model",
     "import": "exchange.importing:import_labels",
+    "import model": "scoring.import_model:import_predictions",
     "export": "exchange.export:export_labels",
     "backup": "upkeep.backup:backup",
     "check": "upkeep.check:check",
@@ -108,7 +110,10 @@ def _record(project: Project, job_id: int, outcome: Future[tuple[JobState, str]]
     except ThermdataError as error:
         state, message = JobState.INTERRUPTED if isinstance(error, WorkerLostError) else JobState.FAILED, str(error)
     # `uploads` names a folder that exists only for this job. It stays after an interruption, for the next try.
-    if state is not JobState.INTERRUPTED and (uploads := project.jobs[job_id].arguments.get("uploads")):
+    # A cancelled ingest has copied what it needs into the project.
+    job = project.jobs[job_id]
+    spent = state is not JobState.INTERRUPTED or (job.kind, job.state) == ("ingest", JobState.CANCELLED)
+    if spent and (uploads := job.arguments.get("uploads")):
         shutil.rmtree(project.folder / "uploads" / Path(uploads).name, ignore_errors=True)
     with suppress(OSError):
         project.jobs.end(job_id, state, message)
@@ -122,7 +127,8 @@ def _run(project: Project, job_id: int, kind: str, arguments: dict[str, Any]) ->
     arguments.pop("uploads", None)
     workflow = pkgutil.resolve_name(f"thermdata.workflows.{WORKFLOWS[kind]}")
     result = workflow(project, **arguments, progress=_reporter(project, job_id))
-    return JobState.FAILED if getattr(result, "problems", None) else JobState.DONE, str(result)
+    failed = getattr(result, "failed", getattr(result, "problems", None))
+    return JobState.FAILED if failed else JobState.DONE, str(result)
 
 
 def _reporter(project: Project, job_id: int) -> Progress:
