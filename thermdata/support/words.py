@@ -1,4 +1,22 @@
-"""Formatting counts, figures and durations for messages."""
+"""Formatting counts, figures, durations and frames' names for messages."""
+
+from typing import Protocol
+
+
+class InSource(Protocol):
+    """A frame's place in the file that it came from."""
+
+    @property
+    def source(self) -> str: ...
+    @property
+    def index(self) -> int: ...
+    @property
+    def timestamp(self) -> float | None: ...
+
+
+def frame_name(frame: InSource) -> str:
+    """A still's file name, or a video's with the frame's number in it, from 0. The editor's `frameName` is the same."""
+    return frame.source if frame.timestamp is None else f"{frame.source}, frame {frame.index}"
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

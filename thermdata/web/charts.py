@@ -14,7 +14,7 @@ _ORANGE = "#e8681f"
 
 def joint_chart(similarity: Mapping[str, float | None], counts: Mapping[str, int]) -> None:
     """Each joint's mean KS and number of people, from head to foot."""
-    _chart(
+    chart(
         [{"Joint": f"{joint.replace('_', ' ')} ({counts[joint]:,})", "Mean KS": similarity[joint]} for joint in JOINTS],
         {"type": "bar", "color": _ORANGE, "cornerRadiusEnd": 3},
         x={"field": "Joint", "sort": None, "title": None, "axis": {"labelAngle": -35, "labelOverlap": False}},
@@ -31,7 +31,7 @@ def learning_curves(runs: Mapping[str, Path]) -> None:
     ):
         if known := [row for row in rows if row[key] is not None]:
             with column:
-                _chart(
+                chart(
                     known,
                     {"type": "line", "color": _ORANGE, "point": {"color": _ORANGE}},
                     x={"field": "epoch", "title": "Epoch", "type": "quantitative", "axis": {"tickMinStep": 1}},
@@ -42,7 +42,7 @@ def learning_curves(runs: Mapping[str, Path]) -> None:
 
 def daily_chart(days: Sequence[tuple[str, str, int]]) -> None:
     """Of each day, annotator and number of frames."""
-    _chart(
+    chart(
         [{"Day": day, "Annotator": name, "Frames accepted": frames} for day, name, frames in days],
         {"type": "bar"},
         x={"field": "Day", "title": None},
@@ -51,6 +51,6 @@ def daily_chart(days: Sequence[tuple[str, str, int]]) -> None:
     )
 
 
-def _chart(rows: list[dict[str, Any]], mark: dict[str, Any], **encoding: dict[str, Any]) -> None:
+def chart(rows: list[dict[str, Any]], mark: dict[str, Any], **encoding: dict[str, Any]) -> None:
     spec = {"data": {"values": rows}, "height": 260, "mark": mark | {"tooltip": True}, "encoding": encoding}
     st.vega_lite_chart(spec, width="stretch")

@@ -6,6 +6,7 @@ import streamlit as st
 
 from thermdata.support.errors import ThermdataError
 from thermdata.web import access
+from thermdata.web.address import follow_links
 from thermdata.web.outbox import send_waiting_changes
 from thermdata.web.pages import annotate, browse, exchange, failures, home, ingest, propose, score, team, train
 from thermdata.web.widgets import heading, notice
@@ -41,10 +42,10 @@ def show_page() -> None:
     else:
         start = st.Page(lambda: st.switch_page(pages["annotate"]), title="Home", default=True, visibility="hidden")
         pages = {"home": start, **{path: pages[path] for path in FOR_ANNOTATORS}}
-    st.session_state["pages"] = pages
     st.logo(str(LOGO), size="large")
     page = st.navigation(list(pages.values()), position="top")
     st.set_page_config(page_title=f"{page.title} · thermdata")
+    follow_links()
     try:
         if page.url_path != "annotate":
             send_waiting_changes(visitor)

@@ -3,7 +3,7 @@
 Streamlit reads labels and alerts as Markdown, so whatever may hold a user's text goes through escaped HTML instead.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
 from pathlib import Path
@@ -14,6 +14,7 @@ import streamlit as st
 from thermdata.store import Project
 from thermdata.support.errors import ThermdataError
 from thermdata.web import served
+from thermdata.web.address import go as go
 
 OFFICIAL_MODELS = [f"yolov8{size}-pose.pt" for size in "nsmlx"]
 
@@ -65,8 +66,11 @@ def go_button(label: str, page: str, *, primary: bool = False, **query: str) -> 
         go(page, **query)
 
 
-def go(page: str, **query: str) -> None:
-    st.switch_page(st.session_state["pages"][page], query_params=query)
+def open_tab(names: Iterable[str]) -> str:
+    """Show a row of tabs, kept in the address, and return the open one's name. Its content follows."""
+    names = list(names)
+    tabs = st.tabs(names, key="tab", bind="query-params")
+    return next(name for name, tab in zip(names, tabs, strict=True) if tab.open)
 
 
 def first_do(reason: str, label: str, page: str) -> None:

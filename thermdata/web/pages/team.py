@@ -11,7 +11,7 @@ from thermdata.support.words import count, duration, figure
 from thermdata.web import access, served
 from thermdata.web.charts import daily_chart, joint_chart
 from thermdata.web.summaries import summary
-from thermdata.web.widgets import first_do, frame_table, go_button, heading, metrics, notice, showing_errors
+from thermdata.web.widgets import first_do, frame_table, go_button, heading, metrics, notice, open_tab, showing_errors
 from thermdata.workflows.labelling import queues, sharing
 from thermdata.workflows.labelling.team import TeamProgress, team_progress
 
@@ -34,16 +34,15 @@ def show() -> None:
             st.subheader("Sign-in links")
             _links(served.own_project(), visitor)
         return
-    tabs = st.tabs(["Progress", "Queues", "Agreement", *["Sign-in links"] * visitor.owner], key="team tab")
-    with tabs[0]:
-        if progress := summary(project, team_progress):
-            _progress(project, progress)
-    with tabs[1]:
-        _queues(project, visitor)
-    with tabs[2]:
-        _agreement(project, agreement(project.labels.accepted_blind()), visitor)
-    if visitor.owner:
-        with tabs[3]:
+    match open_tab(["Progress", "Queues", "Agreement", *["Sign-in links"] * visitor.owner]):
+        case "Progress":
+            if progress := summary(project, team_progress):
+                _progress(project, progress)
+        case "Queues":
+            _queues(project, visitor)
+        case "Agreement":
+            _agreement(project, agreement(project.labels.accepted_blind()), visitor)
+        case "Sign-in links":
             _links(served.own_project(), visitor)
 
 

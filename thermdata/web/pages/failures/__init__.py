@@ -1,10 +1,8 @@
 """Where the model fails, which labels look wrong, and what to label next."""
 
-import streamlit as st
-
 from thermdata.web import served
 from thermdata.web.pages.failures import label_errors, next_frames, slices
-from thermdata.web.widgets import first_do, heading
+from thermdata.web.widgets import first_do, heading, open_tab
 
 _TABS = {
     "Where the model fails": slices.show,
@@ -19,7 +17,4 @@ def show() -> None:
     if not len(project.frames):
         first_do("There are no frames yet.", "Add footage", "ingest")
         return
-    for tab, content in zip(st.tabs(list(_TABS), key="failures tab", on_change="rerun"), _TABS.values(), strict=True):
-        if tab.open:
-            with tab:
-                content(project)
+    _TABS[open_tab(_TABS)](project)
