@@ -16,10 +16,10 @@ class Scorer:
         self.model = model
         self._memory = Memory(project, model.id, leaks)
         # A labelling model descends from the proposer, and has learnt from labels of every split.
-        self._kindred = {model.id, *(one.id for one in project.models.all() if one.labelling)}
+        self._kindred = {model.id, *(one.id for one in project.models.all() if one.labelling and not model.imported)}
 
     def score(self, label: Revision) -> FrameScore | None:
-        """None until `thermdata score` has run this model on the frame."""
+        """None until the model is scored on the frame, and for good if it was imported and not run on it."""
         predictions = self._project.scores.predictions(self.model.id, label.frame_id)
         return None if predictions is None else score_frame(label.people, predictions)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from thermdata.store.database import Database
+from thermdata.store.imported import ImportedPredictions
 
 
 @dataclass(frozen=True)
@@ -12,14 +13,17 @@ class Model:
     sha256: str
     """Of its weights. One that has no file has another unique text here."""
     weights: str | None
-    """What to pass as `weights` to use it again; None for imported predictions and for a `PoseModel` object."""
+    """What to pass as `weights` to use it again; None for an object, and for one that a label file names."""
     labelling: bool = False
     """Whether it is one of the project's labelling models, which serve only to propose. They have no `weights`."""
+    imported: bool = False
+    """Whether it ran elsewhere, so that the project has its predictions alone. Its name serves as `weights`."""
 
 
 class Models:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.imported = ImportedPredictions(database)
 
     def __getitem__(self, model_id: int) -> Model:
         return Model(*self._database.execute("SELECT * FROM models WHERE id = ?", [model_id]).fetchone())

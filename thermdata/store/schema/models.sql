@@ -4,8 +4,21 @@ CREATE TABLE models (
     name TEXT NOT NULL,
     sha256 TEXT NOT NULL UNIQUE,
     weights TEXT,
-    labelling INTEGER NOT NULL DEFAULT 0
+    labelling INTEGER NOT NULL DEFAULT 0,
+    imported INTEGER NOT NULL DEFAULT 0
 );
+
+-- What a model that ran elsewhere found. Unlike `predictions`, these can't be made again. No row means "not run".
+CREATE TABLE imported_predictions (
+    model_id INTEGER NOT NULL REFERENCES models,
+    frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    image TEXT NOT NULL, -- the frame's at the time
+    predictions BLOB, -- NULL where the files had no entry, which was taken to mean nobody
+    UNIQUE (frame_id, model_id)
+);
+
+-- What each export held, in its order, so that results which name its images by id find their frames.
+CREATE TABLE exports (id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL UNIQUE, images BLOB NOT NULL);
 
 CREATE TABLE proposals (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

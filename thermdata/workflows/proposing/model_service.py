@@ -27,7 +27,7 @@ _STRETCH = 4
 _RETRY_SECONDS = 30
 
 _MODEL = threading.RLock()
-"""One thread at a time may use a model: two at once kill torch on Apple's GPU."""
+"""One thread at a time uses a model, so that a click gets every core."""
 _CLICK = threading.RLock()
 """Held by a click from the moment that it waits for the model, which keeps prefetching from taking it again."""
 
@@ -64,7 +64,7 @@ class ModelService:
     def _find_person(self, frame: Frame, where: list[float], known: People | None) -> tuple[Predictions, int]:
         image = load_image(self._project.frames.path(frame.image))
         with _CLICK:
-            proposer = self._models.of(best_model(self._project, frame)) or self._models.default()
+            proposer = self._models.of(best := best_model(self._project, frame)) or self._models.default(best)
             found = proposer.tta.at_point(image, where, known) if len(where) == 2 else proposer.tta.in_box(image, where)
             return with_hidden(found, self._project.learning.hidden_coefficients()), proposer.model_id
 
@@ -118,8 +118,14 @@ class _Models:
             self._missing_until[model.id] = time.monotonic() + _RETRY_SECONDS
         return None
 
-    def default(self) -> Proposer:
-        model, path = find_proposer(self._project, None)
+    def default(self, instead_of: Model | None) -> Proposer:
+        try:
+            model, path = find_proposer(self._project, None)
+        except ThermdataError as error:
+            if instead_of and instead_of.imported:
+                why = f"{instead_of.name}'s predictions were imported, so a click needs another model."
+                raise ThermdataError(f"{why} {error}") from error
+            raise
         return self._load(model.id, cast(Path, path))
 
     def _load(self, model_id: int, path: Path) -> Proposer:

@@ -20,6 +20,7 @@ from thermdata.store import LABELLED, Model, Project, Revision
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count, figure
+from thermdata.workflows.proposing.imported import RUN_IT, ImportedModel
 from thermdata.workflows.proposing.models import (
     PROPOSER,
     Weights,
@@ -85,14 +86,18 @@ def compare(
     splits: Sequence[str] = HELD_OUT,
     progress: Progress = silent,
 ) -> Comparison:
-    """Score each model against the first, on the first of `splits` with done frames that none of them trained on."""
+    """Score each model against the first, on the first of `splits` with done frames that none of them trained on.
+
+    Frames that an imported model wasn't run on are left out for all of them, and the notes say so.
+    """
     if len(models) < 2:
         raise ThermdataError("Name two models or more to compare.")
     progress("Finding the weights", 0, 0)
     found = [find_any_model(project, weights) for weights in models]
     leaks = all_leaks(project)
     scorers = [Scorer(project, model, leaks) for model, _ in found]
-    split, labels, notes = _unseen(project, scorers, splits, leaks)
+    imported = [source for _, source in found if isinstance(source, ImportedModel)]
+    split, labels, notes = _unseen(project, scorers, imported, splits, leaks)
     frames = [project.frames[label.frame_id] for label in labels]
     units = np.repeat(units_of([frame.group for frame in frames]), [len(label.people) for label in labels])
     groups = {frame.group for frame in frames}
@@ -110,6 +115,7 @@ def compare(
         if assisted := sum(scorer.basis(label) is Basis.ASSISTED for label in labels):
             labelled = f"The labels of {count(assisted, 'frame')}"
             notes.append(f"{labelled} began from {model.name} or the labelling model, which flatters it.")
+    notes += [note for one in imported for note in one.cautions({frame.id for frame in frames})]
     return Comparison(split, len(frames), standings, notes)
 
 
@@ -158,7 +164,7 @@ def present_proposer(project: Project, besides: Model | None = None) -> str:
 def pretrained_model(project: Project, besides: Model | None = None) -> str:
     """Of the models not trained here, the last to propose; else THERMDATA_WEIGHTS, a run's start, or the default."""
     runs = project.runs.all()
-    outside = {model.id for model in project.models.all() if model.weights and model != besides}
+    outside = {model.id for model in project.models.all() if _is_checkpoint(model) and model != besides}
     outside -= {run.model_id for run in runs}
 
     def first_at_hand(model_ids: Iterable[int | None]) -> str | None:
@@ -179,24 +185,39 @@ def _rival(project: Project, model: Model) -> str | None:
     try:
         find_model(project, present)
     except WeightsUnavailableError:
-        last = project.proposals.last_model_id(among=[m.id for m in project.models.all() if m.weights and m != model])
+        others = [one.id for one in project.models.all() if _is_checkpoint(one) and one != model]
+        last = project.proposals.last_model_id(among=others)
         return project.models[last].weights if last else None
     except ThermdataError:
         pass  # Its file is gone, which comparing will say.
     return present
 
 
+def _is_checkpoint(model: Model) -> bool:
+    return bool(model.weights) and not model.imported
+
+
 def _unseen(
-    project: Project, scorers: Sequence[Scorer], splits: Sequence[str], leaks: Leaks
+    project: Project, scorers: Sequence[Scorer], imported: Sequence[ImportedModel], splits: Sequence[str], leaks: Leaks
 ) -> tuple[str, list[Revision], list[str]]:
     """The first split with people who are held out from all the models, its held-out labels, and notes on the rest."""
+    run_on, not_run = {one.name: one.frames() for one in imported}, []
     for split in splits:
         labels = [project.labels[frame.accepted_id or 0] for frame in project.frames.find(states=LABELLED, split=split)]
         unseen = [label for label in labels if not any(scorer.basis(label) in LEARNT for scorer in scorers)]
-        if any(label.people.posed.any() for label in unseen):
+        for name, frames in run_on.items():
+            if lacking := sum(label.frame_id not in frames for label in unseen):
+                not_run.append(
+                    f"Left out for every model: {count(lacking, f'{split} frame')} that {name} has no predictions "
+                    "for, as it wasn't run on them."
+                )
+        common = [label for label in unseen if all(label.frame_id in frames for frames in run_on.values())]
+        if any(label.people.posed.any() for label in common):
             left_out = count(len(labels) - len(unseen), f"{split} frame")
             note = f"Left out {left_out}, as not held out: they leak, or one of the models trained on or near them."
-            return split, unseen, [note] * (len(unseen) < len(labels)) + [str(leaks)] * bool(leaks)
+            return split, common, not_run + [note] * (len(unseen) < len(labels)) + [str(leaks)] * bool(leaks)
+    if not_run:
+        raise ThermdataError(f"These models have no held-out frame in common. {' '.join(not_run)} {RUN_IT}")
     raise ThermdataError(
         f"No done frame in {' or '.join(splits)} is new to all of these models, so they can't be compared. "
         + (str(leaks) or "Label some.")

@@ -13,7 +13,7 @@ from thermdata.pose import Predictions
 from thermdata.propose import Yolo
 from thermdata.propose.views import View
 from thermdata.store import LABELLED, Frame, Project, State
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
 from thermdata.workflows.proposing.models import weights_of
@@ -44,10 +44,11 @@ def measure_uncertainty(project: Project, *, progress: Progress = silent) -> Mea
     if not unlabelled:
         raise ThermdataError("The project has no unlabelled frames to measure. Ingest more footage first.")
     result = Measured(sum(frame.proposal_id is not None for frame in unlabelled))
+    propose = remedy(command="Run `thermdata propose`", app="Press “Propose” on the Propose page")
     if not result.frames:
-        raise ThermdataError("Uncertainty is measured on proposals, and there are none. Run `thermdata propose` first.")
+        raise ThermdataError(f"Uncertainty is measured on proposals, and there are none. {propose} first.")
     if lacking := len(unlabelled) - result.frames:
-        result.notes.append(f"Left out {count(lacking, 'frame')} with no proposal. `thermdata propose` adds them.")
+        result.notes.append(f"Left out {count(lacking, 'frame')} with no proposal. {propose} to add them.")
     unflipped, by_model = project.proposals.unflipped(), defaultdict(list)
     for frame in unlabelled:
         if frame.proposal_id in unflipped:
@@ -58,7 +59,7 @@ def measure_uncertainty(project: Project, *, progress: Progress = silent) -> Mea
         if weights is None:
             result.notes.append(
                 f"The weights behind {model.name} aren't at hand, so flip disagreement is left out for "
-                f"{count(len(frames), 'frame')}. Run `thermdata propose` and measure again to include it."
+                f"{count(len(frames), 'frame')}. {propose} and measure again to include it."
             )
             continue
         found = _flipped(project, weights, frames)

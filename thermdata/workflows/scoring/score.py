@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,10 +18,11 @@ from thermdata.pose import People, Predictions
 from thermdata.propose import Yolo
 from thermdata.propose.model import CheckedModel, PoseModel
 from thermdata.store import LABELLED, Frame, Model, Project
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count, figure
-from thermdata.workflows.proposing.models import Weights, default_weights, find_any_model
+from thermdata.workflows.proposing.imported import RUN_IT, ImportedModel, by_split
+from thermdata.workflows.proposing.models import Source, Weights, default_weights, find_any_model
 from thermdata.workflows.scoring.reports import keep_report
 
 _FLATTERY = {
@@ -31,10 +32,7 @@ _FLATTERY = {
     Basis.ASSISTED: "The labels of {} of the frames began from this model or the labelling model, which flatters it.",
     Basis.OTHER_MODEL: "The labels of {} of the frames began as another model's proposals, which favours that model.",
 }
-ROUNDED = (
-    "These predictions were kept by an earlier release, whose coarser arithmetic could move the figures a little. "
-    "`thermdata score --afresh` makes them again."
-)
+ROUNDED = "These predictions were kept by an earlier release, whose coarser arithmetic could move the figures a little."
 _STORED_TOGETHER = 32
 
 
@@ -56,6 +54,10 @@ class Scores(Summary):
     convention: str = CONVENTION
     rounded: bool = False
     """Whether all the predictions are those that an earlier release kept."""
+    not_run: list[int] = field(default_factory=list)
+    """The ids of the split's done frames that an imported model wasn't run on. The figures leave them out."""
+    without_entry: list[int] = field(default_factory=list)
+    """The ids of those that it was run on, but that its files don't mention. Their people count as missed."""
 
     def __str__(self) -> str:
         where = "frame" if self.split == "all" else f"{self.split} frame"
@@ -63,7 +65,8 @@ class Scores(Summary):
             f"{self.model} on {count(self.frames, where)} with {count(self.people, 'person', 'people')}: "
             f"OKS {figure(self.oks)}, body OKS {figure(self.body_oks)}, mAP50-95 {figure(self.map50_95)}."
         )
-        return "\n".join([headline, *self.notes, *[ROUNDED] * self.rounded])
+        again = remedy(command="`thermdata score --afresh` makes them again.", app="The Score page makes them again.")
+        return "\n".join([headline, *self.notes, *[f"{ROUNDED} {again}"] * self.rounded])
 
 
 class _Scored(NamedTuple):
@@ -110,7 +113,7 @@ def score(
 def predict_for_scoring(
     project: Project,
     model: Model,
-    source: Path | CheckedModel,
+    source: Source,
     frames: Sequence[Frame],
     progress: Progress,
     *,
@@ -119,8 +122,14 @@ def predict_for_scoring(
     """Store a model's own predictions on those of the frames that lack them. A checkpoint's equal `YOLO.predict`'s.
 
     A model's predictions are all made one way, so those of an earlier release are made again. So are those of a
-    `PoseModel`, which may have changed under its name; they are replaced in one transaction.
+    `PoseModel`, which may have changed under its name; they are replaced in one transaction. An imported model
+    gets none on the frames that it wasn't run on.
     """
+    if isinstance(source, ImportedModel):
+        with project.transaction():  # Or an import in between could leave stale ones here.
+            lacking = {frame.id for frame in frames} - project.scores.predicted_frames(model.id)
+            project.scores.add_predictions(model.id, source.each(sorted(lacking)))
+        return
     known, is_object = project.scores.predicted_frames(model.id), isinstance(source, CheckedModel)
     frames = [frame for frame in frames if frame.id not in known]
     if again := afresh or is_object or project.scores.has_rounded(model.id):
@@ -152,9 +161,23 @@ def report(project: Project, model: Model, frames: list[Frame], split: str | Non
     peopled = {one.frame.split for one in scored if one.label.posed.any()}
     fair = {one.frame.split for one in scored if one.label.posed.any() and one.basis not in LEARNT}
     shown, notes = split or next((held_out for held_out in HELD_OUT if held_out in fair), "all"), list(notes)
+    ran_on = {one.frame.id for one in scored}
+    not_run = [frame for frame in frames if frame.id not in ran_on] if model.imported else []
     if not split and shown != "test":
-        notes.append(f"The test split has no labelled people {'who are held out' if 'test' in peopled else 'yet'}.")
+        if "test" not in peopled and any(frame.split == "test" for frame in not_run):
+            notes.append(f"{model.name} wasn't run on the labelled people of the test split.")
+        else:
+            notes.append(f"The test split has no labelled people {'who are held out' if 'test' in peopled else 'yet'}.")
     scored = [one for one in scored if shown in ("all", one.frame.split)]
+    not_run = [frame for frame in not_run if shown in ("all", frame.split)]
+    if not_run and not scored:
+        raise ThermdataError(f"{model.name} wasn't run on any of these done frames: {by_split(not_run)}. {RUN_IT}")
+    if not_run:
+        notes.append(
+            f"Left out {count(len(not_run), 'done frame')} that {model.name} has no predictions for, as it wasn't run "
+            f"on them: {by_split(not_run)}. So these figures can't stand beside those of a model that was scored on "
+            "every frame; a comparison puts both on the same frames."
+        )
     if shown in HELD_OUT and (learnt := sum(one.basis in LEARNT for one in scored)):
         scored = [one for one in scored if one.basis not in LEARNT]
         why = f"leak, or {model.name} trained on or near them"
@@ -165,6 +188,11 @@ def report(project: Project, model: Model, frames: list[Frame], split: str | Non
         notes.append(WEAKER_SPLIT)
     result = _figures(model.name, shown, scored, notes + [str(leaks)] * bool(leaks))
     result = replace(result, rounded=project.scores.has_rounded(model.id))
+    if model.imported:
+        counted = {one.frame.id for one in scored}
+        silent = sorted(counted & project.models.imported.without_entry(model.id))
+        result = replace(result, not_run=[frame.id for frame in not_run], without_entry=silent)
+        result.notes.extend(ImportedModel(project, model.id).cautions(counted))
     keep_report(project, model, vars(result), split, frames)
     return result
 
@@ -191,7 +219,8 @@ def _figures(model: str, split: str, scored: Sequence[_Scored], notes: list[str]
     for one in scored:
         by_basis[one.basis].append(one)
     summaries = {basis: _summary(some) for basis, some in by_basis.items()}
-    map50_95, map50 = mean_average_precision([(one.label, one.predictions) for one in scored])
+    as_exported = sorted(scored, key=lambda one: one.frame.id)  # pycocotools settles equal scores by this order.
+    map50_95, map50 = mean_average_precision([(one.label, one.predictions) for one in as_exported])
     return Scores(
         **asdict(_summary(scored)),
         model=model,
