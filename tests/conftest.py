@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from thermdata.simulate import STARTER_WEIGHTS
 from thermdata.store import Project
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -48,6 +49,12 @@ def shared():
 @pytest.fixture(scope="session")
 def weights(shared):
     return shared / "weights/yolo11n-pose.pt"
+
+
+@pytest.fixture(scope="session")
+def small_weights():
+    """A model that finds the simulator's people, and needs no real data."""
+    return STARTER_WEIGHTS
 
 
 @pytest.fixture(scope="session")

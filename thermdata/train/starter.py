@@ -22,14 +22,16 @@ FIRST_SEED = 1000
 """Clips with lower seeds, such as the sample's, are never trained on."""
 
 
-def train_starter(folder: Path, progress: Progress = silent, *, clips: int = 250, epochs: int = 8) -> Trained:
+def train_starter(
+    folder: Path, progress: Progress = silent, *, architecture: str = ARCHITECTURE, clips: int = 250, epochs: int = 8
+) -> Trained:
     """Train in `folder`, or go on from where an earlier call stopped. The defaults take about 5 minutes on 2 cores."""
     frames = folder / "simulated"
     if not has_snapshot(folder):
         frames.mkdir(parents=True, exist_ok=True)
         write_snapshot(folder, _simulate(frames, clips, progress))
     shutil.rmtree(frames, ignore_errors=True)
-    return fit(folder, start=ARCHITECTURE, settings=Settings(epochs=epochs, imgsz=IMGSZ), progress=progress)
+    return fit(folder, start=architecture, settings=Settings(epochs=epochs, imgsz=IMGSZ), progress=progress)
 
 
 def _simulate(folder: Path, clips: int, progress: Progress) -> list[LabelledImage]:
