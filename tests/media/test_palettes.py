@@ -33,7 +33,7 @@ def test_a_compressed_palette_comes_out_white_hot(tmp_path, scene, name):
 def test_no_colour_photo_is_taken_for_a_palette(shared):
     photos = sorted((shared / "data/coco-people").rglob("*.jpg"))
     assert {palettes.recognise([load_image(path)])[0] for path in photos} <= {"colour", "white-hot"}
-    assert choose_tone(photos) == Tone(palette="colour")
+    assert choose_tone(photos) == Tone(palette="colour", basis="guessed", stills=True)
 
 
 def test_a_folder_of_palettes_and_photos_is_judged_picture_by_picture(tmp_path, scene, shared):

@@ -8,7 +8,6 @@ import pytest
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from thermdata.media import (
-    Tone,
     choose_tone,
     count_pictures,
     find_footage,
@@ -100,7 +99,7 @@ def test_one_window_serves_a_folder_even_with_a_broken_and_an_8_bit_file(tmp_pat
     for name, values in (("1.png", RAMP.astype(np.uint8)), ("2.png", RAMP + 7000), ("3.png", RAMP + 7255)):
         cv2.imwrite(tmp_path / name, values if name == "1.png" else values.astype(np.uint16))
     tone = choose_tone(sorted(tmp_path.iterdir()))
-    assert tone == Tone(7000, 7510, deep=True)
+    assert (tone.low, tone.high, len(tone.scales)) == (7000, 7510, 1)
     assert stored(tmp_path / "2.png", tone)[1].max() == 128
 
 

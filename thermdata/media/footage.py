@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from thermdata.media.reader import READERS, Kind
 from thermdata.media.readers import find_reader
 from thermdata.support.archives import is_archive
 from thermdata.support.errors import ThermdataError
+from thermdata.support.names import readable
 
 VIDEO_SUFFIXES = tuple(dict.fromkeys(suffix for one in READERS[::-1] if one.is_video for suffix in one.suffixes))
 STILL_SUFFIXES = tuple(dict.fromkeys(suffix for one in READERS[::-1] if not one.is_video for suffix in one.suffixes))
@@ -20,16 +22,20 @@ WHAT_IS_READ = (
     f"stills ({' '.join(STILL_SUFFIXES)}) and zip archives of them."
 )
 
+_MOST_CAMERAS = 8
+"""A folder with more holds crops or a collection. It stays one recording, whose tone keeps the scales apart."""
 _STRAY = (".ds_store", "thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information")
 
 
 @dataclass(frozen=True)
 class Footage:
-    """One video or stack, named as its file without the extension, or the stills of one folder, named as the folder."""
+    """One video or stack, named as its file without the extension, or one camera's stills, named as their folder."""
 
     name: str
     kind: Kind | Literal["archive"]
     files: tuple[Path, ...]
+    camera: str = ""
+    """What tells these stills from the others of their folder, if it holds several cameras' stills."""
 
 
 def find_footage(paths: Sequence[Path]) -> tuple[list[Footage], list[Path]]:
@@ -37,17 +43,19 @@ def find_footage(paths: Sequence[Path]) -> tuple[list[Footage], list[Path]]:
 
     Stills are in natural order: 2.png before 10.png.
     """
-    together: dict[tuple[Path, Kind | Literal["archive"]], set[Path]] = {}
+    together: dict[tuple[Path, Kind | Literal["archive"]], dict[Path, str]] = {}
     others = []
     for path in paths:
         for file in _files_at(Path(os.path.abspath(path))):  # noqa: PTH100  (a link keeps the name the user gave it)
-            if kind := _kind(file):
-                together.setdefault((file.parent if kind == "stills" else file, kind), set()).add(file)
+            kind, camera = _identify(file)
+            if kind:
+                together.setdefault((file.parent if kind == "stills" else file, kind), {})[file] = camera
             else:
                 others.append(file)
     return [
-        Footage((place.name or kind) if kind == "stills" else place.stem, kind, tuple(sorted(files, key=natural_order)))
-        for (place, kind), files in together.items()
+        Footage(readable((place.name or kind) if kind == "stills" else place.stem), kind, tuple(files), camera)
+        for (place, kind), cameras in together.items()
+        for camera, files in _by_camera(cameras).items()
     ], others
 
 
@@ -57,19 +65,28 @@ def is_video(path: Path) -> bool:
 
 def _files_at(path: Path) -> list[Path]:
     if not path.exists():
-        raise ThermdataError(f"There is no file or folder {path}. Check the path.")
+        raise ThermdataError(readable(f"There is no file or folder {path}. Check the path."))
     if path.is_dir():
         return sorted(filter(Path.is_file, _walk(path)), key=natural_order)
     return [] if _is_stray(path.name) else [path]
 
 
-def _kind(path: Path) -> Kind | Literal["archive"] | None:
+def _identify(path: Path) -> tuple[Kind | Literal["archive"] | None, str]:
+    """A file's kind and, of a still, its camera."""
     if not (reader := find_reader(path)):
-        return "archive" if is_archive(path) else None
+        return "archive" if is_archive(path) else None, ""
     try:
-        return reader.kind()
+        return (kind := reader.kind()), reader.camera() if kind == "stills" else ""
     except ThermdataError:  # Reading it will say what is wrong.
-        return "stills"
+        return "stills", ""
+
+
+def _by_camera(cameras: dict[Path, str]) -> dict[str, list[Path]]:
+    """Each camera's files in natural order, the camera with the most first."""
+    files, names = sorted(cameras, key=natural_order), Counter(cameras.values())
+    if not 1 < len(names) <= _MOST_CAMERAS:
+        return {"": files}
+    return {name: [file for file in files if cameras[file] == name] for name, _ in names.most_common()}
 
 
 def _walk(top: Path) -> Iterator[Path]:
@@ -82,7 +99,9 @@ def _walk(top: Path) -> Iterator[Path]:
 
 
 def _refuse_folder(error: OSError) -> NoReturn:
-    raise ThermdataError(f"The folder {error.filename} can't be read: {error.strerror}. Check its permissions.")
+    raise ThermdataError(
+        f"The folder {readable(str(error.filename))} can't be read: {error.strerror}. Check its permissions."
+    )
 
 
 def _is_shown(name: str) -> bool:

@@ -33,10 +33,13 @@ _OPENCV = {
     "spectrum": cv2.COLORMAP_RAINBOW,
 }
 FALSE_COLOURS = (*_STOPS, *_OPENCV)
-PALETTES = (WHITE_HOT, BLACK_HOT, COLOUR, *FALSE_COLOURS, MIXED)
+_REVERSED = "-reversed"
+CURVES = tuple(name + direction for name in FALSE_COLOURS for direction in ("", _REVERSED))
+PALETTES = (WHITE_HOT, BLACK_HOT, COLOUR, *CURVES, MIXED)
 
 _POINTS = 64
 _GREY_WITHIN = 12
+_BLACK = 24
 _EDGE = 40
 _EXACT = 9
 _LEAST_CHROMA = 50
@@ -68,6 +71,22 @@ def recognise(pictures: Sequence[Pixels]) -> tuple[str, str]:
     return name, _text(curve)
 
 
+def may_be_black_hot(pictures: Sequence[Pixels]) -> bool:
+    """Whether grey footage has more small dark things than bright ones, even if too few to be sure."""
+    return bool(pictures) and bool(np.median([_spots(picture)[0] for picture in pictures]) > 1)
+
+
+def is_plainly_white_hot(picture: Pixels) -> bool:
+    return 0 < _spots(picture)[0] < 1 / _DARK_SPOTS
+
+
+def lies_on(picture: Pixels, curve: str) -> bool:
+    """Whether most of a picture's colours are near the curve. It is lenient, and quick enough for every still."""
+    colours = picture[:: len(picture) // 12 + 1, :: picture.shape[1] // 16 + 1].reshape(-1, 3).astype(float)
+    colours = colours[colours.max(axis=1) > _BLACK]
+    return not len(colours) or bool((_nearest(_colours_of(curve), colours)[1] > 2 * _ON_THE_CURVE).mean() < 2 * _STRAYS)
+
+
 def curve_for(name: str, pictures: Sequence[Pixels]) -> str:
     """The curve of a named palette, fitted to the pictures."""
     coloured = [picture for picture in pictures if not is_grey(picture)]
@@ -92,8 +111,9 @@ def decode(picture: Pixels, curve: str) -> Pixels:
 
 @lru_cache(16)
 def _table(curve: str) -> Pixels:
-    """The grey of every colour, at 6 bits a channel. Black borders are cold in any palette."""
-    points = np.vstack([_resampled(np.frombuffer(bytes.fromhex(curve), np.uint8).reshape(-1, 3), 256), [0, 0, 0]])
+    """The grey of every colour, at 6 bits a channel. Black borders are cold, unless the palette ends in black."""
+    points = _resampled(_colours_of(curve), 256)
+    points = points if points[-1].max() <= _BLACK else np.vstack([points, [0, 0, 0]])
     colours = np.indices((64, 64, 64), np.float32).reshape(3, -1).T * 4 + 1.5
     nearest = [_distances(points, some).argmin(axis=1) for some in np.split(colours, 64)]
     return np.asarray(np.concatenate(nearest) % 256, np.uint8)
@@ -101,8 +121,10 @@ def _table(curve: str) -> Pixels:
 
 @cache
 def _template(name: str) -> Floats:
+    if name.endswith(_REVERSED):
+        return _template(name.removesuffix(_REVERSED))[::-1]
     if name in _STOPS:
-        return _resampled(np.frombuffer(bytes.fromhex(_STOPS[name]), np.uint8).reshape(-1, 3), _POINTS)
+        return _resampled(_colours_of(_STOPS[name]), _POINTS)
     ramp = cv2.applyColorMap(np.arange(256, dtype=np.uint8), _OPENCV[name])[:, 0, ::-1]
     return _resampled(ramp[::-1] if name == "spectrum" else ramp, _POINTS)  # OpenCV's runs from red to violet.
 
@@ -112,7 +134,7 @@ def _colours(pictures: Sequence[Pixels]) -> tuple[Floats, Floats]:
     pixels = np.concatenate(list(map(_away_from_edges, pictures)))
     codes, counts = np.unique((pixels >> 3).astype(np.int32) @ [1 << 10, 1 << 5, 1], return_counts=True)
     colours = (codes[:, None] >> [10, 5, 0] & 31) * 8 + 3.5
-    painted = colours.max(axis=1) > 24
+    painted = colours.max(axis=1) > _BLACK
     painted[0] |= not painted.any()
     return colours[painted], np.sqrt(counts[painted])
 
@@ -159,15 +181,24 @@ def _resampled(colours: NDArray[np.number], points: int) -> Floats:
     return np.column_stack([np.interp(places, np.arange(len(colours)), channel) for channel in colours.T.astype(float)])
 
 
+def _colours_of(curve: str) -> Floats:
+    return np.frombuffer(bytes.fromhex(curve), np.uint8).reshape(-1, 3).astype(float)
+
+
 def _text(curve: Floats) -> str:
     return np.rint(curve).astype(np.uint8).tobytes().hex()
 
 
 def _darkness(picture: Pixels) -> float:
-    """How far small dark things outweigh small bright ones. In thermal footage they are people, and so warm."""
+    ratio, brightness = _spots(picture)
+    return ratio if brightness >= 100 else 0
+
+
+def _spots(picture: Pixels) -> tuple[float, float]:
+    """How far small dark things outweigh small bright ones, and the median grey. In thermal footage they are people."""
     small = cv2.resize(grey(picture), (160, 128), interpolation=cv2.INTER_AREA)
     detail = small.astype(np.float32) - cv2.medianBlur(small, 41)
     dark, bright = (float(np.mean(side.clip(min=0) ** 3)) + 1 for side in (-detail, detail))
     # Photos have texture everywhere, and no polarity to put right.
     is_photo = np.percentile(abs(cv2.Laplacian(small, cv2.CV_32F)), 60) > _PHOTO_TEXTURE
-    return 0 if is_photo or np.median(small) < 100 else dark / bright
+    return 0 if is_photo else dark / bright, float(np.median(small))

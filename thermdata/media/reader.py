@@ -1,8 +1,9 @@
 """The base class of the readers of camera files, what they return, and how they refuse a file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from math import ceil, inf
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -11,8 +12,14 @@ from numpy.typing import NDArray
 
 from thermdata.media.fingerprints import Floats, cells_of
 from thermdata.support.errors import ThermdataError
+from thermdata.support.names import readable
 
 MAX_PIXELS = 80_000_000
+
+VERSION = 2
+"""Of how files are read. A recording's tone stores it, so that its frames can always be drawn again as they were."""
+
+SAME_TIME = 1e-5
 
 READERS: list[type["Reader"]] = []
 """In the order in which they are asked for a file: the newest first, so a subclass before its base."""
@@ -33,6 +40,8 @@ class Decoded:
     """Whether it is a frame of lossy video, which can be stored as a JPEG."""
     original: tuple[bytes, str] | None = None
     """The file's bytes and suffix, if every viewer shows them as `pixels`."""
+    remark: str = ""
+    """A sentence for the user on what had to be guessed, or was left out, in reading it."""
 
 
 @dataclass
@@ -42,6 +51,10 @@ class Reader(ABC):
     path: Path
     suffixes: ClassVar[tuple[str, ...]]
     is_video: ClassVar[bool] = False
+    is_radiometric: ClassVar[bool] = False
+    """Whether its raw values are known to rise with the temperature."""
+    since: ClassVar[int] = 1
+    """The first `VERSION` in which it is asked."""
 
     def __init_subclass__(cls) -> None:
         READERS.insert(0, cls)
@@ -54,12 +67,25 @@ class Reader(ABC):
     def decode(self, every: int) -> Iterator[Decoded]:
         """Yield frames 0, `every`, 2 × `every`, ... For a damaged file, yield what can be read, then raise."""
 
-    def scan(self, every: int, watch: Watcher) -> Iterator[Decoded]:
-        """As `decode`, and pass every frame to `watch`, kept or not."""
-        for frame in self.decode(1):
-            watch(frame.index, frame.timestamp, cells_of(frame.pixels))
-            if frame.index % every == 0:
+    def scan(self, every: int, watch: Watcher | None = None, start: float = 0, stop: float = inf) -> Iterator[Decoded]:
+        """As `decode`, from `start` up to `stop` seconds. `watch` sees every frame of that stretch, kept or not."""
+        step = 1 if watch else every
+        for frame in self.decode_from(self.locate(start), None, step) if start > 0 else self.decode(step):
+            seconds = (frame.index if frame.timestamp is None else frame.timestamp) + SAME_TIME
+            if seconds >= stop:
+                return
+            if watch and seconds >= start:
+                watch(frame.index, frame.timestamp, cells_of(frame.pixels))
+            if frame.index % every == 0 and seconds >= start:
                 yield frame
+
+    def locate(self, seconds: float) -> int:
+        """The number of a frame at this time or before it. Without a clock, a frame counts as a second."""
+        return 0 if self.is_video else ceil(seconds - SAME_TIME)
+
+    def seconds(self) -> float:
+        """The length according to the header; 0 if it doesn't say."""
+        return 0 if self.is_video else self.count_frames()
 
     def decode_from(self, index: int, timestamp: float | None, every: int = 1) -> Iterator[Decoded]:
         """As `decode`, starting at the frame with this number and time."""
@@ -80,6 +106,14 @@ class Reader(ABC):
         """Whether values have more than 8 bits."""
         return bool(next(self.decode(1)).pixels.dtype != np.uint8)
 
+    def camera(self) -> str:
+        """What the header tells of a still's camera and scale. Stills that differ in it don't share a tone."""
+        return camera_name(None, self.size(), "counts") if self.is_deep() else ""
+
+    def stated_palette(self) -> str | None:
+        """The palette that the file says its picture is in."""
+        return None
+
     def size(self) -> tuple[int, int]:
         """Width and height, after any rotation."""
         height, width = next(self.decode(1)).pixels.shape[:2]
@@ -90,10 +124,16 @@ class Reader(ABC):
             return file.read(size)
 
 
+def camera_name(model: object, sides: Iterable[int], values: str) -> str:
+    """Such as "M30T 640×512 counts", whichever way up the camera was held."""
+    name = model.strip("\0 ") if isinstance(model, str) else ""
+    return f"{name} {'×'.join(map(str, sorted(sides, reverse=True)))} {values}".strip()
+
+
 def unreadable(
     path: Path, reason: str, remedy: str = "Copy it from the camera again, or leave it out."
 ) -> ThermdataError:
-    return ThermdataError(f"{path} can't be read: {reason}. {remedy}")
+    return ThermdataError(readable(f"{path} can't be read: {reason}. {remedy}"))
 
 
 def too_large(path: Path) -> ThermdataError:

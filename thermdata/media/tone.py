@@ -3,26 +3,26 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from thermdata.media import palettes
+from thermdata.media import palettes, windows
 from thermdata.media.changes import Pixels, grey
-from thermdata.media.palettes import BLACK_HOT, FALSE_COLOURS, MIXED, PALETTES, WHITE_HOT
+from thermdata.media.palettes import BLACK_HOT, COLOUR, CURVES, FALSE_COLOURS, MIXED, PALETTES, WHITE_HOT
+from thermdata.media.reader import VERSION
+from thermdata.media.windows import Sample, Scale
 from thermdata.support.errors import ThermdataError
-
-VERSION = 1
 
 Mask = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
 
-_SAMPLED_PIXELS = 100_000
+Basis = Literal["plain", "guessed", "stated", "chosen", "overruled"]
+"""Where a palette came from. Plain: nothing speaks against white-hot. Overruled: raw values need none."""
+
 _PALETTE_SAMPLES = 8
-_UNRELATED = 20
-"""Stills whose values together span this many times more than each does are on different scales."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,12 @@ class Tone:
     deep: bool = False
     """Whether there are raw values: more than 8 bits."""
     version: int = VERSION
+    """Of the readers. A recording goes on being read as it was when it came in."""
+    basis: Basis = "plain"
+    stills: bool = False
+    """Whether the pictures may come from anywhere, so that each is checked against the palette."""
+    scales: tuple[Scale, ...] = ()
+    """Of stills. Those on the first scale use `low` and `high`, and one on none of them gets a window of its own."""
 
     @classmethod
     def fitting(
@@ -52,40 +58,68 @@ class Tone:
         """Fit one tone to all the pictures. Dead pixels, small hot objects and blank frames don't widen its window."""
         if palette not in (None, *PALETTES):
             raise ThermdataError(f"There is no palette {palette!r}. Choose one of: {', '.join(PALETTES)}.")
-        tone, levels, shallow = cls(masks=tuple(masks)), [], []
+        tone, samples, shallow = cls(masks=tuple(masks), stills=stills), [], []
         for pixels in map(tone._masked, pictures):
             if pixels.dtype == np.uint8:
                 step = max(len(pixels) // 400, 1)
                 shallow.append(pixels[::step, ::step].copy())
             else:
-                levels.append(_levels(pixels))
+                samples.append(Sample.of(pixels))
         shallow = shallow[:: max(len(shallow) // _PALETTE_SAMPLES, 1)]
         if palette is None:
-            palette, curve = palettes.recognise(shallow)
-            # Unlike a video, a folder can hold pictures from anywhere.
-            each = {palettes.recognise([one])[0] for one in shallow} if stills and len(shallow) > 1 else set()
-            if not curve and each & set(FALSE_COLOURS):
-                palette = MIXED
+            palette, curve = _recognise(shallow, stills)
+            basis: Basis = "guessed" if palette != WHITE_HOT or palettes.may_be_black_hot(shallow) else "plain"
         else:
-            curve = palettes.curve_for(palette, shallow) if palette in FALSE_COLOURS else ""
-        return replace(tone, **_window(levels, stills), palette=palette, curve=curve, deep=bool(levels))
+            curve, basis = palettes.curve_for(palette, shallow) if palette in CURVES else "", "chosen"
+        scales = windows.scales_of(samples) if stills else ()
+        low, high = (scales[0].low, scales[0].high) if scales else windows.window_of(samples) or (None, None)
+        return replace(
+            tone, low=low, high=high, scales=scales, palette=palette, curve=curve, basis=basis, deep=bool(samples)
+        )
+
+    def for_picture(self, pixels: NDArray[Any]) -> Self:
+        """The tone for one picture alone. It has another window or palette if the picture is unlike the rest."""
+        alone = replace(self, stills=False, scales=()) if self.stills or self.scales else self
+        if pixels.dtype != np.uint8:
+            if not self.scales:
+                return alone
+            sample = Sample.of(self._masked(pixels))
+            scale = next((one for one in self.scales if one.holds(sample)), None)
+            if scale is self.scales[0]:
+                return alone
+            low, high = (scale.low, scale.high) if scale else windows.window_of([sample]) or (None, None)
+            return replace(alone, low=low, high=high)
+        if self.palette == MIXED or (self.stills and self.basis != "chosen" and not self.fits(pixels)):
+            palette, curve = palettes.recognise([self._masked(pixels)])
+            return alone if palette == self.palette else replace(alone, palette=palette, curve=curve)
+        return alone
+
+    def fits(self, pixels: NDArray[Any]) -> bool:
+        """Whether a picture could be one of those that the tone was fitted to."""
+        if pixels.dtype == np.uint8:
+            if self.palette in (COLOUR, MIXED) or palettes.is_grey(pixels):
+                return True
+            return bool(self.curve) and palettes.lies_on(pixels, self.curve)
+        if self.low is None or self.high is None:
+            return self.deep
+        sample = Sample.of(self._masked(pixels))
+        return any(scale.holds(sample) for scale in self.scales or [Scale(sample.grid, self.low, self.high)])
 
     def apply(self, pixels: NDArray[Any]) -> Pixels:
         """Map a picture to 8 bits. Returns the very same array if nothing changes."""
+        tone = self.for_picture(pixels)
         if pixels.dtype != np.uint8:
-            return np.asarray(np.rint(np.nan_to_num(self.shares(pixels).clip(0, 1)) * 255), np.uint8)
-        palette, curve = (
-            palettes.recognise([self._masked(pixels)]) if self.palette == MIXED else (self.palette, self.curve)
-        )
-        if curve and not palettes.is_grey(pixels):
-            pixels = palettes.decode(pixels, curve)
-        elif palette == BLACK_HOT:
+            return np.asarray(np.rint(np.nan_to_num(tone.shares(pixels).clip(0, 1)) * 255), np.uint8)
+        if tone.curve and not palettes.is_grey(pixels):
+            pixels = palettes.decode(pixels, tone.curve)
+        elif tone.palette == BLACK_HOT:
             pixels = np.asarray(cv2.bitwise_not(grey(pixels)), np.uint8)
         return self._masked(pixels)
 
     def window(self, raw: NDArray[Any]) -> tuple[float, float]:
         """The values that are shown as black and as white."""
-        tone = self if self.low is not None else self.fitting([raw], masks=self.masks)
+        tone = self.for_picture(raw)
+        tone = tone if tone.low is not None else self.fitting([raw], masks=self.masks)
         if tone.low is None or tone.high is None:
             return (flat := float(np.nan_to_num(raw.flat[0]))) - 1, flat + 1
         return (tone.high, tone.low) if self.palette == BLACK_HOT else (tone.low, tone.high)
@@ -97,6 +131,7 @@ class Tone:
 
     def __str__(self) -> str:
         window = [] if self.low is None else [f"raw values from {self.low:g} to {self.high:g}"]
+        window += [f"{one.low:g} to {one.high:g} on another scale" for one in self.scales[1:]]
         return ", ".join([self.palette, *window, *(f"a mask at {','.join(map(str, one))}" for one in self.masks)])
 
     def to_json(self) -> str:
@@ -107,7 +142,8 @@ class Tone:
         fields = json.loads(text)
         if fields["version"] > VERSION:
             raise ThermdataError("This recording's tone mapping was made by a newer thermdata. Upgrade thermdata.")
-        return cls(**fields | {"masks": tuple(map(tuple, fields["masks"]))})
+        scales = tuple(Scale(**one) for one in fields.get("scales", ()))
+        return cls(**fields | {"masks": tuple(map(tuple, fields["masks"])), "scales": scales})
 
     def _masked(self, pixels: NDArray[Any]) -> NDArray[Any]:
         """Fill each mask with the median of a thin band around it."""
@@ -120,23 +156,14 @@ class Tone:
         return shown
 
 
-def _window(levels: Sequence[NDArray[np.float64]], stills: bool) -> dict[str, Any]:
-    ranges = np.array([one for one in levels if one[0] < one[-1]])
-    if not len(ranges):
-        return {}
-    coldest, low = ranges[:, :2].min(axis=0)
-    high, hottest = ranges[:, 2:].max(axis=0)
-    if stills and high - low > _UNRELATED * np.median(ranges[:, 2] - ranges[:, 1]) > 0:
-        return {}
-    # A distant person is among the few hottest pixels, so there is more headroom above the bulk than below.
-    span = (high - low) or (hottest - coldest)
-    return {"low": float(max(coldest, low - span / 4)), "high": float(min(hottest, high + span))}
-
-
-def _levels(pixels: NDArray[Any]) -> NDArray[np.float64]:
-    """(4,): the lowest value, the two ends of the bulk, and the highest."""
-    inner = pixels[2:-2] if len(pixels) > 16 else pixels  # Some cores put telemetry in the outer rows.
-    step = max(1, int(np.sqrt(inner.size / _SAMPLED_PIXELS)))
-    values = inner[::step, ::step].astype(np.float64)
-    values = values[np.isfinite(values)]
-    return np.percentile(values, [0, 0.5, 99.8, 100]) if values.size else np.zeros(4)
+def _recognise(pictures: Sequence[Pixels], stills: bool) -> tuple[str, str]:
+    """The palette and its curve. Unlike a video, a folder can hold pictures from anywhere."""
+    palette, curve = palettes.recognise(pictures)
+    if curve or not stills or len(pictures) < 2:
+        return palette, curve
+    each = [palettes.recognise([one])[0] for one in pictures]
+    plainly_white_hot = any(
+        name == WHITE_HOT and palettes.is_plainly_white_hot(one) for name, one in zip(each, pictures, strict=True)
+    )
+    is_mixed = set(each) & set(FALSE_COLOURS) or (BLACK_HOT in each and plainly_white_hot)
+    return MIXED if is_mixed else palette, ""

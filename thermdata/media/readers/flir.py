@@ -20,6 +20,8 @@ _ZOOMS = np.geomspace(0.6, 1.7, 43)
 
 
 class FlirReader(StillReader):
+    is_radiometric = True
+
     def accepts(self) -> bool:
         if self.head(2) != b"\xff\xd8" or b"FLIR" not in self.head(2**20):  # Quicker than parsing every JPEG.
             return False

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
-from thermdata.media.reader import MAX_PIXELS, Decoded, Reader, too_large, unreadable
+from thermdata.media.reader import MAX_PIXELS, Decoded, Reader, camera_name, too_large, unreadable
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 _KEPT_AS = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png"}
@@ -23,14 +23,17 @@ class StillReader(Reader):
     suffixes = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
 
     def decode(self, every: int) -> Iterator[Decoded]:
+        return self.decode_from(0, None, every)
+
+    def decode_from(self, index: int, timestamp: float | None, every: int = 1) -> Iterator[Decoded]:
         with opened(self.path) as image:
             if not _is_stack(image):
-                yield self.picture(image)
+                yield from [] if index else [self.picture(image)]
                 return
             size = image.size
             pages = (page for page in ImageSequence.Iterator(image) if page.size == size)  # Others are thumbnails.
-            for index, page in islice(enumerate(pages), 0, None, every):
-                yield Decoded(_grey_if_neutral(pixels_of(ImageOps.exif_transpose(page))), index)
+            for number, page in islice(enumerate(pages), index + -index % every, None, every):
+                yield Decoded(_grey_if_neutral(pixels_of(ImageOps.exif_transpose(page))), number)
 
     def picture(self, image: ImageFile) -> Decoded:
         """Decode a file that holds one picture."""
@@ -48,6 +51,13 @@ class StillReader(Reader):
     def is_deep(self) -> bool:
         with opened(self.path) as image:
             return _is_deep_grey(image) or _is_deep_colour(image)
+
+    def camera(self) -> str:
+        with opened(self.path) as image:
+            if not (self.is_radiometric or _is_deep_grey(image) or _is_deep_colour(image)):
+                return ""
+            values = "raw values" if self.is_radiometric else "floats" if image.mode == "F" else "counts"
+            return camera_name(Image.Image.getexif(image).get(ExifTags.Base.Model), image.size, values)
 
     def size(self) -> tuple[int, int]:
         with opened(self.path) as image:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from thermdata.media.reader import MAX_PIXELS, Decoded, Reader, too_large, unreadable
+from thermdata.media.reader import MAX_PIXELS, Decoded, Reader, camera_name, too_large, unreadable
 from thermdata.media.readers.stills import StillReader, upright
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # Damage is reported as an error instead.
@@ -24,11 +24,14 @@ class RawTiffReader(Reader):
             return bool(tiff.pages.first.ndim == 2 and tiff.pages.first.bitspersample > 8)
 
     def decode(self, every: int) -> Iterator[Decoded]:
+        return self.decode_from(0, None, every)
+
+    def decode_from(self, index: int, timestamp: float | None, every: int = 1) -> Iterator[Decoded]:
         with self._tiff() as tiff:
-            for index, page in islice(enumerate(_full_pages(tiff)), 0, None, every):
+            for number, page in islice(enumerate(_full_pages(tiff)), index + -index % every, None, every):
                 values = page.asarray()
                 values = values.astype(np.float32) if values.dtype.kind == "f" else values
-                yield Decoded(upright(values, page.tags.valueof("Orientation", 1)), index)
+                yield Decoded(upright(values, page.tags.valueof("Orientation", 1)), number)
             # Each page points to the next. Where that one is missing, tifffile just ends the list.
             tiff.filehandle.seek(tiff.pages.next_page_offset)
             if any(tiff.filehandle.read(tiff.tiff.offsetsize)):
@@ -40,6 +43,11 @@ class RawTiffReader(Reader):
 
     def is_deep(self) -> bool:
         return True
+
+    def camera(self) -> str:
+        with self._tiff() as tiff:
+            page = tiff.pages.first
+            return camera_name(page.tags.valueof("Model"), page.shape, "floats" if page.dtype.kind == "f" else "counts")
 
     @contextmanager
     def _tiff(self) -> Iterator[Any]:

@@ -1,18 +1,21 @@
 """Video in the common containers, through FFmpeg."""
 
-from collections.abc import Iterable, Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
-from itertools import chain, dropwhile, islice
+from itertools import chain, count, dropwhile, islice, repeat
 from math import inf
 from pathlib import Path
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from thermdata.media import planes
-from thermdata.media.reader import MAX_PIXELS, Decoded, Reader, Watcher, too_large, unreadable
+from thermdata.media.fingerprints import Floats
+from thermdata.media.reader import MAX_PIXELS, SAME_TIME, Decoded, Reader, Watcher, too_large, unreadable
 
 # FFmpeg goes by content, and would follow a playlist named clip.mp4 to other files.
 _CONTAINERS = "mov,avi,matroska,asf,flv,mpeg,mpegts,mpegvideo,m4v,h264,hevc,mjpeg,jpeg_pipe,ogg,mxf,dv,nut,yuv4mpegpipe"
@@ -20,7 +23,9 @@ _LOSSLESS_H264 = "High 4:4:4 Predictive"
 
 _SEEK_LEADS = (0, 2, 20)
 """Seconds before a frame to seek to, in turn: formats without an index land only near the time asked for."""
-_SAME_TIME = 1e-5
+_COMPARED_FRAMES = 32
+_HIDDEN_FRAMES = ("vp8",)
+"""Codecs with packets that are never shown."""
 
 _SAMPLED_EVERY = 5
 
@@ -37,22 +42,26 @@ class VideoReader(Reader):
     is_video = True
 
     def decode(self, every: int) -> Iterator[Decoded]:
-        return self.scan(every, None)
+        return self.scan(every)
 
-    def scan(self, every: int, watch: Watcher | None) -> Iterator[Decoded]:
-        with _opened(self.path) as (container, stream):
-            lossy = stream.codec_context.codec.lossy and stream.profile != _LOSSLESS_H264
-            reformatter = VideoReformatter()
-            lost, index, turn = [], -1, None
-            for index, frame in enumerate(_frames(container, stream)):
-                if frame is None:
-                    lost.append(index)
-                    continue
-                if watch:
-                    turn = turn or planes.turn_of(frame)
-                    watch(index, _time(frame, stream), planes.upright_cells(frame, reformatter, turn))
-                if index % every == 0:
-                    yield Decoded(planes.upright_pixels(frame, reformatter), index, _time(frame, stream), lossy)
+    def scan(self, every: int, watch: Watcher | None = None, start: float = 0, stop: float = inf) -> Iterator[Decoded]:
+        reformatter, lost, index, turn = VideoReformatter(), [], -1, None
+        for index, frame, stream in self._numbered(*self._first_at(start)):
+            if frame is None:
+                lost.append(index)
+                continue
+            time = time_of(frame, stream)
+            seconds = (index / (stream.guessed_rate or 1) if time is None else time) + SAME_TIME
+            if seconds >= stop:
+                break
+            if start > 0 and seconds < start:
+                lost.clear()
+                continue
+            if watch:
+                turn = turn or planes.turn_of(frame)
+                watch(index, time, self.cells(frame, reformatter, turn))
+            if index % every == 0:
+                yield self.decoded(frame, reformatter, stream, index)
         if index < 0:
             raise unreadable(self.path, "it has no frames")
         if lost:
@@ -60,50 +69,110 @@ class VideoReader(Reader):
 
     def decode_from(self, index: int, timestamp: float | None, every: int = 1) -> Iterator[Decoded]:
         """Seek to the frame where the format allows, and skip damaged frames."""
-        for lead in _SEEK_LEADS:
-            if timestamp is None or lead > timestamp:
-                break
-            with _opened(self.path) as (container, stream), suppress(av.FFmpegError):
-                container.seek(
-                    (stream.start_time or 0) + int((timestamp - lead) / (stream.time_base or 1)), stream=stream
-                )
-                frames = dropwhile(
-                    lambda f: _seconds_after(f, stream, timestamp) < -_SAME_TIME, _frames(container, stream)
-                )
-                if abs(_seconds_after(first := next(frames, None), stream, timestamp)) < _SAME_TIME:
-                    yield from _decoded(enumerate(chain([first], frames), index), stream, every)
-                    return
-        with _opened(self.path) as (container, stream):
-            yield from _decoded(islice(enumerate(_frames(container, stream)), index, None), stream, every)
+        reformatter = VideoReformatter()
+        for number, frame, stream in self._numbered(index, timestamp):
+            if frame is not None and number % every == 0:
+                yield self.decoded(frame, reformatter, stream, number)
+
+    def decoded(
+        self, frame: av.VideoFrame, reformatter: VideoReformatter, stream: av.VideoStream, index: int
+    ) -> Decoded:
+        lossy = stream.codec_context.codec.lossy and stream.profile != _LOSSLESS_H264
+        return Decoded(planes.upright_pixels(frame, reformatter), index, time_of(frame, stream), lossy)
+
+    def cells(self, frame: av.VideoFrame, reformatter: VideoReformatter, turn: planes.Turn) -> Floats:
+        return planes.upright_cells(frame, reformatter, turn)
+
+    def seconds(self) -> float:
+        with opened(self.path) as (container, _):
+            return (container.duration or 0) / av.time_base
 
     def samples(self, count: int) -> Iterator[Decoded]:
         """Seek to keyframes where the format allows."""
-        with _opened(self.path) as (container, stream):
+        with opened(self.path) as (container, stream):
             reformatter, times = VideoReformatter(), set()
             with suppress(av.FFmpegError):
                 for step in range(count if container.duration else 0):
                     container.seek((container.start_time or 0) + (container.duration or 0) * step // (count - 1))
                     if (frame := next(container.decode(stream), None)) and frame.pts not in times:
                         times.add(frame.pts)
-                        yield Decoded(planes.upright_pixels(frame, reformatter))
+                        yield self.decoded(frame, reformatter, stream, 0)
         if len(times) < count // 4:  # It has few keyframes, or no index.
             yield from islice(self.decode(min(max(self.count_frames() // count, 1), _SAMPLED_EVERY)), count)
 
     def count_frames(self) -> int:
-        with _opened(self.path) as (container, stream):
+        with opened(self.path) as (container, stream):
             return stream.frames or round((container.duration or 0) / av.time_base * (stream.guessed_rate or 0))
 
     def is_deep(self) -> bool:
-        with _opened(self.path) as (_, stream):
+        with opened(self.path) as (_, stream):
             return stream.format is not None and stream.format.components[0].bits > 8
+
+    def _numbered(
+        self, index: int, timestamp: float | None
+    ) -> Iterator[tuple[int, av.VideoFrame | None, av.VideoStream]]:
+        """The frames from the one with this number and time on, with None for each that is lost."""
+        for lead in _SEEK_LEADS:
+            if timestamp is None or lead > timestamp:
+                break
+            with opened(self.path) as (container, stream):
+                if not lead and container.format.name == "mpeg":  # Its first frames after a seek get wrong times.
+                    continue
+                frames = dropwhile(
+                    lambda f: _seconds_after(f, stream, timestamp) < -SAME_TIME, frames_in(container, stream)
+                )
+                try:
+                    ticks = round((timestamp - lead) / (stream.time_base or 1))
+                    container.seek((stream.start_time or 0) + ticks, stream=stream)
+                    first = next(frames, None)
+                except av.FFmpegError:
+                    continue
+                if abs(_seconds_after(first, stream, timestamp)) < SAME_TIME:
+                    yield from zip(count(index), chain([first], frames), repeat(stream))
+                    return
+        with opened(self.path) as (container, stream):
+            yield from islice(zip(count(), frames_in(container, stream), repeat(stream)), index, None)
+
+    def _first_at(self, seconds: float) -> tuple[int, float | None]:
+        """The number and time of the last frame before this time, found by counting packets without decoding them.
+
+        It is frame 0 wherever packets might not be frames one to one, since only decoding gives the numbers then.
+        """
+        if seconds <= 0:
+            return 0, None
+        with opened(self.path) as (container, stream):
+            shown = [frame and frame.pts for frame in islice(frames_in(container, stream), _COMPARED_FRAMES)]
+        with opened(self.path) as (container, stream):
+            end = (stream.start_time or 0) + (seconds - SAME_TIME) / (stream.time_base or 1)
+            ticks = np.sort(_packet_ticks(container, stream, end))
+            before = int(np.searchsorted(ticks, end)) - 1
+            if before < len(shown) or ticks[: len(shown)].tolist() != shown or not np.diff(ticks).all():
+                return 0, None
+            return before, _seconds(int(ticks[before]) - (stream.start_time or 0), stream.time_base)
+
+
+def _packet_ticks(container: InputContainer, stream: av.VideoStream, end: float) -> Sequence[int]:
+    """The times of the frames up to `end` and a little beyond; none if a packet is damaged or time runs backwards."""
+    ticks, decoded_at = array("q"), -inf
+    if stream.codec_context.name in _HIDDEN_FRAMES:
+        return []
+    for packet in container.demux(stream):
+        if packet.size and not packet.is_discard:
+            if packet.pts is None or packet.is_corrupt or (packet.dts is not None and packet.dts < decoded_at):
+                return []
+            ticks.append(packet.pts)
+            decoded_at = decoded_at if packet.dts is None else packet.dts
+            if decoded_at > end:
+                break
+    return ticks
 
 
 def _seconds_after(frame: av.VideoFrame | None, stream: av.VideoStream, timestamp: float) -> float:
-    time = None if frame is None else _time(frame, stream)
+    time = None if frame is None else time_of(frame, stream)
     return -inf if time is None else time - timestamp
 
 
-def _time(frame: av.VideoFrame, stream: av.VideoStream) -> float | None:
+def time_of(frame: av.VideoFrame, stream: av.VideoStream) -> float | None:
     return None if frame.pts is None else frame.time - _seconds(stream.start_time or 0, stream.time_base)
 
 
@@ -112,17 +181,8 @@ def _seconds(ticks: int, time_base: Fraction | None) -> float:
     return ticks * time_base.numerator / time_base.denominator if time_base else 0.0
 
 
-def _decoded(
-    frames: Iterable[tuple[int, av.VideoFrame | None]], stream: av.VideoStream, every: int
-) -> Iterator[Decoded]:
-    reformatter = VideoReformatter()
-    for index, frame in frames:
-        if frame is not None and index % every == 0:
-            yield Decoded(planes.upright_pixels(frame, reformatter), index, _time(frame, stream))
-
-
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+def opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
         with av.open(
             str(path.absolute()), container_options={"format_whitelist": _CONTAINERS}, metadata_errors="replace"
@@ -139,7 +199,7 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         raise unreadable(path, "it is cut short, damaged or not a video") from error
 
 
-def _frames(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
+def frames_in(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
     """Every frame, with None for each that is lost, and for a missing end."""
     end = 0.0
     for packet in container.demux():

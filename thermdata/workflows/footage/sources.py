@@ -36,7 +36,8 @@ class Segment:
 
 def source_pixels(project: Project, frame: Frame) -> NDArray[Any]:
     """A frame's values as its file holds them, before the tone mapping."""
-    return read_source(project.recordings.file_of(frame.id), frame.index, frame.timestamp)
+    version = Tone.from_json(project.recordings[frame.recording_id].tone).version
+    return read_source(project.recordings.file_of(frame.id), frame.index, frame.timestamp, version)
 
 
 def segments(project: Project, first: Frame, last: Frame) -> Iterator[Segment]:
@@ -44,12 +45,14 @@ def segments(project: Project, first: Frame, last: Frame) -> Iterator[Segment]:
     recording = project.recordings[first.recording_id]
     file, tone = project.recordings.file_of(first.id), Tone.from_json(recording.tone)
     between: Iterator[Decoded] | None = None
+    step = 0
     earlier, images = None, list[NDArray[np.uint8]]()
     for frame in project.frames.find(recording_id=recording.id, between=(first.position, last.position)):
         images, filmed = images[-1:], earlier is not None and is_filmed(recording, earlier, frame)
         if earlier and filmed and recording.kind == "video" and is_video(file) and file.exists():
-            step = ceil(recording.every / _MOST_STEPS)
-            between = between or reader_for(file).decode_from(earlier.index, earlier.timestamp, step)
+            step, former = ceil((frame.index - earlier.index) / _MOST_STEPS), step
+            if not between or step != former:  # Stretches may have been taken at different rates.
+                between = reader_for(file, tone.version).decode_from(earlier.index, earlier.timestamp, step)
             while (decoded := next(between, None)) and decoded.index < frame.index:
                 if decoded.index > earlier.index and len(images) < 2 * _MOST_STEPS:
                     images.append(tone.apply(decoded.pixels))
