@@ -4,7 +4,7 @@ import pytest
 
 from harness.projects import add_recording, label, standing
 from thermdata import ThermdataError, queue_frames
-from thermdata.store import Action
+from thermdata.store import Action, Purpose
 from thermdata.store.queues import LEASE_SECONDS
 
 
@@ -76,3 +76,29 @@ def test_frames_in_a_blind_list_are_in_no_other_queue_until_it_is_removed(projec
 def test_a_queue_of_frames_that_do_not_exist_is_refused(project, frames):
     with pytest.raises(ThermdataError, match="no frame 99"):
         queue_frames(project, "mistyped", [frames[0], 99])
+
+
+def test_asking_again_gives_the_same_queue_and_starts_it_over_only_once_it_is_finished(project, frames):
+    queue = queue_frames(project, "chosen", frames[:2])
+    label(project, frames[0])
+    assert queue_frames(project, " chosen ", frames[1::-1]) == queue
+    assert project.queues.left(queue, "") == 1
+    label(project, frames[1])
+    assert queue_frames(project, "chosen", frames[:2]) == queue
+    assert project.queues.left(queue, "") == 2
+
+    other = queue_frames(project, "chosen", frames[:3])
+    assert (other.name, queue_frames(project, "chosen", frames[:3])) == ("chosen (2)", other)
+    assert queue_frames(project, "chosen", frames[:2], purpose="review").id not in (queue.id, other.id)
+
+
+def test_a_list_is_extended_at_its_end_or_refilled_under_the_same_id(project, frames):
+    def handed_out():
+        return project.queues.claim(queue, annotator="a", holder="a", keep=[], after=None, count=9)[0]
+
+    queue = project.queues.extend("doubtful", [frames[3], frames[1]], Purpose.LABEL)
+    label(project, frames[3])
+    assert project.queues.extend("doubtful", [frames[0], frames[3]], Purpose.LABEL) == queue
+    assert handed_out() == [frames[3], frames[1], frames[0]]
+    assert project.queues.refill("doubtful", [frames[2], frames[1], frames[2]]) == queue
+    assert handed_out() == [frames[2], frames[1]]

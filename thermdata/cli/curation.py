@@ -21,9 +21,9 @@ def audit(
     rows = []
     for one in run(thermdata.audit, project, as_json, queue=queue).findings:
         person = "–" if one["person"] is None else one["person"] + 1
-        rows.append((f"{one['suspicion']:.2f}", one["frame"], one["source"], one["frame_index"], person, one["reason"]))
+        rows.append((f"{one['suspicion']:.2f}", one["frame_name"], person, one["reason"], one["frame"]))
     if rows and not as_json:
-        _show_first(["Suspicion", "Frame", "Source", "Index", "Person", "Reason"], rows)
+        _show_first(["Suspicion", "Frame", "Person", "Reason", "ID"], rows)
 
 
 def select(
@@ -35,7 +35,7 @@ def select(
     """Queue the N frames most worth labelling next."""
     picks = run(thermdata.select, project, as_json, count, seed=seed).frames
     if not as_json:
-        _show_first(["Frame", "Source", "Index", "Why"], [(p.frame, p.source, p.frame_index, p.reason) for p in picks])
+        _show_first(["Frame", "Why", "ID"], [(p.frame_name, p.reason, p.frame) for p in picks])
 
 
 def _show_first(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

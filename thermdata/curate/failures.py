@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress, islice
+from typing import NamedTuple
 
 import numpy as np
 
 from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import LEARNT, Basis, Summary, mean, summarise
 from thermdata.curate.slices import slice_people
-from thermdata.pose import Floats, People, Predictions
+from thermdata.pose import Floats, People, Predictions, Rows
 from thermdata.pose.oks import known_mean
 from thermdata.store import LABELLED, Frame, Project, Revision, State
 
@@ -21,6 +22,13 @@ RARE_BELOW = 0.15
 _FEWEST_TO_JUDGE = 5
 _WORST_KEPT = 12
 _AT_A_TIME = 5000
+
+
+class ScoredPerson(NamedTuple):
+    frame_id: int
+    row: int
+    """In the frame's accepted label."""
+    oks: float
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,12 @@ class SliceFigures(Summary):
     rare: bool
     worst_frames: list[tuple[int, float]]
     """Each frame's id and its lowest OKS among the people of this slice."""
+    missed: int
+    """The people whom the model didn't find."""
+    worst_found: list[ScoredPerson]
+    """The people whom it found and placed worst."""
+    some_missed: list[ScoredPerson]
+    """From all through the footage."""
 
 
 Names = list[list[str]]
@@ -64,23 +78,28 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
     """Everyone first, then the weakest slice. Empty when the model has been scored on nobody."""
     in_training: Counter[str] = Counter()
     members: dict[str, list[int]] = defaultdict(list)
-    scored: list[tuple[int, Basis, Floats]] = []
+    scored: list[tuple[int, int, bool, Basis, Floats]] = []
     for frame, label, people in sliced_labels(project, project.frames.find(states=LABELLED)):
         score, basis = scorer.score(label), scorer.basis(label)
+        missed = score.missed if score else []
         for row, names in people.items():
             in_training.update(names if frame.split == "train" else ())
             if score:
                 for name in names:
                     members[name].append(len(scored))
-                scored.append((frame.id, basis, score.similarity[row]))
+                scored.append((frame.id, row, missed[row], basis, score.similarity[row]))
     if not scored:
         return []
 
-    frame_ids, bases, similarity = map(np.array, zip(*scored, strict=True))
+    frame_ids, label_rows, lost, bases, similarity = map(np.array, zip(*scored, strict=True))
     oks = known_mean(similarity)
     learnt = np.isin(bases, list(LEARNT))
     fair = ~learnt | learnt.all()
     overall, figures = mean(oks[fair]) or 0, []
+
+    def persons(rows: Rows) -> list[ScoredPerson]:
+        return [ScoredPerson(int(frame_ids[row]), int(label_rows[row]), float(oks[row])) for row in rows]
+
     for name, everybody in members.items():
         rows = np.array(everybody)
         judged = rows[fair[rows]]
@@ -88,7 +107,8 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
         share = in_training[name] / in_training[EVERYONE] if in_training else None
         of_basis = {basis.value: oks[rows[bases[rows] == basis]] for basis in Basis}
         worst: dict[int, float] = {}
-        for row in judged[np.argsort(oks[judged])][: 4 * _WORST_KEPT]:
+        ranked, unfound = judged[np.argsort(oks[judged], kind="stable")], judged[lost[judged]]
+        for row in ranked[: 4 * _WORST_KEPT]:
             worst.setdefault(int(frame_ids[row]), float(oks[row]))
         figures.append(
             SliceFigures(
@@ -100,6 +120,9 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
                 weak=len(judged) >= _FEWEST_TO_JUDGE and (summary.oks or 0) < overall - _WEAK_BY,
                 rare=(share or 0) < RARE_BELOW,
                 worst_frames=list(worst.items())[:_WORST_KEPT],
+                missed=len(unfound),
+                worst_found=persons(ranked[~lost[ranked]][:_WORST_KEPT]),
+                some_missed=persons(unfound[:: max(1, len(unfound) // _WORST_KEPT)][:_WORST_KEPT]),
             )
         )
     return sorted(figures, key=lambda one: (one.name != EVERYONE, one.oks is None, one.oks or 0))

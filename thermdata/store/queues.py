@@ -87,14 +87,36 @@ class Queues:
     def add(self, name: str, frame_ids: Sequence[int], purpose: Purpose) -> Queue:
         """Queue these frames in this order. A frame that is done already waits until it is accepted again."""
         with self._database.transaction():
-            row = self._database.insert("queues", name=name, purpose=purpose)
-            self._database.write(
-                "INSERT OR IGNORE INTO queue_frames SELECT ?, j.key, f.id, coalesce(f.accepted_id, 0) "
-                "FROM json_each(?) j JOIN frames f ON f.id = j.value ORDER BY j.key",
-                [row, json.dumps(list(frame_ids))],
-            )
-            self._hold_for_blind_lists()
-            self._mark_changed(row)
+            return self._append(self._database.insert("queues", name=name, purpose=purpose), frame_ids)
+
+    def named(self, name: str, purpose: Purpose) -> Queue | None:
+        """The latest list of chosen frames with this name and purpose."""
+        row = self._database.value("SELECT max(id) FROM queues WHERE name = ? AND purpose = ?", [name, purpose])
+        return self[f"list-{row}"] if row else None
+
+    def extend(self, name: str, frame_ids: Sequence[int], purpose: Purpose) -> Queue:
+        """Add frames to the list of this name and purpose, or begin it. One that it has waits again, in its place."""
+        with self._database.transaction():
+            queue = self.named(name, purpose)
+            return self._append(queue.stored_id or 0, frame_ids) if queue else self.add(name, frame_ids, purpose)
+
+    def refill(self, name: str, frame_ids: Sequence[int]) -> Queue:
+        """Make these the only frames of the list to correct that has this name, or begin it."""
+        with self._database.transaction():
+            if queue := self.named(name, Purpose.LABEL):
+                self._database.write("DELETE FROM queue_frames WHERE queue_id = ?", [queue.stored_id])
+            return self.extend(name, frame_ids, Purpose.LABEL)
+
+    def _append(self, row: int, frame_ids: Sequence[int]) -> Queue:
+        end = self._database.value("SELECT coalesce(max(position) + 1, 0) FROM queue_frames WHERE queue_id = ?", [row])
+        self._database.write(
+            "INSERT INTO queue_frames SELECT ?, ? + j.key, f.id, coalesce(f.accepted_id, 0) "
+            "FROM json_each(?) j JOIN frames f ON f.id = j.value WHERE true ORDER BY j.key "
+            "ON CONFLICT (frame_id, queue_id) DO UPDATE SET queued_at_id = excluded.queued_at_id",
+            [row, end, json.dumps(list(frame_ids))],
+        )
+        self._hold_for_blind_lists()
+        self._mark_changed(row)
         return self[f"list-{row}"]
 
     def remove(self, queue: Queue) -> None:
@@ -105,9 +127,26 @@ class Queues:
             self._database.write("DELETE FROM queues WHERE id = ?", [queue.stored_id])
             self._hold_for_blind_lists()
 
-    def frame_ids(self) -> set[int]:
-        """The frames that are in any list of chosen frames."""
-        return {frame_id for (frame_id,) in self._database.execute("SELECT frame_id FROM queue_frames")}
+    def frame_ids(self, queue: Queue | None = None) -> set[int]:
+        """The frames that are in this list of chosen frames, or in any."""
+        query = "SELECT frame_id FROM queue_frames WHERE ?1 IS NULL OR queue_id = ?1"
+        return {frame_id for (frame_id,) in self._database.execute(query, [queue and queue.stored_id])}
+
+    def first_to_correct(self, split: str) -> int | None:
+        """The first frame of a split that waits in Everything in order."""
+        query = f"SELECT id FROM frames f WHERE {_STANDING[0].waiting} AND split = ? ORDER BY recording_id, position"
+        frame_id: int | None = self._database.value(f"{query} LIMIT 1", [split])
+        return frame_id
+
+    def lacking_proposals(self) -> tuple[int, int]:
+        """How many of the frames that wait in Everything in order have no proposal, and how many an outdated one."""
+        waiting = _STANDING[0].waiting
+        outdated = f"""
+            SELECT count(*) FROM proposals p CROSS JOIN frames f ON f.id = p.frame_id
+            WHERE method = 'outdated' AND f.proposal_id = p.id AND {waiting}
+        """
+        without = f"SELECT total(frames - proposed) FROM tallies f WHERE {waiting}"
+        return int(self._database.value(without)), int(self._database.value(outdated))
 
     def left(self, queue: Queue, annotator: str) -> int:
         query = f"SELECT count(*) FROM {_frames_of(queue)} WHERE {_waiting(queue)}"

@@ -15,8 +15,8 @@ class InSource(Protocol):
 
 
 def frame_name(frame: InSource) -> str:
-    """A still's file name, or a video's with the frame's number in it, from 0. The editor's `frameName` is the same."""
-    return frame.source if frame.timestamp is None else f"{frame.source}, frame {frame.index}"
+    """A still's file name, or a video's or stack's with the frame's number in it, as in the editor."""
+    return frame.source if frame.timestamp is None and not frame.index else f"{frame.source}, frame {frame.index}"
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

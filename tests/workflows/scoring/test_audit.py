@@ -43,7 +43,7 @@ def test_the_queue_hands_out_frames_in_rank_order_until_they_are_accepted_again(
     assert project.queues.claim(queue, annotator="a", holder="a", keep=[], after=None, count=9)[0] == [ids[4], ids[1]]
     label(project, ids[4], standing(300))
     assert project.queues.left(queue, "a") == 1
-    assert (queue.name, project.queues[audit(project, queue=True).queue].name) == ("Audit 1", "Audit 2")
+    assert (queue.name, audit(project, queue=True).queue) == ("Audit", queue.id)
 
 
 def test_nothing_to_audit_and_nothing_found(project):
@@ -62,7 +62,7 @@ def test_the_command_prints_a_table_or_json(project, ids):
     assert "0.9" in CliRunner().invoke(app, ["--project", str(project.folder)]).stdout
     printed = json.loads(CliRunner().invoke(app, ["--project", str(project.folder), "--json", "--queue"]).stdout)
     assert {"source": "clip.mp4", "kind": "duplicate_person"}.items() <= printed["findings"][0].items()
-    assert project.queues[printed["queue"]].name == "Audit 1"
+    assert project.queues[printed["queue"]].name == "Audit"
 
 
 def test_few_of_cocos_labels_are_flagged(project, shared):

@@ -32,6 +32,7 @@ CREATE TABLE proposals (
     draft BLOB -- of a carried one: the same people, with the flags of the label that they came from
 );
 CREATE INDEX proposals_by_frame ON proposals (frame_id);
+CREATE INDEX outdated_proposals ON proposals (frame_id) WHERE method = 'outdated';
 
 -- What a proposal's model finds in the frame's mirror image, mirrored back.
 CREATE TABLE flips (proposal_id INTEGER PRIMARY KEY REFERENCES proposals ON DELETE CASCADE, predictions BLOB NOT NULL);

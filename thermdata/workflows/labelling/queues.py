@@ -1,19 +1,29 @@
 """Chosen frames into a queue of their own."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import count
 
 from thermdata.store import Project, Purpose, Queue, State
 from thermdata.support.errors import ThermdataError
 
 
 def queue_frames(project: Project, name: str, frame_ids: Sequence[int], *, purpose: str = "label") -> Queue:
-    """Make a queue that hands out these frames in this order, to `label`, `review`, label `blind` or `calibrate`."""
+    """Make a queue that hands out these frames in this order, to `label`, `review`, label `blind` or `calibrate`.
+
+    Asking again for the same name, frames and purpose gives the same queue, started over if it was finished. A name
+    that is taken by other frames gets a number.
+    """
     if purpose not in list(Purpose):
         raise ThermdataError(f"A queue can't be for {purpose!r}. Choose one of: {', '.join(Purpose)}.")
     if not name.strip() or not frame_ids:
         raise ThermdataError("A queue needs a name and at least one frame.")
-    return project.queues.add(name.strip(), [project.frames[i].id for i in frame_ids], Purpose(purpose))
+    wanted, names = [project.frames[i].id for i in frame_ids], _numbered(name.strip())
+    with project.transaction():
+        while queue := project.queues.named(name := next(names), Purpose(purpose)):
+            if project.queues.frame_ids(queue) == set(wanted):
+                return queue if project.queues.left(queue, "") else project.queues.extend(name, wanted, queue.purpose)
+        return project.queues.add(name, wanted, Purpose(purpose))
 
 
 def calibration_batch(project: Project, size: int) -> Queue:
@@ -26,5 +36,15 @@ def calibration_batch(project: Project, size: int) -> Queue:
     peopled = (f for f in frames if f.proposal_id is None or len(project.proposals[f.proposal_id].predictions))
     chosen = [frame.id for frame, _ in zip(peopled, range(size), strict=False)]
     chosen = chosen or [frame.id for frame in frames[:size]]
-    number = 1 + sum(queue.purpose is Purpose.CALIBRATE for queue in project.queues.all())
-    return queue_frames(project, f"Calibration {number}", chosen, purpose=Purpose.CALIBRATE)
+    return queue_frames(project, unused_name(project, "Calibration"), chosen, purpose=Purpose.CALIBRATE)
+
+
+def unused_name(project: Project, stem: str) -> str:
+    """The first of "Stem 1", "Stem 2", … that no queue has."""
+    taken = {queue.name for queue in project.queues.all()}
+    return next(name for number in count(1) if (name := f"{stem} {number}") not in taken)
+
+
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name} ({number})" for number in count(2))

@@ -9,10 +9,9 @@ from thermdata.curate.audit import Finding, audit_frames
 from thermdata.pose.skeleton import JOINTS
 from thermdata.store import LABELLED, Frame, Project, Queue
 from thermdata.store.dismissals import Dismissal
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.progress import Progress, silent
-from thermdata.support.words import count
-from thermdata.workflows.labelling.queues import queue_frames
+from thermdata.support.words import count, frame_name
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Audited:
 def audit(project: Project, *, queue: bool = False, progress: Progress = silent) -> Audited:
     """Rank the likely errors in the done and approved frames. No label changes.
 
-    With `queue`, the frames that have findings become an editor queue, the most suspect first.
+    With `queue`, the frames that have findings become the editor's queue Audit, the most suspect first.
     """
     frames = list(project.frames.find(states=LABELLED))
     if not frames:
@@ -57,9 +56,10 @@ def audit(project: Project, *, queue: bool = False, progress: Progress = silent)
     if dismissed:
         notes.append(f"Left out, as dismissed: {count(len(dismissed), 'finding')}.")
     if unproposed := sum(frame.proposal_id is None for frame in frames):
+        how = remedy(command="Run `thermdata propose`", app="Press “Propose” on the Propose page")
         notes.append(
             f"{unproposed:,} of the frames had no proposal to compare with, so fewer errors can be found there. "
-            "Run `thermdata propose`, which leaves labels as they are, and audit again."
+            f"{how}, which leaves labels as they are, and audit again."
         )
     if queue and findings:
         made = queue_audit(project, [finding.frame_id for finding in findings])
@@ -93,14 +93,15 @@ def dismiss_frames(project: Project, frame_ids: Sequence[int], *, author: str) -
 
 
 def queue_audit(project: Project, frame_ids: Sequence[int]) -> Queue:
-    number = 1 + sum(other.name.startswith("Audit ") for other in project.queues.all() if other.stored_id)
-    return queue_frames(project, f"Audit {number}", list(dict.fromkeys(frame_ids)))
+    """Put these frames in the one queue called Audit, in place of an earlier audit's."""
+    return project.queues.refill("Audit", frame_ids)
 
 
 def _described(finding: Finding, frame: Frame) -> dict[str, Any]:
     return {
         "source": frame.source,
         "frame_index": frame.index,
+        "frame_name": frame_name(frame),
         "frame": frame.id,
         "revision": frame.accepted_id,
         "person": finding.person,

@@ -8,10 +8,9 @@ from thermdata.curate.failures import SliceFigures, figures_by_slice, unlabelled
 from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import LEARNT, Basis
 from thermdata.curate.uncertainty import Uncertainty, uncertainties
-from thermdata.store import Project, Queue, State
-from thermdata.support.errors import ThermdataError
+from thermdata.store import Project, Purpose, Queue, State
+from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.words import figure
-from thermdata.workflows.labelling.queues import queue_frames
 
 _AT_A_TIME = 20_000
 
@@ -58,7 +57,8 @@ def failures(project: Project, *, model: str | None = None) -> Failures:
     scored = {project.models[model_id].name: project.models[model_id] for model_id in project.scores.reports()}
     name = model or next(iter(scored), None)
     if name not in scored:
-        known = f"These have been: {', '.join(scored)}." if scored else "Run `thermdata score` first."
+        first = remedy(command="Run `thermdata score` first.", app="Press “Score” on the Score page first.")
+        known = f"These have been: {', '.join(scored)}." if scored else first
         raise ThermdataError(f"{f'{name} has not' if name else 'No model has'} been scored. {known}")
     slices = figures_by_slice(project, Scorer(project, scored[name]))
     if not slices:
@@ -73,7 +73,8 @@ def failures(project: Project, *, model: str | None = None) -> Failures:
         in bases,
     }
     if unscored := project.scores.unscored(scored[name].id):
-        notes[f"Done frames that it isn't scored on yet: {unscored:,}."] = True
+        why = "its imported predictions don't cover" if scored[name].imported else "it isn't scored on yet"
+        notes[f"Done frames that {why}: {unscored:,}."] = True
     unlabelled = {kind: len(frames) for kind, frames in unlabelled_by_slice(project).items()}
     return Failures(scored[name].name, slices, unlabelled, [note for note, holds in notes.items() if holds])
 
@@ -87,12 +88,18 @@ def most_uncertain(project: Project, count: int) -> list[tuple[int, Uncertainty]
 
 
 def queue_slice(project: Project, name: str, count: int = 50) -> Queue:
-    """Queue unlabelled train frames that seem to show this slice, spread over the footage."""
+    """Queue unlabelled train frames that seem to show this slice, spread over the footage.
+
+    Each slice has one queue, which is filled again only once it is finished.
+    """
+    title = f"More: {name}"
+    if (queue := project.queues.named(title, Purpose.LABEL)) and project.queues.left(queue, ""):
+        return queue
     frames = unlabelled_by_slice(project).get(name)
     if not frames:
         raise ThermdataError(f"No unlabelled frame of the train split seems to show {name!r}. Add such footage.")
     count = min(count, len(frames))
-    return queue_frames(project, f"More: {name}", [frames[n * len(frames) // count] for n in range(count)])
+    return project.queues.extend(title, [frames[n * len(frames) // count] for n in range(count)], Purpose.LABEL)
 
 
 def _with_count(figures: dict[str, float | None] | None) -> str:

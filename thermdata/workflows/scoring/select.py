@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count as numbers
 
 from thermdata.curate.selection.selector import Selector
 from thermdata.formats.labels import some
-from thermdata.store import LABELLED, Frame, Project, State
+from thermdata.store import LABELLED, Frame, Project, Purpose, Queue, State
 from thermdata.support import words
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.progress import Progress, silent
-from thermdata.workflows.labelling.queues import queue_frames
+from thermdata.workflows.labelling.queues import unused_name
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,7 @@ class SelectedFrame:
     source: str
     frame_index: int
     reason: str
+    frame_name: str
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,13 @@ class Selected:
         return "\n".join([queued, *self.notes])
 
 
-def select(project: Project, count: int, *, seed: int | None = None, progress: Progress = silent) -> Selected:
+def select(
+    project: Project, count: int, *, seed: int | None = None, extend: bool = False, progress: Progress = silent
+) -> Selected:
     """Queue the `count` frames of the train split that are most worth labelling next. It runs no model.
 
-    The same project and `seed` give the same frames. A frame that is in a queue already isn't picked again.
+    The same project and `seed` give the same frames. A frame that is in a queue already isn't picked again. With
+    `extend`, they join the latest selection if that still has frames waiting.
     """
     if count < 1:
         raise ThermdataError(f"Can't select {count} frames. Ask for 1 or more.")
@@ -51,12 +54,10 @@ def select(project: Project, count: int, *, seed: int | None = None, progress: P
         waiting = _waiting(project, frames)
         offered = [frame for frame in waiting if frame.proposal_id]
         if not offered:
-            raise ThermdataError(
-                "Frames are selected by their proposals, and lack them. Run `thermdata propose` first."
-            )
+            raise ThermdataError(f"Frames are selected by their proposals, and lack them. {_propose()} first.")
         selector, picked = Selector(project, frames, offered, min(count, len(offered)), seed), []
         for frame, reason in selector.picks():
-            picked.append(SelectedFrame(frame.id, frame.source, frame.index, reason))
+            picked.append(SelectedFrame(frame.id, frame.source, frame.index, reason, words.frame_name(frame)))
             progress("Picking frames", len(picked), min(count, len(offered)))
         passed_over = (
             f"Of the {words.count(len(offered), 'unlabelled, unqueued frame')} with proposals in the train split, "
@@ -65,11 +66,21 @@ def select(project: Project, count: int, *, seed: int | None = None, progress: P
         )
         if not picked:
             raise ThermdataError(f"No frame is worth selecting. {passed_over}")
-        taken = {queue.name for queue in project.queues.all()}
-        name = next(name for number in numbers(1) if (name := f"Selection {number}") not in taken)
-        queue = queue_frames(project, name, [one.frame for one in picked])
+        begun = open_selection(project) if extend else None
+        name = begun.name if begun else unused_name(project, "Selection")
+        queue = project.queues.extend(name, [one.frame for one in picked], Purpose.LABEL)
     notes = [f"Found only {len(picked):,} of the {count:,} asked for. {passed_over}"] if len(picked) < count else []
     return Selected(queue.id, name, picked, notes + _advice(frames, selector, len(waiting) - len(offered)))
+
+
+def open_selection(project: Project) -> Queue | None:
+    """The latest selection that still has frames waiting."""
+    selections = (q for q in reversed(project.queues.all()) if q.stored_id and q.name.startswith("Selection "))
+    return next((q for q in selections if q.purpose is Purpose.LABEL and project.queues.left(q, "")), None)
+
+
+def _propose() -> str:
+    return remedy(command="Run `thermdata propose`", app="Press “Propose” on the Propose page")
 
 
 def _waiting(project: Project, frames: Sequence[Frame]) -> list[Frame]:
@@ -88,11 +99,12 @@ def _waiting(project: Project, frames: Sequence[Frame]) -> list[Frame]:
 def _advice(frames: Sequence[Frame], selector: Selector, unproposed: int) -> list[str]:
     notes = []
     if unproposed:
-        notes.append(f"Left out {words.count(unproposed, 'frame')} with no proposal. `thermdata propose` adds them.")
+        notes.append(f"Left out {words.count(unproposed, 'frame')} with no proposal. {_propose()} to add them.")
     if selector.unflipped:
+        how = remedy(command="run `thermdata score --unlabelled`", app="press “Measure flip disagreement”")
         notes.append(
-            f"Flip disagreement is unknown for {words.count(selector.unflipped, 'frame')}. For better picks, run "
-            "`thermdata score --unlabelled` before the next selection."
+            f"Flip disagreement is unknown for {words.count(selector.unflipped, 'frame')}. For better picks, {how} "
+            "before the next selection."
         )
     sizes, empty = Counter(frame.recording for frame in frames if frame.split == "train"), selector.empty
     if deserted := [name for name, n in Counter(frame.recording for frame in empty).items() if n == sizes[name]]:
