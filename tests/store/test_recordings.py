@@ -4,7 +4,7 @@ from PIL import Image
 
 from harness.projects import add_proposals, add_recording, add_simulated, label, predicted, standing
 from thermdata import check, ingest, queue_frames, status
-from thermdata.store.recordings import ColourStream
+from thermdata.store.colour import ColourStream
 from thermdata.store.runs import labels_of
 from thermdata.support.files import sha256
 
@@ -16,17 +16,17 @@ def files(project):
 def add_colour(project, recording_id, path):
     path.write_text(path.name)
     copy = project.folder / "sources" / project.recordings.keep_file(path, sha256(path))
-    stream = ColourStream(path.name, copy, -0.25, [[2, 0, 5], [0, 2, 7], [0, 0, 1]])
-    project.recordings.set_colour_stream(recording_id, stream)
+    stream = ColourStream(path.name, copy, -0.25, [[2, 0, 5], [0, 2, 7], [0, 0, 1]], 1, {})
+    project.colour.set(recording_id, stream)
     return stream
 
 
 def test_a_colour_stream_is_kept_replaced_and_checked(project, tmp_path):
     add_simulated(project, 1, "train", 1)
-    assert project.recordings.colour_stream(1) is None
+    assert project.colour.of(1) is None
     add_colour(project, 1, tmp_path / "first.mp4")
     stream = add_colour(project, 1, tmp_path / "second.mp4")
-    assert (project.recordings.colour_stream(1), check(project).problems) == (stream, [])
+    assert (project.colour.of(1), check(project).problems) == (stream, [])
     stream.file.write_text("changed")
     assert "second.mp4" in check(project).problems[0]
 

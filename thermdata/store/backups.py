@@ -26,6 +26,7 @@ _LACKING = {
     """,
     "source file": f"""
         SELECT count(*) FROM sources WHERE sha256 NOT IN (SELECT sha256 FROM new.sources) AND (:removed OR {_KEPT})
+        AND id IN (SELECT source_id FROM frames)
     """,
     "run": "SELECT count(*) FROM runs WHERE (name, created) NOT IN (SELECT name, created FROM new.runs)",
 }

@@ -11,6 +11,7 @@ from sys import intern
 from typing import Any, NamedTuple
 
 from thermdata.pose import NO_TRACK, People, Predictions
+from thermdata.store import order
 from thermdata.store.database import Database
 from thermdata.support.errors import ThermdataError
 from thermdata.support.files import keep
@@ -108,7 +109,7 @@ class Frames:
     def __getitem__(self, frame_id: int) -> Frame:
         for frame in self.each([frame_id]):
             return frame
-        raise ThermdataError(f"This project has no frame {frame_id}.")
+        raise no_frame(self._database, frame_id)
 
     def __len__(self) -> int:
         return int(self._database.value("SELECT total(frames) FROM tallies"))
@@ -177,11 +178,17 @@ class Frames:
         """
         return self._database.write(query, [recording_id, source_id, index, timestamp, *size, image, split, repeat])
 
-    def reorder(self, recording_id: int, key: Callable[[Frame], Any]) -> None:
+    def reorder(self, recording_id: int, key: Callable[[Frame], Any], first_new: int | None = None) -> None:
+        """Sort a recording's frames. Those from the id `first_new` on take on what their older neighbours share."""
         with self._database.transaction():
-            for position, frame in enumerate(sorted(self.find(recording_id=recording_id), key=key)):
-                if position != frame.position:
-                    self._database.write("UPDATE frames SET position = ? WHERE id = ?", [position, frame.id])
+            frames = sorted(self.find(recording_id=recording_id), key=key)
+            order.reorder(self._database, recording_id, sorted(range(len(frames)), key=lambda at: frames[at].position))
+            if first_new:
+                order.inherit(self._database, recording_id, first_new)
+
+    def images_of(self, recording_id: int) -> list[str]:
+        rows = self._database.execute("SELECT DISTINCT image FROM frames WHERE recording_id = ?", [recording_id])
+        return [image for (image,) in rows]
 
     def with_image(self, images: Iterable[str]) -> list[Frame]:
         return list(self._where("image IN (SELECT value FROM json_each(?))", json.dumps(list(images))))
@@ -281,6 +288,13 @@ class Frames:
         # The ids first: a cursor left open would pin this connection to an old state of the database.
         query = f"SELECT id FROM frames f WHERE {condition} ORDER BY recording_id, position LIMIT ?"
         return self.each([frame_id for (frame_id,) in self._database.execute(query, [*parameters, limit])])
+
+
+def no_frame(database: Database, frame_id: int) -> ThermdataError:
+    """Ids are never used twice, so a missing one that has been given out was removed."""
+    last = database.value("SELECT seq FROM sqlite_sequence WHERE name = 'frames'") or 0
+    removed = " Its recording was removed." * (0 < frame_id <= last)
+    return ThermdataError(f"This project has no frame {frame_id}.{removed}")
 
 
 def enter_tracks(database: Database, frame_id: int, people: People | Predictions) -> None:

@@ -2,20 +2,22 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Self, TypeVar
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from thermdata.store.backups import REMOVED
+from thermdata.store import leftovers
 from thermdata.store.blindness import Blindness
+from thermdata.store.colour import ColourStreams
 from thermdata.store.database import BACKUP_MARK, Database
 from thermdata.store.dismissals import Dismissals
 from thermdata.store.errors import damaged
 from thermdata.store.frames import Frames
+from thermdata.store.ingests import Ingests
 from thermdata.store.integrity import Integrity
 from thermdata.store.jobs import Jobs
 from thermdata.store.labels import Labels
@@ -27,6 +29,7 @@ from thermdata.store.pace import Pace
 from thermdata.store.proposals import Proposals
 from thermdata.store.queues import Queues
 from thermdata.store.recordings import Recordings
+from thermdata.store.removal import Removal
 from thermdata.store.returns import Returns
 from thermdata.store.runs import Runs
 from thermdata.store.scores import Scores
@@ -34,10 +37,15 @@ from thermdata.store.series import SeriesReader
 from thermdata.store.tracks import Tracks
 from thermdata.support.errors import ThermdataError
 
+Result = TypeVar("Result")
+
 DATABASE = "project.sqlite"
 KEPT_FOLDERS = ("sources", "frames", "runs", "studies", "labelling")
 """With the database, all that can't be made again."""
 _OWN_FILES = (BACKUP_MARK, f"sources/{'[0-9a-f]' * 64}*", f"frames/??/{'[0-9a-f]' * 32}.*")
+_UNTIDY = "locks/untidy"
+"""Exists while footage files are written or deleted, and so after a kill."""
+_LAST_REMOVAL = "last change before a removal"
 
 
 class Project:
@@ -50,6 +58,8 @@ class Project:
         self.id: str = database.value("SELECT value FROM settings WHERE name = 'id'")
         self.recordings = Recordings(database, folder / "sources")
         self.frames = Frames(database, folder / "frames")
+        self.colour = ColourStreams(database, self.recordings, folder / "sources")
+        self.ingests = Ingests(database, lambda: self.is_locked("footage"))
         self.overlaps = Overlaps(database)
         self.models = Models(database)
         self.proposals = Proposals(database)
@@ -115,25 +125,91 @@ class Project:
         except Timeout:
             raise ThermdataError(refusal) from None
 
+    def is_locked(self, name: str) -> bool:
+        try:
+            with self.lock(name).acquire(blocking=False):
+                return False
+        except OSError as error:  # Or the project is read-only, and nobody works in it.
+            return isinstance(error, Timeout)
+
+    @contextmanager
+    def writing_footage(self, refusal: str | None = None) -> Iterator[None]:
+        """Hold the lock "footage", and leave no file behind that the database doesn't name, however the block ends.
+
+        After a kill, the next such block clears up. With a `refusal`, it doesn't wait for other work to end.
+        """
+        untidy, lock = self.folder / _UNTIDY, self.lock("footage")
+        try:
+            held = lock.acquire(timeout=1 if refusal else -1)  # Others take it for an instant, to see if it is free.
+        except Timeout:
+            raise ThermdataError(refusal) from None
+        with held:
+            if untidy.exists():
+                self.clear_leftovers()
+            untidy.touch()
+            try:
+                yield
+            except BaseException:
+                with suppress(OSError, ThermdataError):  # The first error is the one to tell.
+                    self.clear_leftovers()
+                    untidy.unlink()
+                raise
+            untidy.unlink(missing_ok=True)
+
+    @property
+    def is_untidy(self) -> bool:
+        """Whether footage is being written, or that was killed."""
+        return (self.folder / _UNTIDY).exists()
+
+    def leftovers(self) -> list[Path]:
+        """The files that interrupted work on the footage has left. Hold the lock "footage"."""
+        unpacked = [path for path in self.folder.glob("uploads/scratch-*/**/*") if path.is_file()]
+        return leftovers.leftovers(self._database, self.folder) + unpacked
+
+    def clear_leftovers(self) -> list[int]:
+        """Delete those files, and return their sizes."""
+        sizes = leftovers.delete(self.leftovers())
+        self._clear_scratch()
+        return sizes
+
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A folder on the project's disk, for the length of the block. Hold the lock "footage"."""
         (self.folder / "uploads").mkdir(exist_ok=True)
-        for left_by_a_kill in self.folder.glob("uploads/scratch-*"):
-            shutil.rmtree(left_by_a_kill, ignore_errors=True)
+        self._clear_scratch()
         with TemporaryDirectory(dir=self.folder / "uploads", prefix="scratch-", ignore_cleanup_errors=True) as folder:
             yield Path(folder)
 
-    def remove_recording(self, recording_id: int) -> None:
-        """Delete a recording with its frames, labels and files. Runs keep their snapshots."""
-        with self.lock("footage"):
-            images = [frame.image for frame in self.frames.find(recording_id=recording_id)]
-            rows = self._database.execute("SELECT file FROM sources WHERE recording_id = ?", [recording_id]).fetchall()
+    def removal(self, recording_id: int) -> Removal:
+        return Removal(self._database, recording_id)
+
+    def remove_recording(
+        self, recording_id: int, *, refusal: str | None = None, confirm: Callable[[], None] = lambda: None
+    ) -> None:
+        """Delete a recording with its frames, labels and files. Runs keep their snapshots.
+
+        `confirm` is called when no save can come between it and the deletion, and may raise to prevent that.
+        """
+        removal = self.removal(recording_id)
+        with self.writing_footage(refusal):
+            files = [
+                *map(self.frames.path, removal.images()),
+                *(self.folder / "sources" / f for f in removal.files()),
+            ]
             with self.transaction():
-                self.set(f"{REMOVED}{recording_id}", "")
-                self._database.write("DELETE FROM recordings WHERE id = ?", [recording_id])
-            self.frames.discard_unused(images)
-            self.recordings.discard_unused(file for (file,) in rows)
+                confirm()
+                removal.delete()
+            leftovers.delete(files)
+
+    def despite_removals(self, work: Callable[[], Result]) -> Result:
+        """Call work that goes on where it stopped, and again if it fails after a recording was removed under it."""
+        while True:
+            before = self.setting(_LAST_REMOVAL)
+            try:
+                return work()
+            except Exception:
+                if self.setting(_LAST_REMOVAL) == before:
+                    raise
 
     def made(self, file: Path) -> bool:
         """Whether this is one of the project's own files, as found under a folder that also holds the project."""
@@ -145,6 +221,10 @@ class Project:
 
     def set(self, name: str, value: str) -> None:
         self._database.write("REPLACE INTO settings VALUES (?, ?)", [name, value])
+
+    def _clear_scratch(self) -> None:
+        for left_by_a_kill in self.folder.glob("uploads/scratch-*"):
+            shutil.rmtree(left_by_a_kill, ignore_errors=True)
 
 
 def lock_in(folder: Path, name: str) -> BaseFileLock:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from thermdata.store.database import Database
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.files import keep
 
-_COLUMNS = "r.id, r.name, kind, group_name, tone, every, provisional"
+_COLUMNS = "r.id, r.name, kind, group_name, tone, every, provisional, first_name, in_part"
 
 
 @dataclass(frozen=True)
@@ -26,20 +26,14 @@ class Recording:
     provisional: int | None = None
     """The first frame of an ingest or import that hasn't finished. From it on, splits may yet be drawn again."""
 
+    first_name: str | None = None
+    """The name that it was added under, if it has been renamed since."""
+    in_part: bool = False
+    """Whether only stretches of its video have been taken. If not, it has at least one frame in `every`."""
+
     def is_named(self, name: str) -> bool:
-        return re.fullmatch(re.escape(name) + r"( \(\d+\))?", self.name) is not None
-
-
-@dataclass(frozen=True)
-class ColourStream:
-    """The video of a colour camera that stood beside the thermal one."""
-
-    name: str
-    file: Path
-    offset: float
-    """Seconds to add to a thermal frame's time, for the same moment in this video."""
-    mapping: list[list[float]]
-    """The 3×3 homography from its pixels to the thermal ones."""
+        """Whether it came from a file or folder of this name."""
+        return re.fullmatch(re.escape(name) + r"( \(\d+\))?", self.first_name or self.name) is not None
 
 
 class Recordings:
@@ -59,13 +53,16 @@ class Recordings:
     def named(self, name: str) -> Recording:
         if found := next((recording for recording in self.all() if recording.name == name), None):
             return found
-        raise ThermdataError(f"There is no recording called {name}. `thermdata split` lists them.")
+        listed = remedy(command="`thermdata recordings` lists them.", app="The Ingest page lists them.")
+        raise ThermdataError(f"There is no recording called {name}. {listed}")
 
     def holding(self, digest: str) -> Recording | None:
-        """The recording that has a source file with this hash."""
-        row = self._database.execute(
-            f"SELECT {_COLUMNS} FROM sources s JOIN recordings r ON r.id = s.recording_id WHERE s.sha256 = ?", [digest]
-        ).fetchone()
+        """The recording that has frames from the file with this hash."""
+        query = f"""
+            SELECT {_COLUMNS} FROM sources s JOIN recordings r ON r.id = s.recording_id
+            WHERE s.sha256 = ? AND s.id NOT IN (SELECT source_id FROM colour_streams)
+        """
+        row = self._database.execute(query, [digest]).fetchone()
         return row and Recording(*row)
 
     def file_of(self, frame_id: int) -> Path:
@@ -77,11 +74,23 @@ class Recordings:
         """Each source's name and copy."""
         return [(name, self._folder / file) for name, file in self._database.execute("SELECT name, file FROM sources")]
 
+    def files_of(self, recording_id: int) -> list[Path]:
+        """The copies of one recording's files, its colour video among them."""
+        rows = self._database.execute("SELECT DISTINCT file FROM sources WHERE recording_id = ?", [recording_id])
+        return [self._folder / file for (file,) in rows]
+
+    def source_of(self, frame_id: int) -> int:
+        """The id of the source that a frame came from."""
+        return int(self._database.value("SELECT source_id FROM frames WHERE id = ?", [frame_id]))
+
     def add(self, name: str, *, kind: str, group: str | None, tone: str, every: int = 1) -> Recording:
-        """Add a recording under a name of its own: two cameras may both write clip.mp4."""
+        """Add a recording under a name of its own: two cameras may both write clip.mp4.
+
+        Without a `group`, it is alone in one of that name. So it takes no name that a renamed recording once had.
+        """
         with self._database.transaction():
             unique, copies = name, 1
-            while self._database.value("SELECT 1 FROM recordings WHERE name = ?", [unique]):
+            while self._database.value("SELECT 1 FROM recordings WHERE ? IN (name, first_name)", [unique]):
                 copies += 1
                 unique = f"{name} ({copies})"
             group = group or unique
@@ -89,10 +98,14 @@ class Recordings:
         return Recording(row, unique, kind, group, tone, every)
 
     def set_group(self, recording_id: int, group: str) -> None:
-        with self._database.transaction():
-            self._database.write("UPDATE recordings SET group_name = ? WHERE id = ?", [group, recording_id])
-            # What is derived from the frames must see that they have changed.
-            self._database.write("UPDATE frames SET changed = changed WHERE recording_id = ?", [recording_id])
+        self._set(recording_id, "group_name = ?", group)
+
+    def set_name(self, recording_id: int, name: str) -> None:
+        self._set(recording_id, "first_name = coalesce(first_name, name), name = ?", name)
+
+    def set_taken(self, recording_id: int, *, every: int, in_part: bool) -> None:
+        query = "UPDATE recordings SET every = ?, in_part = ? WHERE id = ?"
+        self._database.write(query, [every, in_part, recording_id])
 
     def divide(self, recording: Recording, frame_ids: Sequence[int]) -> None:
         """Move new stills, without their splits, to a recording of their own."""
@@ -137,21 +150,6 @@ class Recordings:
     def set_tone(self, recording_id: int, tone: str) -> None:
         self._database.write("UPDATE recordings SET tone = ? WHERE id = ?", [tone, recording_id])
 
-    def colour_stream(self, recording_id: int) -> ColourStream | None:
-        query = "SELECT * FROM colour_streams JOIN sources ON id = source_id WHERE recording_id = ?"
-        row = self._database.execute(query, [recording_id]).fetchone()
-        return row and ColourStream(row["name"], self._folder / row["file"], row["offset"], json.loads(row["mapping"]))
-
-    def set_colour_stream(self, recording_id: int, stream: ColourStream) -> None:
-        """In place of the one that it has. `keep_file` must have copied its file."""
-        with self._database.transaction():
-            query = "DELETE FROM sources WHERE recording_id = ? AND id IN (SELECT source_id FROM colour_streams)"
-            self._database.write(query, [recording_id])
-            row = self.add_source(recording_id, name=stream.name, file=stream.file.name)
-            self._database.insert(
-                "colour_streams", source_id=row, offset=stream.offset, mapping=json.dumps(stream.mapping)
-            )
-
     def keep_file(self, path: Path, digest: str) -> str:
         """Copy a source file into the project; return its name there."""
         keep(path, copy := self._folder / (digest + path.suffix.lower()))
@@ -173,3 +171,9 @@ class Recordings:
     def add_source(self, recording_id: int, *, name: str, file: str) -> int:
         """Enter a file that `keep_file` has copied, under the name that the user knows it by."""
         return self._database.insert("sources", recording_id=recording_id, name=name, sha256=Path(file).stem, file=file)
+
+    def _set(self, recording_id: int, assignment: str, value: str) -> None:
+        with self._database.transaction():
+            self._database.write(f"UPDATE recordings SET {assignment} WHERE id = ?", [value, recording_id])
+            # What is derived from the frames must see that they have changed.
+            self._database.write("UPDATE frames SET changed = changed WHERE recording_id = ?", [recording_id])

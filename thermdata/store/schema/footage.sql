@@ -6,7 +6,16 @@ CREATE TABLE recordings (
     group_name TEXT NOT NULL,
     tone TEXT NOT NULL,
     every INTEGER NOT NULL,
-    provisional INTEGER -- the first of its frames that came with an ingest or import which hasn't finished
+    provisional INTEGER, -- the first of its frames that came with an ingest or import which hasn't finished
+    first_name TEXT, -- the name that it was added under, once it has been renamed
+    in_part INTEGER NOT NULL DEFAULT 0 -- whether only stretches of its video have been taken
+);
+
+-- An ingest has a row from its start to its end, so one that was cancelled or killed keeps it.
+CREATE TABLE ingests (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    arguments TEXT NOT NULL UNIQUE, -- JSON
+    waiting TEXT NOT NULL -- JSON
 );
 
 CREATE TABLE sources (
@@ -18,13 +27,16 @@ CREATE TABLE sources (
     fingerprinted INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX sources_to_fingerprint ON sources (recording_id) WHERE NOT fingerprinted;
+CREATE INDEX sources_by_recording ON sources (recording_id);
 CREATE INDEX sources_by_hash ON sources (sha256);
 
 -- The file is a source that has no frames.
 CREATE TABLE colour_streams (
     source_id INTEGER PRIMARY KEY REFERENCES sources ON DELETE CASCADE,
     offset REAL NOT NULL,
-    mapping TEXT NOT NULL
+    mapping TEXT NOT NULL,
+    rate REAL NOT NULL DEFAULT 1,
+    fit TEXT NOT NULL DEFAULT '{}'
 );
 
 CREATE TABLE frames (
