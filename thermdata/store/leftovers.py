@@ -13,7 +13,7 @@ from thermdata.support.files import PARTIAL
 
 _OURS = re.compile(r"([0-9a-f]{32}){1,2}(\.[^.]*)?")
 """A file that is named by its hash. Whatever else somebody has put into these folders is left alone."""
-_NAMED = "SELECT image FROM frames UNION ALL SELECT file FROM sources"
+_NAMED = "SELECT image FROM frames NOT INDEXED UNION ALL SELECT file FROM sources"
 
 
 def leftovers(database: Database, folder: Path) -> list[Path]:

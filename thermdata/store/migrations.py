@@ -163,8 +163,21 @@ def _provenance_in_format_1(
     return result
 
 
+_TO_FORMAT_3 = """
+    UPDATE frames SET people = headcount(r.people) FROM revisions r WHERE r.id = accepted_id AND frames.people;
+    UPDATE tallies SET people = counted FROM (
+        SELECT recording_id AS r, coalesce(split, '') AS p, state AS s, blind AS b, repeat IS NOT NULL AS t,
+            sum(people) AS counted
+        FROM frames GROUP BY 1, 2, 3, 4, 5
+    ) WHERE (recording_id, split, state, blind, repeat) = (r, p, s, b, t)
+"""
+
+
 def _to_format_3(database: sqlite3.Connection) -> None:
-    """Format 3 only adds tables and columns, which the rebuild makes."""
+    """Count each frame's people again, without its crowd regions."""
+    database.create_function("headcount", 1, lambda data: codec.unpack_people(data).headcount)
+    for statement in _TO_FORMAT_3.split(";"):
+        database.execute(statement)
 
 
 STEPS: list[Callable[[sqlite3.Connection], None]] = [_to_format_2, _to_format_3]

@@ -126,7 +126,7 @@ def _in_project(folder: Path, workflow: Callable[..., Result], /, **arguments: A
 def _run(project: Project, job_id: int, kind: str, arguments: dict[str, Any]) -> tuple[JobState, str]:
     arguments.pop("uploads", None)
     workflow = pkgutil.resolve_name(f"thermdata.workflows.{WORKFLOWS[kind]}")
-    result = workflow(project, **arguments, progress=_reporter(project, job_id))
+    result = project.despite_removals(lambda: workflow(project, **arguments, progress=_reporter(project, job_id)))
     failed = getattr(result, "failed", getattr(result, "problems", None))
     return JobState.FAILED if failed else JobState.DONE, str(result)
 
