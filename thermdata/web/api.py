@@ -86,13 +86,15 @@ def claim(project: Project, asked: messages.Claim) -> dict[str, Any]:
     fresh, taken = project.queues.claim(
         queue, **asked.model_dump(include={"annotator", "holder", "keep", "after", "count"})
     )
-    if queue.purpose is Purpose.LABEL and (upcoming := [*asked.keep, *fresh]):
+    now = {one.id: one.changed for one in project.frames.each([*asked.seen, *asked.keep])}
+    if queue.purpose is Purpose.LABEL and (upcoming := [*filter(now.__contains__, asked.keep), *fresh]):
         model_worker(project).prefetch(asked.holder, upcoming)
-    stale = [i for i, changed in asked.seen.items() if i not in fresh and project.frames[i].changed != changed]
+    stale = [i for i, changed in asked.seen.items() if i not in fresh and now.get(i, changed) != changed]
     return {
         "fresh": fresh,
         "frames": [_frame(project, i, asked.annotator, blind=queue.blind) for i in (*fresh, *stale)],
         "taken": taken,
+        "removed": sorted({*asked.seen, *asked.keep} - now.keys()),
         "waiting": project.queues.waiting_among(queue, asked.annotator, asked.keep),
         "left": project.queues.left(queue, asked.annotator),
         "proposing": _proposing(project),
@@ -207,6 +209,7 @@ def _frame(project: Project, frame_id: int, annotator: str, *, blind: bool) -> d
         **messages.standing_json(standing),
         "findings": [messages.finding_json(finding, accepted, proposer) for finding in findings] if accepted else [],
         "deep": Tone.from_json(project.recordings[view.frame.recording_id].tone).deep,
+        "doubt": None if view.blind else project.labels.doubt(frame_id),
         "repeat": view.frame.repeat,
         "position": view.frame.position,
         "track_change": project.tracks.last_change(frame_id),
