@@ -45,7 +45,7 @@ def test_neighbours_on_both_sides_leak(project):
     project.frames.set_splits(ids[:2], "test")
     project.frames.set_splits(ids[2:], "train")
     assert list(map(str, find_leaks(project))) == [
-        "frame 5 of hall.mp4 (test) is a neighbour of frame 10 of hall.mp4 (train)"
+        "hall.mp4, frame 5 (test) is a neighbour of hall.mp4, frame 10 (train)"
     ]
 
 

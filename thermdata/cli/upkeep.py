@@ -11,7 +11,9 @@ from thermdata.support.home import DEFAULT_PROJECT
 
 
 def check(
-    repair: Annotated[bool, typer.Option("--repair", help="Draw lost images again from their sources.")] = False,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Draw lost images again, and remove what interrupted work left.")
+    ] = False,
     project: Folder = DEFAULT_PROJECT,
     as_json: AsJson = False,
 ) -> None:

@@ -13,7 +13,8 @@ from PIL import Image
 from thermdata.curate.splits import SPLITS
 from thermdata.pose import Floats, People
 from thermdata.store import LABELLED, Frame, Project
-from thermdata.support.words import count
+from thermdata.support.errors import remedy
+from thermdata.support.words import count, frame_name
 
 _NEIGHBOUR_SECONDS = 5
 _SAME_PLACE = 0.02
@@ -35,9 +36,7 @@ class Leak:
     relation: str
 
     def __str__(self) -> str:
-        first, second = (
-            f"frame {frame.index} of {frame.source} ({frame.split})" for frame in (self.first, self.second)
-        )
+        first, second = (f"{frame_name(frame)} ({frame.split})" for frame in (self.first, self.second))
         return f"{second} is {self.relation} {first}"
 
 
@@ -53,7 +52,10 @@ class Leaks:
     def __str__(self) -> str:
         return bool(self) * (
             f"The splits leak in {count(len(self.frame_ids), 'frame')}, where scores measure memory: {self.example}. "
-            "Draw the splits anew with `thermdata split --redraw`, or exclude the copies."
+            + remedy(
+                command="Draw the splits anew with `thermdata split --redraw`, or exclude the copies.",
+                app="Press “Redraw the splits” on the Ingest page, or exclude the copies.",
+            )
         )
 
 

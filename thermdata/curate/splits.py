@@ -7,6 +7,7 @@ which these rules hold:
 2. A group is in one split, unless it is cut into time blocks. Even then, twins are never in two of train, val and test.
 3. Every frame has a split, and keeps it when frames are added. Only where rules 1 and 2 demand it does a frame move,
    and then towards train or into a gap: what a model may have learnt from is never held out afterwards.
+4. Frames that are added to a recording in time blocks take their neighbours' split, or the gap between two splits.
 """
 
 import random
@@ -16,6 +17,7 @@ from itertools import pairwise
 
 from thermdata.store import Frame, Project, Recording, State
 from thermdata.store.frames import Tally
+from thermdata.support.errors import remedy
 from thermdata.support.words import count
 
 Placed = Sequence[tuple[str, Tally]]
@@ -37,6 +39,7 @@ MOST_BLIND = 100
 
 _FEWEST_FOR_BLOCKS = 12
 _LONGEST_GAP = 25
+_SAME_MOMENT_SECONDS = 1
 
 
 def assign_splits(project: Project, *, redraw: bool = False, seed: int = 0) -> list[str]:
@@ -48,16 +51,23 @@ def assign_splits(project: Project, *, redraw: bool = False, seed: int = 0) -> l
         new = list(project.frames.find()) if redraw else project.frames.without_split()
         rng = random.Random(seed)
         by_split: dict[str, list[Frame]] = defaultdict(list)
-        for split, block in _draw(project, new, placed, rng):
+        beside = _neighbours(project, new, placed)
+        following = _between_blocks(project, new, beside, placed)
+        for frame in (frame for frame in new if frame.id in following):
+            by_split[following[frame.id]].append(frame)
+        for split, block in _draw(project, [frame for frame in new if frame.id not in following], placed, rng):
             by_split[split] += block
         for split, block in by_split.items():
-            blind = _blind_sample(block, placed, project.blindness.seen(), rng) if split == "test" else []
+            # A frame just beside an older one shows the same moment, of which people may have seen a proposal.
+            fresh = [f for f in block if f.blind or not any(_same_moment(f, one) for one in beside.get(f.id, ()))]
+            blind = _blind_sample(fresh, placed, project.blindness.seen(), rng) if split == "test" else []
             project.frames.set_splits([frame.id for frame in block], split, blind=blind)
         if torn := sorted({later for _, later in project.overlaps.twins_across_splits()}):
             project.frames.set_splits(torn, GAP)
             notes.append(
                 f"Taken out of val and test, as their footage is in another split too: {count(len(torn), 'frame')}."
             )
+        notes += _lopsided(project, {frame.recording_id for frame in new if frame.id in following})
     return notes
 
 
@@ -117,6 +127,58 @@ def divided_groups(project: Project) -> list[str]:
 def divided(group_splits: Iterable[tuple[str, str | None]]) -> list[str]:
     counts = Counter(group for group, split in set(group_splits) if split in SPLITS)
     return sorted(group for group, count in counts.items() if count > 1)
+
+
+def _neighbours(project: Project, new: Sequence[Frame], placed: Placed) -> dict[int, list[Frame]]:
+    """For each new frame of a recording that has older ones, the nearest of those on either side."""
+    found: dict[int, list[Frame]] = {}
+    for recording_id in {frame.recording_id for frame in new} & {row.recording_id for _, row in placed}:
+        frames = list(project.frames.find(recording_id=recording_id))
+        for in_order in (frames, frames[::-1]):
+            last: list[Frame] = []
+            for frame in in_order:
+                if frame.split:
+                    last = [frame]
+                else:
+                    found[frame.id] = found.get(frame.id, []) + last
+    return found
+
+
+def _between_blocks(
+    project: Project, new: Sequence[Frame], beside: Mapping[int, Sequence[Frame]], placed: Placed
+) -> dict[int, str]:
+    """Enforce rule 4. Stills that come before or after all of a folder's older ones get blocks of their own instead."""
+    in_blocks = divided((group, row.split) for group, row in placed)
+    frames = [frame for frame in new if frame.id in beside and frame.group in in_blocks]
+    recordings = [project.recordings[one] for one in {frame.recording_id for frame in frames}]
+    stills = {one.id for one in recordings if one.kind == "stills"}
+    given = {
+        frame.id: {one.split for one in beside[frame.id]}
+        for frame in frames
+        if frame.recording_id not in stills or len(beside[frame.id]) == 2
+    }
+    twins = [pair for one in recordings for pair in project.overlaps.twins_of(one.id) if pair[0] in given]
+    for (frame_id, _), twin in zip(twins, project.frames.each([twin for _, twin in twins]), strict=True):
+        given[frame_id] |= {twin.split} & set(SPLITS)
+    return {frame_id: (len(splits) == 1 and splits.pop()) or GAP for frame_id, splits in given.items()}
+
+
+def _same_moment(first: Frame, second: Frame) -> bool:
+    if first.timestamp is None or second.timestamp is None:
+        return False
+    return abs(first.timestamp - second.timestamp) < _SAME_MOMENT_SECONDS
+
+
+def _lopsided(project: Project, recording_ids: set[int]) -> Iterator[str]:
+    for recording in (project.recordings[one] for one in sorted(recording_ids)):
+        rows = [row for row in project.frames.tally() if row.recording_id == recording.id]
+        share = sum(row.frames for row in rows if row.split == "train") / sum(row.frames for row in rows)
+        if share < SHARES["train"] / 2:
+            redraw = remedy(command="`thermdata split --redraw`", app="“Redraw the splits” on the Ingest page")
+            yield (
+                f"The new frames took their neighbours' split, which leaves {share:.0%} of {recording.name} in train. "
+                f"{redraw} evens that out."
+            )
 
 
 def _draw(

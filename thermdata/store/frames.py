@@ -186,6 +186,9 @@ class Frames:
             if first_new:
                 order.inherit(self._database, recording_id, first_new)
 
+    def count(self, recording_id: int) -> int:
+        return int(self._database.value("SELECT total(frames) FROM tallies WHERE recording_id = ?", [recording_id]))
+
     def images_of(self, recording_id: int) -> list[str]:
         rows = self._database.execute("SELECT DISTINCT image FROM frames WHERE recording_id = ?", [recording_id])
         return [image for (image,) in rows]

@@ -52,6 +52,10 @@ class Jobs:
         """The last job of each kind, newest first."""
         return self._where("id IN (SELECT max(id) FROM jobs GROUP BY kind)")
 
+    def with_uploads(self) -> dict[str, Job]:
+        """The last job that was given each folder of uploads, by that folder's name."""
+        return {job.arguments["uploads"]: job for job in self._where("arguments ->> 'uploads' IS NOT NULL")[::-1]}
+
     def log(self, job_id: int) -> Path:
         self._folder.mkdir(exist_ok=True)
         return self._folder / f"{job_id}.log"

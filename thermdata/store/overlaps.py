@@ -37,6 +37,10 @@ class Overlaps:
         query = f"SELECT {_SUMMARY} FROM fingerprints WHERE recording_id = ? AND matched = ? ORDER BY id"
         return [Summary(*row) for row in self._database.execute(query, [recording_id, matched])]
 
+    def set_records(self, part_id: int, records: bytes) -> None:
+        """The same fingerprints, of other frames. They are then compared again, for those frames' twins."""
+        self._database.write("UPDATE fingerprints SET records = ?, matched = 0 WHERE id = ?", [records, part_id])
+
     def records(self, part_id: int) -> bytes:
         return bytes(self._database.value("SELECT records FROM fingerprints WHERE id = ?", [part_id]))
 

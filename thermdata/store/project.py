@@ -35,7 +35,7 @@ from thermdata.store.runs import Runs
 from thermdata.store.scores import Scores
 from thermdata.store.series import SeriesReader
 from thermdata.store.tracks import Tracks
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 
 Result = TypeVar("Result")
 
@@ -83,9 +83,11 @@ class Project:
         """Open a project that exists. One that is read-only, or on a full disk, opens for reading."""
         if not cls.exists(folder):
             _refuse_lost_database(Path(folder).expanduser())
-            raise ThermdataError(
-                f"There is no project in {folder}. Name one with --project, or start one with `thermdata ingest`."
+            advice = remedy(
+                command="Name one with --project, or start one with `thermdata ingest`.",
+                app="It may have been moved. Start the app again on its new folder.",
             )
+            raise ThermdataError(f"There is no project in {folder}. {advice}")
         return cls(Path(folder).expanduser().resolve())
 
     @classmethod
@@ -181,7 +183,7 @@ class Project:
             yield Path(folder)
 
     def removal(self, recording_id: int) -> Removal:
-        return Removal(self._database, recording_id)
+        return Removal(self._database, self.frames, self.folder / "sources", recording_id)
 
     def remove_recording(
         self, recording_id: int, *, refusal: str | None = None, confirm: Callable[[], None] = lambda: None
@@ -192,10 +194,7 @@ class Project:
         """
         removal = self.removal(recording_id)
         with self.writing_footage(refusal):
-            files = [
-                *map(self.frames.path, removal.images()),
-                *(self.folder / "sources" / f for f in removal.files()),
-            ]
+            files = removal.own_files()
             with self.transaction():
                 confirm()
                 removal.delete()

@@ -1,9 +1,11 @@
 """What a recording holds that would be lost with it, and deleting it from the database."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from thermdata.store.backups import REMOVED
 from thermdata.store.database import Database
+from thermdata.store.frames import Frames
 
 _OWN = "(SELECT id FROM frames WHERE recording_id = :id)"
 
@@ -23,8 +25,8 @@ class Work:
 
 
 class Removal:
-    def __init__(self, database: Database, recording_id: int) -> None:
-        self._database, self._id = database, {"id": recording_id}
+    def __init__(self, database: Database, frames: Frames, sources: Path, recording_id: int) -> None:
+        self._database, self._frames, self._sources, self._id = database, frames, sources, {"id": recording_id}
 
     def work(self) -> Work:
         counts = """
@@ -50,19 +52,17 @@ class Removal:
         """Those whose snapshot has some of its frames."""
         return self._column(f"SELECT DISTINCT run FROM run_frames WHERE frame_id IN {_OWN} ORDER BY 1")
 
-    def images(self) -> list[str]:
-        """Those that no other recording has."""
-        return self._column("""
+    def own_files(self) -> list[Path]:
+        """Its images and source files, but for those that another recording has too."""
+        images = self._column("""
             SELECT DISTINCT image FROM frames f WHERE recording_id = :id
             AND NOT EXISTS (SELECT 1 FROM frames WHERE image = f.image AND recording_id != :id)
         """)
-
-    def files(self) -> list[str]:
-        """The source files that no other recording has."""
-        return self._column("""
+        sources = self._column("""
             SELECT DISTINCT file FROM sources s WHERE recording_id = :id
             AND NOT EXISTS (SELECT 1 FROM sources WHERE sha256 = s.sha256 AND file = s.file AND recording_id != :id)
         """)
+        return [*map(self._frames.path, images), *(self._sources / file for file in sources)]
 
     def delete(self) -> None:
         """Delete its rows, and the queues that held nothing else."""

@@ -27,6 +27,13 @@ def figure(value: float | None, spec: str = ".3f") -> str:
     return "–" if value is None else format(value, spec)
 
 
+def size(number: float) -> str:
+    """A number of bytes, in the decimal units that disks are sold in."""
+    unit = sum(number >= 999.5 * 1000**power for power in range(4))
+    scaled = number / 1000**unit
+    return f"{scaled:.{int(unit > 0 and scaled < 9.95)}f} {('bytes', 'kB', 'MB', 'GB', 'TB')[unit]}"
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"

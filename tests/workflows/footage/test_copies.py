@@ -176,7 +176,7 @@ def test_twins_in_two_splits_are_a_known_leak(three_groups, files):
     assert not known_leaks(three_groups)
     label(three_groups, last := len(three_groups.frames), standing(100))
     assert known_leaks(three_groups).frame_ids == {last}
-    assert "frame 140 of excerpt.mp4 (test) is the same footage as frame 280 of whole" in str(known_leaks(three_groups))
+    assert "frame 140 (test) is the same footage as whole.mp4, frame 280" in str(known_leaks(three_groups))
 
 
 def coco(folder, split, pictures):

@@ -136,7 +136,7 @@ def test_an_exported_run_gives_the_answers_of_its_checkpoint(studied, tmp_path, 
 def test_a_leak_is_refused_with_its_remedy(tmp_path):
     project = simulated(tmp_path)
     add_simulated(project, 0, "test", 1)
-    with pytest.raises(ThermdataError, match=r"is a copy of frame 0 of simulated-0.mp4 \(train\).*thermdata split"):
+    with pytest.raises(ThermdataError, match=r"is a copy of simulated-0.mp4, frame 0 \(train\).*thermdata split"):
         study(project, {"models": ["yolov8n-pose.yaml"]})
     assert (studies(project), status(project).runs) == ([], {})
 

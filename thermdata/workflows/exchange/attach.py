@@ -19,8 +19,8 @@ from thermdata.store.frames import image_name
 from thermdata.support.files import sha256
 from thermdata.support.progress import Progress
 from thermdata.support.words import count
+from thermdata.workflows.footage.adding import Source, add_source, keep_source, put_in_time_order
 from thermdata.workflows.footage.copies import find_twins, fingerprint_older, store_fingerprints
-from thermdata.workflows.footage.ingest import Source, add_source, keep_source, put_in_time_order
 
 
 class Attacher:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from thermdata.media import Tone
 from thermdata.media.fingerprints import BALL, RECORD, Alignment, Likeness, Part, align, match_stills, same_picture
 from thermdata.media.pictures import read_source
 from thermdata.media.readers import reader_for
@@ -35,12 +36,38 @@ def store_fingerprints(project: Project, recording_id: int, spool: Spool, frames
     ids, numbers = np.array(frames).T
     stills = project.recordings[recording_id].kind == "stills"
     for first, records in spool.parts():
-        rows = np.searchsorted((numbers[1:] + numbers[:-1]) / 2, records["index"])
-        records["frame"] = ids[first : first + len(records)] if stills else ids[rows]
-        part = Part(records, stills or len(records) < _SHORTEST_VIDEO)
-        span = int(records["index"][0]), int(records["index"][-1])
-        project.overlaps.add_part(recording_id, part.stills, span, part.balls().tobytes(), records.tobytes())
+        records["frame"] = ids[first : first + len(records)] if stills else ids[_nearest(numbers, records)]
+        _store_part(project, recording_id, records, stills)
     project.overlaps.set_fingerprinted(ids.tolist() if stills else [int(ids[0])])
+
+
+def extend_fingerprints(project: Project, recording_id: int, spool: Spool) -> None:
+    """After frames were added to a video: keep the spool's new fingerprints, and tie each to the nearest frame."""
+    overlaps = project.overlaps
+    ids, numbers = np.array([(frame.id, frame.index) for frame in project.frames.find(recording_id=recording_id)]).T
+    older = [*overlaps.parts(recording_id, matched=True), *overlaps.parts(recording_id, matched=False)]
+    for part in older:
+        records = np.frombuffer(overlaps.records(part.id), RECORD).copy()
+        if ((nearest := ids[_nearest(numbers, records)]) != records["frame"]).any():
+            records["frame"] = nearest
+            overlaps.set_records(part.id, records.tobytes())
+    for _, records in spool.parts():
+        records["frame"], is_new = ids[_nearest(numbers, records)], np.ones(len(records), np.bool_)
+        for part in older:
+            is_new &= (records["index"] < part.first) | (records["index"] > part.last)
+        for run in np.split(np.arange(len(records)), np.flatnonzero(np.diff(is_new)) + 1):
+            if is_new[run[0]]:
+                _store_part(project, recording_id, records[run], stills=False)
+
+
+def _nearest(numbers: NDArray[Any], records: NDArray[np.void]) -> NDArray[np.intp]:
+    return np.searchsorted((numbers[1:] + numbers[:-1]) / 2, records["index"])
+
+
+def _store_part(project: Project, recording_id: int, records: NDArray[np.void], stills: bool) -> None:
+    part = Part(records, stills or len(records) < _SHORTEST_VIDEO)
+    span = int(records["index"][0]), int(records["index"][-1])
+    project.overlaps.add_part(recording_id, part.stills, span, part.balls().tobytes(), records.tobytes())
 
 
 def fingerprint_older(project: Project, progress: Progress = silent) -> None:
@@ -48,13 +75,15 @@ def fingerprint_older(project: Project, progress: Progress = silent) -> None:
     for recording_id in project.overlaps.without_fingerprints():
         recording, frame_ids = project.recordings[recording_id], project.overlaps.unfingerprinted(recording_id)
         activity = f"Fingerprinting {recording.name}, once, to recognise its copies"
+        version = Tone.from_json(recording.tone).version
         step = PART if recording.kind == "stills" else len(frame_ids)
         for first in range(0, len(frame_ids), step):
             ids, read = frame_ids[first : first + step], list[tuple[int, int]]()
             with Spool() as spool:
                 for frame_id in ids if recording.kind == "stills" else ids[:1]:
                     with suppress(ThermdataError, OSError):  # A damaged file gives what it gave before.
-                        for _ in reader_for(project.recordings.file_of(frame_id)).scan(recording.every, spool.add):
+                        reader = reader_for(project.recordings.file_of(frame_id), version)
+                        for _ in reader.scan(recording.every, spool.add):
                             progress(activity, first + len(spool) // recording.every, len(frame_ids))
                     read += [(frame_id, 0)] * (len(spool) > len(read))
                 if read and recording.kind != "stills":
@@ -164,13 +193,18 @@ class _Search:
             return bool(np.corrcoef(copy["cells"], original["cells"])[0, 1] > _WITHOUT_PIXELS)
 
     def _pixels(self, record: np.void) -> NDArray[Any]:
-        """Seeks by the time of a kept frame, which is exact."""
+        """Seeks by the time of a kept frame, which is exact, or else to a second before the record's."""
         frame, index = self._project.frames[int(record["frame"])], int(record["index"])
         file = self._project.recordings.file_of(frame.id)
+        version = Tone.from_json(self._project.recordings[frame.recording_id].tone).version
         if frame.timestamp is None:
-            return read_source(file, index, None)
-        start = frame if frame.index <= index else next(iter(self._project.frames.beside(frame, -1)), None)
-        for decoded in reader_for(file).decode_from(*((start.index, start.timestamp) if start else (0, None))):
+            return read_source(file, index, None, version)
+        reader = reader_for(file, version)
+        for decoded in (
+            reader.decode_from(frame.index, frame.timestamp)
+            if frame.index <= index
+            else reader.scan(1, None, max(float(record["time"]) - 1, 0))
+        ):
             if decoded.index >= index:
                 return decoded.pixels
         raise ThermdataError(f"{file} has no frame {index}.")

@@ -1,69 +1,28 @@
-"""Footage into the project."""
+"""Footage into the project: finding it, telling what is new, and giving that its splits."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
+from math import inf
 from pathlib import Path
 
 from thermdata.curate.splits import assign_splits, join_groups
-from thermdata.formats.labels import some
-from thermdata.media import Footage, Picture, Tone, choose_tone, count_pictures, find_footage, read_pictures
-from thermdata.media.footage import WHAT_IS_READ, natural_order
-from thermdata.media.palettes import COLOUR, WHITE_HOT
-from thermdata.media.repeats import Repeats
-from thermdata.media.spool import Spool
-from thermdata.store import Project, Recording, Repeat
+from thermdata.media import Footage, Tone, find_footage, suits
+from thermdata.media.footage import WHAT_IS_READ
+from thermdata.store import Project, Recording
 from thermdata.store.frames import image_name
 from thermdata.support.archives import unpacked
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.files import sha256
+from thermdata.support.names import readable
 from thermdata.support.progress import Progress, silent
-from thermdata.support.words import count
-from thermdata.workflows.footage.copies import find_twins, fingerprint_older, store_fingerprints
-
-VIDEO_EVERY = 5
-
-
-@dataclass
-class Ingested:
-    files: int = 0
-    frames: int = 0
-    known: int = 0
-    """Files that the project had already."""
-    restored: int = 0
-    """Those of them whose copy in the project was lost or damaged."""
-    repeats: int = 0
-    """The frames that are calibration freezes or near-duplicates."""
-    problems: list[str] = field(default_factory=list)
-    """Files that couldn't be read, or only in part, each with the reason."""
-    notes: list[str] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        added = f"Added {count(self.frames, 'frame')} from {count(self.files, 'file')}."
-        known = f" The project already had {count(self.known, 'file')}." if self.known else ""
-        known += f" Restored {count(self.restored, 'lost or damaged source file')}." if self.restored else ""
-        repeats = f" Kept out of the queues as freezes or near-duplicates: {self.repeats:,}." if self.repeats else ""
-        return "\n".join([(added if self.files else "Added nothing.") + known + repeats, *self.problems, *self.notes])
-
-
-@dataclass(frozen=True)
-class Source:
-    """A file whose copy and images are in the project's folder, but not yet in its database."""
-
-    name: str
-    file: str
-    pictures: list[tuple[Picture, str]]
-    """Each picture, without its data, and its image's name."""
-
-
-@dataclass(frozen=True)
-class _Asked:
-    every: int | None
-    group: str | None
-    palette: str | None
-    progress: Progress
-    met: set[int] = field(default_factory=set)
-    """The recordings that already held some of the files."""
+from thermdata.support.words import count, some
+from thermdata.workflows.footage.adding import add_files, extend
+from thermdata.workflows.footage.copies import find_twins, fingerprint_older
+from thermdata.workflows.footage.ingested import Ingested, Request
+from thermdata.workflows.footage.leftovers import clear_uploads, without_upload_folders
 
 
 def ingest(
@@ -71,197 +30,201 @@ def ingest(
     paths: Iterable[str | os.PathLike[str]],
     *,
     every: int | None = None,
+    start: float | None = None,
+    stop: float | None = None,
     group: str | None = None,
     palette: str | None = None,
     progress: Progress = silent,
 ) -> Ingested:
-    """Add videos, stills, and folders and zip archives of them.
+    """Add videos, stills, and folders and zip archives of them. A recording's name stands for its video.
 
-    Frames 0, `every`, 2 × `every`, … are kept: by default every fifth of a video, and every page of a stack.
-    Recordings with the same `group` stay in one split, and a copy of footage joins its original's group. `palette`
-    overrules the one that is recognised. A file that the project has adds nothing, so calling this again after an
-    interruption goes on where it stopped, and ends in the same splits. A damaged file doesn't hold up the others.
+    Frames 0, `every`, 2 × `every`, … are kept: by default every fifth of a video, and every page of a stack. With
+    `start` or `stop`, only those from `start` up to `stop` seconds. Recordings with the same `group` stay in one
+    split, and a copy of footage joins its original's group. `palette` overrules the one that is recognised.
+
+    A frame that the project has isn't added again, so calling this again after an interruption goes on where it
+    stopped, and ends in the same splits. A damaged file doesn't hold up the others.
     """
-    result, named = Ingested(), [Path(path).expanduser().absolute() for path in paths]
-    found, others = find_footage(named)
-    if not found:
-        what = (
-            f"There is no footage in {named[0]}"
-            if named and named[0].is_dir()
-            else f"{some(list(map(str, named)))} isn't footage"
-        )
-        raise ThermdataError(f"{what}. {WHAT_IS_READ}")
-    result.problems += [f"{path} isn't footage. {WHAT_IS_READ}" for path in others if path in named]
-    if unread := [path.name for path in others if path not in named and not path.is_relative_to(project.folder)]:
-        result.notes.append(f"Passed over {count(len(unread), 'file')} of other kinds: {some(unread)}.")
-    with project.lock("footage"):
-        asked, before = _Asked(every, group, palette, progress), {one.id for one in project.recordings.all()}
+    asked, named = Request(every, start or 0, inf if stop is None else stop, group, palette, progress), list(paths)
+    work = _Ingest(project, asked, [_path_of(project, path) for path in named])
+    options = {"every": every, "start": start, "stop": stop, "group": group, "palette": palette}
+    with project.writing_footage():
+        clear_uploads(project, keeping=work.paths)
+        work.run({"paths": list(map(str, work.paths)), **options})
+    for lines in (work.result.problems, work.result.warnings, work.result.notes):
+        lines[:] = [readable(without_upload_folders(project, line)) for line in lines]
+    return work.result
+
+
+class _Ingest:
+    def __init__(self, project: Project, asked: Request, paths: list[Path]) -> None:
+        self._project, self._asked, self.paths, self.result = project, asked, paths, Ingested()
+        self._met: set[int] = set()
+        """The recordings that already held some of the files."""
+        self._found = self._find()
+
+    def run(self, arguments: dict[str, object]) -> None:
+        project, progress, result = self._project, self._asked.progress, self.result
+        before, every_key = {one.id for one in project.recordings.all()}, _keys(self._found)
+        record, waiting = project.ingests.note(arguments, every_key), dict(every_key)
         try:
             fingerprint_older(project, progress)
-            if find_twins(project, progress):
-                result.notes += join_groups(project)
-            for footage in found:
-                _ingest_any(project, footage, asked, result)
+            self._join_copies()
+            for together in _by_folder(self._found):
+                self._add_any(together)
+                for key in _keys(together):
+                    waiting.pop(key, None)
             if result.restored:
                 fingerprint_older(project, progress)
                 find_twins(project, progress)
-        except BaseException:
+        except BaseException as error:
             # What came in can be used at once. Its splits stay provisional, for a repeat to draw again.
+            if isinstance(error, ThermdataError):  # Going on would only repeat it.
+                project.ingests.forget(record)
+            else:
+                project.ingests.note(arguments, waiting or every_key)
             find_twins(project)
             assign_splits(project)
             raise
         with project.transaction():
             result.notes += assign_splits(project)
-            project.recordings.settle(asked.met | {one.id for one in project.recordings.all()} - before)
-    return result
+            project.recordings.settle(self._met | {one.id for one in project.recordings.all()} - before)
+            project.ingests.finish(record, every_key)
 
+    def _find(self) -> list[Footage]:
+        project, named, result = self._project, self.paths, self.result
+        found, others = find_footage(named)
+        if not found:
+            what = (
+                f"There is no footage in {named[0]}"
+                if named and named[0].is_dir()
+                else f"{some(list(map(str, named)))} isn't footage"
+            )
+            raise ThermdataError(readable(without_upload_folders(project, f"{what}. {WHAT_IS_READ}")))
+        if self._asked.is_stretch and all(one.kind == "stills" for one in found):
+            raise ThermdataError("Stills have no times, so a stretch can't be taken of them. Add them without one.")
+        result.problems += [f"{path} isn't footage. {WHAT_IS_READ}" for path in others if path in named]
+        if unread := [path.name for path in others if path not in named and not path.is_relative_to(project.folder)]:
+            result.notes.append(f"Passed over {count(len(unread), 'file')} of other kinds: {some(unread)}.")
+        # A folder that holds the project holds its files too. They count only where one is named by itself.
+        own = (replace(one, files=tuple(f for f in one.files if f in named or not project.made(f))) for one in found)
+        return [one for one in own if one.files]
 
-def _ingest_any(project: Project, footage: Footage, asked: _Asked, result: Ingested) -> None:
-    own = tuple(file for file in footage.files if not project.made(file))
-    if own and footage.kind != "archive":
-        _ingest(project, replace(footage, files=own), asked, result)
-    elif own:
-        asked.progress(f"Unpacking {own[0].name}", 0, 0)
+    def _add_any(self, together: Sequence[Footage]) -> None:
+        if together[0].kind != "archive":
+            return self._add(together)
+        archive, problems = together[0].files[0], self.result.problems
+        self._asked.progress(f"Unpacking {readable(archive.name)}", 0, 0)
         try:
-            with project.scratch() as scratch, unpacked(own[0], scratch, on_damage=result.problems.append) as folder:
+            with self._project.scratch() as scratch, unpacked(archive, scratch, on_damage=problems.append) as folder:
                 inside = [one for one in find_footage([folder])[0] if one.kind != "archive"]
-                for one in inside:
-                    _ingest(project, one, asked, result)
-                result.problems[:] = [problem.replace(str(folder), str(own[0])) for problem in result.problems]
+                for some_footage in _by_folder(inside):
+                    self._add(some_footage)
+                problems[:] = [problem.replace(str(folder), str(archive)) for problem in problems]
             if not inside:
-                result.problems.append(f"There is no footage in {own[0]}. Archives inside it aren't opened.")
+                problems.append(f"There is no footage in {archive}. Archives inside it aren't opened.")
         except ThermdataError as error:
-            result.problems.append(str(error))
+            problems.append(str(error))
 
+    def _add(self, together: Sequence[Footage]) -> None:
+        """One video, or a folder's stills. Its cameras may have seen the same moments, so they share a group."""
+        project, asked, result = self._project, self._asked, self.result
+        sorted_out = [(footage, *self._sort_out(footage)) for footage in together]
+        sibling = next((recording for _, _, recording in sorted_out if recording), None)
+        for footage, new, recording in (one for one in sorted_out if one[1]):
+            if recording and not suits(Tone.from_json(recording.tone), list(new)):
+                result.notes.append(
+                    f"The new stills of {footage.name} differ in camera or scale from those in {recording.name}, so "
+                    "they are a recording of their own, in the same group."
+                )
+                recording = None
+            if asked.is_stretch and footage.kind == "stills":
+                result.notes.append(f"{footage.name} holds stills, which have no times, so all of them were taken.")
+            group = project.recordings[sibling.id].group if sibling else asked.group
+            added = add_files(project, footage, new, recording, replace(asked, group=group), result)
+            sibling = sibling or added
+            self._join_copies()
 
-def keep_source(project: Project, path: Path, digest: str, pictures: Iterable[Picture]) -> Source | None:
-    """Put a file and its pictures into the project's folder, unless it has no picture."""
-    kept = [(replace(p, data=b""), project.frames.keep_image(p.data, p.suffix)) for p in pictures]
-    return Source(path.name, project.recordings.keep_file(path, digest), kept) if kept else None
+    def _sort_out(self, footage: Footage) -> tuple[dict[Path, str], Recording | None]:
+        """Deal with the files that the project has. Returns the others' hashes, and the recording that they extend."""
+        project, result, digests = self._project, self.result, self._digests(footage)
+        # An export's images are the project's own frames. Added again, they could land in another split.
+        images = {image_name(digest, path.suffix.lower()): digest for path, digest in digests.items()}
+        exported = {images[frame.image] for frame in project.frames.with_image(images)}
+        new, recording = dict[Path, str](), None
+        for path, digest in digests.items():
+            holder = project.recordings.holding(digest)
+            if holder and holder.is_named(footage.name):
+                recording = holder  # The folder may have grown since it was ingested.
+            if holder:
+                self._meet(holder, path, digest)
+            elif path.parent == project.folder / "sources":
+                result.problems.append(_damaged_copy(project, path))
+            elif digest in exported:
+                result.known += 1
+            else:
+                new[path] = digest
+        if recording and self._asked.group not in (None, recording.group):
+            move = remedy(command="`thermdata split --group` moves it.", app="Its page has a field for the group.")
+            result.notes.append(f"{recording.name} stays in the group {recording.group}. {move}")
+        return new, recording
 
+    def _digests(self, footage: Footage) -> dict[Path, str]:
+        digests = {}
+        for done, path in enumerate(footage.files):
+            self._asked.progress(f"Checking {footage.name}", done, len(footage.files))
+            try:
+                digests[path] = sha256(path)
+            except OSError as error:
+                self.result.problems.append(f"{path} can't be read: {error.strerror}.")
+        return digests
 
-def add_source(project: Project, recording_id: int, source: Source, split: str | None = None) -> list[int]:
-    """Enter a kept file in the database; return its frames."""
-    source_id = project.recordings.add_source(recording_id, name=source.name, file=source.file)
-    return [
-        project.frames.add(
-            recording_id,
-            source_id,
-            index=picture.index,
-            timestamp=picture.timestamp,
-            size=(picture.width, picture.height),
-            image=image,
-            split=split,
-            repeat=Repeat(picture.repeat) if picture.repeat else None,
-        )
-        for picture, image in source.pictures
-    ]
-
-
-def put_in_time_order(project: Project, recording_id: int) -> None:
-    """A video's frames go by their number in it, and stills by their names."""
-    project.frames.reorder(recording_id, lambda frame: (frame.index, natural_order(Path(frame.source))))
-
-
-def _ingest(project: Project, footage: Footage, asked: _Asked, result: Ingested) -> None:
-    group, progress = asked.group, asked.progress
-    digests: dict[Path, str] = {}
-    for done, path in enumerate(footage.files):
-        progress(f"Checking {footage.name}", done, len(footage.files))
-        try:
-            digests[path] = sha256(path)
-        except OSError as error:
-            result.problems.append(f"{path} can't be read: {error.strerror}.")
-    # An export's images are the project's own frames. Added again, they could land in another split.
-    images = {image_name(digest, path.suffix.lower()): digest for path, digest in digests.items()}
-    exported = {images[frame.image] for frame in project.frames.with_image(images)}
-    new: dict[Path, str] = {}
-    recording = None
-    for path, digest in digests.items():
-        holder = project.recordings.holding(digest)
-        if holder and holder.is_named(footage.name):
-            recording = holder  # The folder may have grown since it was ingested.
-        if holder and holder.id not in asked.met:
-            asked.met.add(holder.id)
+    def _meet(self, holder: Recording, path: Path, digest: str) -> None:
+        project, result = self._project, self.result
+        if holder.id not in self._met:
+            self._met.add(holder.id)
             project.recordings.unplace_provisional(holder.id)
-        if holder:
+        if not project.made(path):
             result.restored += project.recordings.restore_file(path, digest)
-        if holder or digest in exported:
+        problems = len(result.problems)
+        if holder.kind != "stills" and extend(project, holder, self._asked, result):
+            self._join_copies()
+        elif len(result.problems) == problems:
             result.known += 1
-        else:
-            new[path] = digest
-    if recording and group not in (None, recording.group):
-        result.notes.append(
-            f"{recording.name} stays in the group {recording.group}. `thermdata split --group` moves it."
-        )
-    if new:
-        with Spool() as spool:
-            _add(project, footage, new, recording, spool, asked, result)
-        if find_twins(project, progress):
-            result.notes += join_groups(project)
+
+    def _join_copies(self) -> None:
+        if find_twins(self._project, self._asked.progress):
+            self.result.notes += join_groups(self._project)
 
 
-def _add(
-    project: Project,
-    footage: Footage,
-    new: dict[Path, str],
-    recording: Recording | None,
-    spool: Spool,
-    asked: _Asked,
-    result: Ingested,
-) -> None:
-    group, progress = asked.group, asked.progress
-    every = asked.every if asked.every is not None else VIDEO_EVERY if footage.kind == "video" else 1
-    tone = Tone.from_json(recording.tone) if recording else choose_tone(list(new), palette=asked.palette)
-    total = len(new) if footage.kind == "stills" else count_pictures(footage.files[0], every)
-    repeats = Repeats()
-
-    def pictures(path: Path, before: int) -> Iterator[Picture]:
-        try:
-            read = read_pictures(path, tone=tone, every=every, repeats=repeats, watch=spool.add)
-            for done, picture in enumerate(read, before + 1):
-                yield picture
-                progress(f"Reading {footage.name}", done, total)
-        except ThermdataError as error:
-            result.problems.append(str(error))
-
-    kept = (keep_source(project, path, digest, pictures(path, n)) for n, (path, digest) in enumerate(new.items()))
-    if not (sources := [source for source in kept if source]):
-        return
-    marks = repeats.marks()
-    for source in sources:
-        source.pictures[:] = [(replace(picture, repeat=next(marks)), image) for picture, image in source.pictures]
-    if footage.kind != "stills":
-        sources[0], group = _without_imported(project, sources[0], group)
-        if not sources[0].pictures:
-            result.known += 1
-            return
-    with project.transaction():
-        recording = recording or project.recordings.add(
-            footage.name, kind=footage.kind, group=group, tone=tone.to_json(), every=every
-        )
-        ids = [frame_id for source in sources for frame_id in add_source(project, recording.id, source)]
-        numbers = (picture.index for source in sources for picture, _ in source.pictures)
-        store_fingerprints(project, recording.id, spool, list(zip(ids, numbers, strict=True)))
-        project.recordings.set_provisional(recording.id, ids[0])
-        put_in_time_order(project, recording.id)
-    result.frames += len(ids)
-    result.files += len(sources)
-    result.repeats += sum(picture.repeat is not None for source in sources for picture, _ in source.pictures)
-    if tone.palette not in (WHITE_HOT, COLOUR) and asked.palette is None:
-        result.notes.append(
-            f"{recording.name} was taken to be in the palette {tone.palette}, and made white-hot. If that is wrong, "
-            "change it on the Ingest page or with `thermdata tone`."
-        )
+def _path_of(project: Project, given: str | os.PathLike[str]) -> Path:
+    """A path, or if there is nothing at it, the project's copy of the video of the recording with that name."""
+    path = Path(given).expanduser().absolute()
+    if path.exists():
+        return path
+    recording = next((one for one in project.recordings.all() if one.name == os.fspath(given)), None)
+    if recording is None or recording.kind == "stills":
+        return path
+    [first] = project.frames.find(recording_id=recording.id, limit=1)
+    if not (copy := project.recordings.file_of(first.id)).exists():
+        raise ThermdataError(_damaged_copy(project, copy))
+    return copy
 
 
-def _without_imported(project: Project, video: Source, group: str | None) -> tuple[Source, str | None]:
-    """Leave out the frames of this video that came in with an import, and put the rest in their group."""
-    same = project.frames.with_image(image for _, image in video.pictures)
-    imported = {
-        (frame.index, frame.image): frame.group
-        for frame in same
-        if frame.timestamp is None and frame.source == video.name
-    }
-    rest = [(picture, image) for picture, image in video.pictures if (picture.index, image) not in imported]
-    return replace(video, pictures=rest), group or next(iter(imported.values()), None)
+def _damaged_copy(project: Project, copy: Path) -> str:
+    name = next((name for name, path in project.recordings.files() if path == copy), copy.name)
+    return f"The project's copy of {name} is lost or damaged. Add the original file, which restores it."
+
+
+def _by_folder(found: Sequence[Footage]) -> Iterator[list[Footage]]:
+    for _, together in groupby(found, lambda one: one.files[0].parent if one.kind == "stills" else one.files[0]):
+        yield list(together)
+
+
+def _keys(found: Sequence[Footage]) -> dict[str, str]:
+    """Each one's name, by a key that is the same for another upload of it."""
+    keys = {}
+    for one in found:
+        with suppress(OSError):
+            keys[f"{one.name} {one.files[0].stat().st_size}"] = one.name
+    return keys

@@ -7,13 +7,12 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from thermdata.formats.labels import some
 from thermdata.store import Project
 from thermdata.store.project import BACKUP_MARK, DATABASE, KEPT_FOLDERS, lock_in
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.files import PARTIAL, link_or_copy, replacing
 from thermdata.support.progress import Progress, silent
-from thermdata.support.words import count
+from thermdata.support.words import count, some
 from thermdata.workflows.upkeep.inventory import Entry, describe, images, is_intact, other_files
 
 
@@ -108,9 +107,8 @@ def _copy_files(project: Project, files: dict[Path, Entry], result: BackedUp, pr
             f"Missing or damaged in the project: {some(saved)}. The backup keeps its good copy: copy that back."
         )
     if lost:
-        result.problems.append(
-            f"Missing or damaged in the project, and so in the backup: {some(lost)}. Run `thermdata check`."
-        )
+        advice = remedy(command="Run `thermdata check`.", app="Press “Check and repair” on the home page.")
+        result.problems.append(f"Missing or damaged in the project, and so in the backup: {some(lost)}. {advice}")
 
 
 def _copy(source: Path, target: Path, entry: Entry, linked: dict[tuple[int, int], Path]) -> bool:

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
@@ -9,6 +11,12 @@ from zipfile import BadZipFile, ZipFile
 from thermdata.store import Project
 from thermdata.store.project import KEPT_FOLDERS
 from thermdata.support.files import sha256
+from thermdata.train.files import START
+from thermdata.train.study.plan import PLAN
+
+_SNAPSHOT = "data/labels.json"
+_UNREADABLE = OSError, ValueError, LookupError, TypeError
+"""What reading a damaged list of files raises. The list itself is then reported."""
 
 
 class Entry(NamedTuple):
@@ -17,7 +25,7 @@ class Entry(NamedTuple):
     digest: str | None
     """How its SHA-256 begins, if that is known."""
     required: bool = True
-    """Whether the database names it. Others come and go, as a run's checkpoint does."""
+    """Whether the database or a snapshot names it. Others come and go, as a run's checkpoint does."""
 
 
 def images(project: Project) -> dict[Path, Entry]:
@@ -40,7 +48,29 @@ def other_files(project: Project) -> dict[Path, Entry]:
     for run in project.runs.all():
         if run.model_id:
             files[run.weights] = Entry(run.name, project.models[run.model_id].sha256)
+        if start_id := run.record.get("start_model_id"):
+            files[run.folder / START] = Entry(run.name, project.models[start_id].sha256)
+        if "snapshot" in run.record and "study" not in run.record:
+            files |= _snapshot(run.folder)
+    for plan in project.folder.glob(f"studies/[!.]*/{PLAN}"):
+        files |= _snapshot(plan.parent)
+        files |= _starts(project, plan)
     return files | {path: Entry(*known) for path, known in project.learning.files().items()}
+
+
+def _snapshot(folder: Path) -> Iterator[tuple[Path, Entry]]:
+    yield folder / _SNAPSHOT, Entry(folder.name, None)
+    with suppress(*_UNREADABLE):
+        for image in (folder / entry["file"] for entry in json.loads((folder / _SNAPSHOT).read_bytes())):
+            if image.parent == folder / "data/images":
+                yield image, Entry(folder.name, image.stem)
+
+
+def _starts(project: Project, plan: Path) -> Iterator[tuple[Path, Entry]]:
+    """A study's copies of the weights that its runs start from."""
+    with suppress(*_UNREADABLE):
+        for model_id in filter(None, (model_id for _, model_id in json.loads(plan.read_bytes())["starts"].values())):
+            yield plan.parent / f"starts/{model_id}.pt", Entry(plan.parent.name, project.models[model_id].sha256)
 
 
 def is_intact(path: Path, digest: str | None) -> bool:

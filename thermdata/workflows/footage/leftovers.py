@@ -1,0 +1,96 @@
+"""Clearing up after an ingest that was cancelled, killed or abandoned."""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import mkdtemp
+
+import psutil
+
+from thermdata.curate.splits import assign_splits
+from thermdata.jobs import is_alive
+from thermdata.store import Job, JobState, Project
+from thermdata.store.ingests import UnfinishedIngest
+from thermdata.support.errors import ThermdataError
+from thermdata.workflows.footage.copies import find_twins
+
+BUSY = "Footage is being added, changed or backed up. Try again when that has finished."
+
+_SECONDS_TO_START = 600
+"""How long the process that has saved an upload may take to start the job that reads it."""
+
+
+def new_upload_folder(project: Project) -> Path:
+    """A folder for the files of one job, which is given its name as the argument `uploads`."""
+    (project.folder / "uploads").mkdir(exist_ok=True)
+    return Path(mkdtemp(dir=project.folder / "uploads", prefix=f"{os.getpid()}-"))
+
+
+def without_upload_folders(project: Project, message: str) -> str:
+    """A message that names each uploaded file as its sender knows it."""
+    uploads = re.escape(str(project.folder / "uploads"))
+    message = re.sub(rf"{uploads}[/\\]\w+-\w+[/\\]Upload( \d+)?[/\\]", "", message)
+    return re.sub(rf"{uploads}[/\\]\w+-\w+", "the upload", message)
+
+
+def unused_uploads(project: Project, *, even_resumable: bool, keeping: Sequence[Path] = ()) -> list[Path]:
+    """The upload folders that no job reads or is about to. One that a job could go on with counts only if asked."""
+    jobs, latest = project.jobs.with_uploads(), {job.id for job in project.jobs.latest()}
+
+    def is_needed(folder: Path) -> bool:
+        if any(path.is_relative_to(folder) for path in keeping):
+            return True
+        if not (job := jobs.get(folder.name)):
+            saver = folder.name.partition("-")[0]
+            recent = time.time() - folder.stat().st_mtime < _SECONDS_TO_START
+            return recent and saver.isdecimal() and psutil.pid_exists(int(saver))
+        stopped = job.state in (JobState.RUNNING, JobState.INTERRUPTED) or job.kind != "ingest"
+        return _is_running(job) or (stopped and job.id in latest and not even_resumable)
+
+    unused = []
+    for folder in project.folder.glob("uploads/*/"):
+        with suppress(FileNotFoundError):  # Its job has just ended.
+            unused += [folder] * (not folder.name.startswith("scratch-") and not is_needed(folder))
+    return unused
+
+
+def clear_uploads(project: Project, *, even_resumable: bool = False, keeping: Sequence[Path] = ()) -> None:
+    for folder in unused_uploads(project, even_resumable=even_resumable, keeping=keeping):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def clear_up(project: Project) -> None:
+    """Remove what a kill has left, unless footage is being changed. It costs next to nothing if there was none."""
+    with suppress(ThermdataError, OSError):
+        clear_uploads(project)
+        if project.is_untidy and not project.is_locked("footage"):
+            with project.writing_footage(BUSY):
+                place_unplaced(project)
+
+
+def give_up(project: Project, unfinished: UnfinishedIngest) -> None:
+    """Keep what an ingest has added, and forget the rest with its uploads."""
+    with project.writing_footage(BUSY):
+        place_unplaced(project)
+        project.ingests.forget(unfinished.id)
+        for path in map(Path, unfinished.arguments["paths"]):
+            if path.parent == project.folder / "uploads":
+                shutil.rmtree(path, ignore_errors=True)
+
+
+def place_unplaced(project: Project) -> None:
+    """Give their splits to frames that came in just before a kill. Hold the lock "footage"."""
+    if any(row.split is None for row in project.frames.tally()):
+        find_twins(project)
+        assign_splits(project)
+
+
+def _is_running(job: Job) -> bool:
+    with suppress(psutil.Error):
+        process = psutil.Process(job.pid)
+        return is_alive(process) and abs(process.create_time() - (job.pid_created or 0)) < 2
+    return False
