@@ -3,14 +3,18 @@
 import hashlib
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from thermdata.support import syncing
 
 PARTIAL = f".{'[0-9a-f]' * 8}.*"
 """A glob for the files that are being written, or that a kill left behind."""
+
+_PAUSES = [0.01 * 2**step for step in range(9)]
+"""Five seconds in all."""
 
 
 def sha256(path: Path) -> str:
@@ -34,7 +38,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
         yield partial
         if durable and path.exists():
             syncing.sync(partial, flush_drive=True)
-        partial.replace(path)
+        _replace(partial, path)
         if durable:
             syncing.defer(path)
     except OSError as error:
@@ -43,6 +47,20 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows refuses while a reader, a virus scanner or an indexer has either file open, which is seldom for long."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(pause)
+    try:
+        partial.replace(path)
+    except PermissionError as error:
+        cause = f"{path} can't be replaced: another program has it open, or it is read-only. Close it, and try again."
+        raise PermissionError(cause) from error
 
 
 def keep(content: bytes | Path, path: Path) -> bool:
