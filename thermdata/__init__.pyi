@@ -13,6 +13,7 @@ from .workflows.labelling.queues import queue_frames as queue_frames
 from .workflows.learning.learn import learn as learn
 from .workflows.learning.status import learning_status as learning_status
 from .workflows.learning.status import set_automatic_learning as set_automatic_learning
+from .workflows.predicting.predict import predict as predict
 from .workflows.proposing.models import export_model as export_model
 from .workflows.proposing.propose import propose_people as propose_people
 from .workflows.scoring.audit import audit as audit

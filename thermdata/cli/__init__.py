@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from thermdata.cli import curation, data, footage, learning, models, serving, team, training, upkeep
+from thermdata.cli import curation, data, footage, learning, models, predicting, serving, team, training, upkeep
 from thermdata.cli.common import err
 from thermdata.support.errors import ThermdataError
 
@@ -19,7 +19,7 @@ for command in (
     *(footage.ingest, footage.tone, models.propose, learning.learn),
     *(models.score, models.failures, serving.index, serving.browse),
     *(curation.audit, curation.select),
-    *(training.train, training.study, training.compare, training.adopt, training.export_model),
+    *(training.train, training.study, training.compare, training.adopt, training.export_model, predicting.predict),
     *(data.import_, data.export, data.split, data.status, upkeep.check, upkeep.backup),
     *(team.queue, team.progress, team.invite, team.revoke),
 ):

@@ -43,7 +43,7 @@ def run(work: Callable[..., Result], where: "Path | Project", as_json: bool, *gi
     """Call a workflow on a project, with a progress bar, and show its result."""
     with progress_bar() as bar:
         project = thermdata.Project.open(where) if isinstance(where, Path) else where
-        result = work(project, *given, **options, progress=bar)
+        result = project.despite_removals(lambda: work(project, *given, **options, progress=bar))
     show(result, as_json)
     return result
 

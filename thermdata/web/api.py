@@ -187,7 +187,8 @@ def raw(request: Request) -> Response:
 
 async def export(request: Request) -> Response:
     visitor, folder = access.visitor(request.cookies), served.project().folder / "exports"
-    path = next((path for path in folder.glob("*.zip") if path.name == request.path_params["name"]), None)
+    downloads = (path for path in folder.glob("*") if path.suffix in (".zip", ".mp4", ".csv") and path.is_file())
+    path = next((path for path in downloads if path.name == request.path_params["name"]), None)
     if not visitor or not visitor.owner:
         return _error(403, "Only an owner can download an export.")
     return FileResponse(path, filename=path.name) if path else _error(404, "This project has no such export.")

@@ -8,7 +8,7 @@ from thermdata.support.errors import ThermdataError
 from thermdata.web import access
 from thermdata.web.address import follow_links
 from thermdata.web.outbox import send_waiting_changes
-from thermdata.web.pages import annotate, browse, exchange, failures, home, ingest, propose, score, team, train
+from thermdata.web.pages import annotate, browse, exchange, failures, home, ingest, predict, propose, score, team, train
 from thermdata.web.widgets import heading, notice
 
 LOGO = Path(__file__).parent / "logo.svg"
@@ -23,6 +23,7 @@ PAGES = {
     "failures": ("Failures", failures.show),
     "browse": ("Browse", browse.show),
     "train": ("Train", train.show),
+    "predict": ("Predict", predict.show),
     "exchange": ("Import and export", exchange.show),
 }
 FOR_ANNOTATORS = ("annotate", "team")

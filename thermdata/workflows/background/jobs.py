@@ -39,6 +39,7 @@ WORKFLOWS = {
     "compare": "scoring.compare:compare",
     "adopt": "scoring.compare:adopt",
     "export model": "proposing.models:export_model",
+    "predict": "predicting.predict:predict_in_project",
     "import": "exchange.importing:import_labels",
     "import model": "scoring.import_model:import_predictions",
     "export": "exchange.export:export_labels",
