@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,6 +94,19 @@ class Revision(Edit):
     effort: Effort | None
 
 
+class Outline(NamedTuple):
+    """A revision without its people, who take far longer to read than all the rest."""
+
+    id: int
+    key: str
+    created: float
+    author: str
+    action: Action
+    mode: Mode
+    outcome: Outcome
+    people: int
+
+
 _STATE_AFTER = {
     Action.ACCEPT: State.DONE,
     Action.APPROVE: State.APPROVED,
@@ -143,6 +156,12 @@ class Labels:
         """Every revision of a frame, oldest first."""
         return self._where("frame_id = ?", frame_id)
 
+    def outlines(self, frame_id: int) -> list[Outline]:
+        """Of every revision of a frame, oldest first."""
+        columns = f"id, key, created, author, action, mode, outcome, length(people) / {codec.PERSON_BYTES}"
+        rows = self._database.execute(f"SELECT {columns} FROM revisions WHERE frame_id = ? ORDER BY id", [frame_id])
+        return [Outline(r[0], r[1], r[2], r[3], Action(r[4]), Mode(r[5]), Outcome(r[6]), r[7]) for r in rows]
+
     def doubt(self, frame_id: int) -> str | None:
         """Why an import left the frame as a draft, until somebody accepts it."""
         query = (
@@ -154,8 +173,9 @@ class Labels:
 
     def latest_blind(self, frame_id: int, author: str) -> Revision | None:
         condition = "mode = 'blind' AND frame_id = ? AND author = ? AND outcome != 'conflict' AND action != 'amend'"
-        revisions = self._where(condition, frame_id, author)
-        return revisions[-1] if revisions else None
+        return next(
+            iter(self._where(f"id = (SELECT max(id) FROM revisions WHERE {condition})", frame_id, author)), None
+        )
 
     def has_counted_blind(self, frame_id: int, author: str) -> bool:
         """Whether a blind label of theirs has been the frame's accepted one."""

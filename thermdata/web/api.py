@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Awaitable, Callable
 from functools import partial
-from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,7 +21,7 @@ from starlette.types import Scope
 from thermdata.media import Tone
 from thermdata.store import Aid, Edit, JobState, Member, Mode, Origin, Outcome, Project, Provenance, Purpose, State
 from thermdata.support.errors import ThermdataError
-from thermdata.web import access, filmstrip, messages, served, team, tracks
+from thermdata.web import access, filmstrip, history, messages, served, team, tracks
 from thermdata.workflows.background import jobs
 from thermdata.workflows.footage.sources import source_pixels
 from thermdata.workflows.labelling import annotate
@@ -57,15 +56,6 @@ def session(project: Project, who: messages.Who) -> dict[str, Any]:
 
 def frame(project: Project, look: messages.Look) -> dict[str, Any]:
     return _frame(project, look.id, look.annotator, blind=look.blind)
-
-
-def history(project: Project, look: messages.Look) -> list[dict[str, Any]]:
-    """The frame's revisions. A change to a track is one entry, in place of the revisions that it made."""
-    view = annotate.open_frame(project, look.id, annotator=look.annotator, blind=look.blind)
-    made = project.tracks.revisions_made(look.id)
-    saves = [r for r in annotate.history(project, view, annotator=look.annotator) if r.id not in made]
-    changes = [] if view.blind else project.tracks.history(look.id)
-    return sorted([*map(messages.revision_json, saves), *map(tracks.change_json, changes)], key=itemgetter("created"))
 
 
 def timeline(project: Project, asked: messages.Since) -> dict[str, Any]:
@@ -284,7 +274,7 @@ def _error(status: int, reason: str) -> Response:
 ROUTES = [
     Route("/api/session", _endpoint(session, messages.Who)),
     Route("/api/frames/{id}", _endpoint(frame, messages.Look)),
-    Route("/api/frames/{id}/history", _endpoint(history, messages.Look)),
+    Route("/api/frames/{id}/history", _endpoint(history.page, history.Look)),
     Route("/api/frames/{id}/stretch", _endpoint(partial(filmstrip.stretch, frame_json=_frame), filmstrip.Stretch)),
     Route("/api/frames/{id}/stretch/images", _endpoint(filmstrip.images, filmstrip.Stretch)),
     Route("/api/fill", _endpoint(filmstrip.fill, filmstrip.Fill), methods=["POST"]),

@@ -5,7 +5,7 @@ Whatever is handed out here is noted as seen by them, whether or not it reaches 
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 
 from thermdata.curate.audit import Finding, Kind, audit_frames
 from thermdata.curate.effort import count_drags, is_untouched
@@ -26,6 +26,7 @@ from thermdata.store import (
     Revision,
     State,
 )
+from thermdata.store.labels import Outline
 from thermdata.support.errors import ThermdataError
 
 _FROM_GEOMETRY = (Kind.BOX_MISSES_JOINTS, Kind.DUPLICATE_PERSON)
@@ -95,40 +96,47 @@ def open_frame(project: Project, frame_id: int, *, annotator: str, blind: bool =
     return FrameView(frame, False, head, proposal)
 
 
-def history(project: Project, view: FrameView, *, annotator: str) -> list[Revision]:
-    """The frame's revisions, oldest first; on a blind view, only the annotator's own blind ones."""
-    if view.blind:
-        return _own(project, view.frame.id, annotator)
-    revisions = project.labels.history(view.frame.id)
-    _note_labels(project, view.frame.id, annotator, revisions)
+def outlines(project: Project, view: FrameView, *, annotator: str) -> list[Outline]:
+    """Of the frame's revisions, oldest first; on a blind view, only of the annotator's own blind ones."""
+    return _own(project, view.frame.id, annotator) if view.blind else project.labels.outlines(view.frame.id)
+
+
+def history(
+    project: Project, view: FrameView, *, annotator: str, only: Collection[int] | None = None
+) -> list[Revision]:
+    """Those revisions in full, or the ones among them with these ids."""
+    ids = [one.id for one in outlines(project, view, annotator=annotator) if only is None or one.id in only]
+    revisions = [project.labels[revision_id] for revision_id in ids]
+    if not view.blind:
+        _note_labels(project, view.frame.id, annotator, revisions)
     return revisions
 
 
 def standing(project: Project, view: FrameView, *, annotator: str) -> Standing:
     """On a frame that they label blind, how far others have got with it is not their state."""
-    frame = view.frame
+    frame, labels = view.frame, project.labels
     if view.blind and not view.locked:
         revisions = [r for r in _own(project, frame.id, annotator) if r.outcome is not Outcome.CONFLICT]
         included, accepted = _own_state(revisions), _last(revisions, Action.ACCEPT)
     else:
-        revisions = [] if view.locked else [r for r in project.labels.history(frame.id) if r.outcome is Outcome.APPLIED]
-        included = project.labels.state_if_included(frame.id)
+        revisions = [] if view.locked else [r for r in labels.outlines(frame.id) if r.outcome is Outcome.APPLIED]
+        included = labels.state_if_included(frame.id)
         accepted = next((r for r in revisions if r.id == frame.accepted_id), None)
     # To settle a conflict in favour of somebody's version leaves it theirs.
-    changes = [
-        now
-        for before, now in zip([None, *revisions], revisions, strict=False)
-        if not before or now.action is not Action.EDIT or now.people != before.people
-    ]
+    authors = (
+        now.author
+        for now, before in zip_longest(revisions[::-1], revisions[-2::-1])
+        if not before or now.action is not Action.EDIT or labels[now.id].people != labels[before.id].people
+    )
     accepting = _last(revisions, Action.ACCEPT, Action.APPROVE)
     review = _last(revisions, Action.SEND_BACK, Action.APPROVE)
     return Standing(
         state=State.EXCLUDED if frame.state is State.EXCLUDED else included,
         state_if_included=included,
-        author=changes[-1].author if changes and view.revision else None,
-        accepted=accepted,
+        author=next(authors, None) if view.revision else None,
+        accepted=labels[accepted.id] if accepted else None,
         accepted_by=accepting.author if accepting else None,
-        sent_back=review if review and review.action is Action.SEND_BACK else None,
+        sent_back=labels[review.id] if review and review.action is Action.SEND_BACK else None,
     )
 
 
@@ -195,15 +203,15 @@ def _note_overlay(project: Project, frame: Frame, viewer: str, model_ids: Collec
     project.blindness.note(frame.id, viewer, [Aid(Origin.MODEL, model_id) for model_id in models])
 
 
-def _own(project: Project, frame_id: int, annotator: str) -> list[Revision]:
-    revisions = project.labels.history(frame_id)
+def _own(project: Project, frame_id: int, annotator: str) -> list[Outline]:
+    revisions = project.labels.outlines(frame_id)
     return [r for r in revisions if r.mode is Mode.BLIND and r.author == annotator and r.action is not Action.AMEND]
 
 
-def _own_state(own: Sequence[Revision]) -> State:
+def _own_state(own: Sequence[Outline]) -> State:
     actions = {revision.action for revision in own if revision.outcome is not Outcome.CONFLICT}
     return State.DONE if Action.ACCEPT in actions else State.DRAFT if Action.EDIT in actions else State.UNLABELLED
 
 
-def _last(revisions: Sequence[Revision], *actions: Action) -> Revision | None:
+def _last(revisions: Sequence[Outline], *actions: Action) -> Outline | None:
     return next((revision for revision in reversed(revisions) if revision.action in actions), None)

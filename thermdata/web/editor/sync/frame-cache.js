@@ -39,9 +39,13 @@ export class FrameCache {
     return this.#get(`frames/${id}`);
   }
 
-  /** @param {number} id @returns {Promise<(Revision | MadeChange)[]>} */
-  history(id) {
-    return this.#get(`frames/${id}/history`);
+  /**
+   * A page of a frame's history, oldest first. Its first entry says how many are `earlier`.
+   * @param {number} id @param {string} [before] An entry's key.
+   * @returns {Promise<((Revision | MadeChange) & {earlier?: number})[]>}
+   */
+  history(id, before) {
+    return this.#get(`frames/${id}/history`, before ? { before } : {});
   }
 
   /**
@@ -84,7 +88,7 @@ export class FrameCache {
   }
 
   /** @param {string} route */
-  #get(route) {
-    return get(route, { project: this.#link.project, annotator: this.#link.annotator, blind: this.#blind });
+  #get(route, more = {}) {
+    return get(route, { project: this.#link.project, annotator: this.#link.annotator, blind: this.#blind, ...more });
   }
 }

@@ -6,7 +6,7 @@
 import { describeChanges } from "../pose/proposal.js";
 import { capital, count } from "../words.js";
 import { openDialog } from "./dialog.js";
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 
 /**
  * @typedef {{title: string, detail: string, note?: string, people: Person[], verb: string, choose: () => void}} Version
@@ -31,7 +31,7 @@ export async function showHistory(editor) {
   if (!current) return;
   const { id, proposal, blind } = current.frame;
   const unsent = link.outbox.unsent.flatMap(({ save }) => (save?.frame === id && save.blind === blind ? [save] : []));
-  const stored = await route.feed.frames.history(id);
+  let stored = await route.feed.frames.history(id);
   if (editor.current !== current) return;
   /** @type {Revision[]} */
   const coming = unsent
@@ -48,25 +48,54 @@ export async function showHistory(editor) {
     verb: "Restore",
     choose: () => current.edit(people),
   });
-  /** @type {Version[]} */
-  const versions = [...stored, ...coming].map((entry, place, all) => {
-    if ("description" in entry) return changeEntry(editor, entry, current.people);
-    const { action, mode, author, created, outcome, note, people } = entry;
-    const earlier = all.slice(0, place).findLast((other) => "people" in other);
-    const changes = describeChanges(earlier?.people ?? proposal?.people ?? [], people);
-    return {
-      title: `${mode === "import" ? "Imported" : DEEDS[action]} by ${author}`,
-      detail: `${WHEN.format(created * 1000)} · ${changes}${OUTCOMES[outcome]}`,
-      note,
-      ...restoring(people),
+  /** The newest first. What the oldest save changed is known only once the one before it has been fetched. */
+  const versions = () => {
+    let earlier = stored[0]?.earlier ? null : (proposal?.people ?? []);
+    /** @type {Version[]} */
+    const all = [...stored, ...coming].map((entry) => {
+      if ("description" in entry) return changeEntry(editor, entry, current.people);
+      const { action, mode, author, created, outcome, note, people } = entry;
+      const changes = earlier ? describeChanges(earlier, people) : count(people.length, "person", "people");
+      earlier = people;
+      return {
+        title: `${mode === "import" ? "Imported" : DEEDS[action]} by ${author}`,
+        detail: `${WHEN.format(created * 1000)} · ${changes}${OUTCOMES[outcome]}`,
+        note,
+        ...restoring(people),
+      };
+    });
+    if (proposal) {
+      const detail = count(proposal.people.length, "person", "people");
+      all.unshift({ title: "Proposed by the model", detail, ...restoring(proposal.people) });
+    }
+    return all.reverse();
+  };
+  const lead = versions().length
+    ? "Point at a version to see it. Restoring one loses nothing."
+    : "Nothing is saved yet.";
+  const { list, show } = offer(editor, "History", lead, versions());
+  const offerMore = () => {
+    const [oldest] = stored;
+    if (!oldest?.earlier) return;
+    const left = h("small", {}, count(oldest.earlier, "earlier version"));
+    const onclick = async () => {
+      button.disabled = true;
+      try {
+        stored = [...(await route.feed.frames.history(id, oldest.key)), ...stored];
+        const place = [...list.children].indexOf(more);
+        show(versions());
+        offerMore();
+        list.querySelectorAll("li")[place]?.focus();
+      } catch (error) {
+        left.textContent = error instanceof Error ? error.message : String(error);
+        button.disabled = false;
+      }
     };
-  });
-  if (proposal) {
-    const detail = count(proposal.people.length, "person", "people");
-    versions.unshift({ title: "Proposed by the model", detail, ...restoring(proposal.people) });
-  }
-  const lead = versions.length ? "Point at a version to see it. Restoring one loses nothing." : "Nothing is saved yet.";
-  offer(editor, "History", lead, versions.reverse());
+    const button = h("button", { onclick }, "Show more");
+    const more = h("li", {}, left, button);
+    list.insertBefore(more, proposal ? list.lastChild : null);
+  };
+  offerMore();
 }
 
 /** @param {Editor} editor @param {MadeChange} made @param {Person[]} people @returns {Version} */
@@ -123,23 +152,27 @@ export async function showConflict(editor, entry) {
 function offer(editor, title, lead, versions) {
   editor.settle();
   editor.resetTools();
-  const items = versions.map(({ title, detail, note, people, verb, choose }) => {
-    const onclick = () => {
+  const list = h("ol", "versions");
+  const itemOf = (/** @type {Version} */ { title, detail, note, people, verb, choose }) => {
+    const onclick = (/** @type {MouseEvent} */ event) => {
+      if (event.detail > 1) return; // The first click was on "Show more", whose place this has taken.
       dialog.close();
       editor.preview = null;
       choose();
       editor.resetTools();
     };
     const text = h("div", {}, h("strong", {}, title), h("small", {}, detail), note && h("q", {}, note));
-    const item = h("li", {}, text, verb && h("button", { onclick }, verb));
+    const item = h("li", { tabIndex: -1 }, text, verb && h("button", { onclick }, verb));
     for (const type of ["pointerenter", "focusin"]) {
       item.addEventListener(type, () => {
         editor.preview = people;
-        for (const each of items) each.ariaCurrent = String(each === item);
+        for (const each of list.children) each.ariaCurrent = String(each === item);
         editor.update();
       });
     }
     return item;
-  });
-  const dialog = openDialog(editor, "drawer", title, h("p", "quiet", lead), h("ol", "versions", ...items));
+  };
+  const show = (/** @type {Version[]} */ shown) => fill(list, ...shown.map(itemOf));
+  const dialog = openDialog(editor, "drawer", title, h("p", "quiet", lead), show(versions));
+  return { list, show };
 }
