@@ -52,8 +52,8 @@ def _blank(project, size, warm_strip, recording):
     return project.frames.keep_image(data.getvalue(), ".jpg")
 
 
-def add_simulated(project, seed, split, frames=4, *, clip=None):
-    """A recording of simulated frames, with the simulator's labels accepted. Returns their ids."""
+def add_simulated(project, seed, split, frames=4, *, clip=None, labelled=True):
+    """A recording of simulated frames, with the simulator's labels accepted if `labelled`. Returns their ids."""
     clip, ids = clip or Clip(seed), []
     name = f"simulated-{seed}"
     with project.transaction():
@@ -69,7 +69,8 @@ def add_simulated(project, seed, split, frames=4, *, clip=None):
                 )
             )
             exact = {"people": truth.people, "author": "simulator", "mode": Mode.IMPORT}
-            project.labels.save(Edit(frame_id=ids[-1], action=Action.ACCEPT, base=None, **exact))
+            if labelled:
+                project.labels.save(Edit(frame_id=ids[-1], action=Action.ACCEPT, base=None, **exact))
     return ids
 
 

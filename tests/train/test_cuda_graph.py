@@ -21,8 +21,8 @@ def model_from(weights, device, frozen):
     return model
 
 
-def test_dense_assignment_and_spare_room_leave_the_loss_as_it_is(weights):
-    model = model_from(weights, "cpu", frozen=True)
+def test_dense_assignment_and_spare_room_leave_the_loss_as_it_is(small_weights):
+    model = model_from(small_weights, "cpu", frozen=True)
     tiny, overlapping = (1, 0, (0.2, 0.2, 0.05, 0.08), True), (1, 0, (0.6, 0.6, 0.6, 0.7), True)
     batch = batch_of(*IN_THE_CORNERS, tiny, overlapping)
     images = torch.rand(3, 3, 96, 128, generator=torch.Generator().manual_seed(0))
@@ -33,8 +33,8 @@ def test_dense_assignment_and_spare_room_leave_the_loss_as_it_is(weights):
     torch.testing.assert_close(actual, expected, rtol=1e-4, atol=1e-4)
 
 
-def test_the_dense_assigners_methods_are_still_the_ones_that_ultralytics_calls(weights):
-    model = model_from(weights, "cpu", frozen=True)
+def test_the_dense_assigners_methods_are_still_the_ones_that_ultralytics_calls(small_weights):
+    model = model_from(small_weights, "cpu", frozen=True)
     assigner = model.criterion.assigner = DenseAssigner(model.criterion.assigner)
     spies = {name: Mock(wraps=getattr(assigner, name)) for name in ("select_candidates_in_gts", "get_box_metrics")}
     vars(assigner).update(spies)
@@ -44,9 +44,9 @@ def test_the_dense_assigners_methods_are_still_the_ones_that_ultralytics_calls(w
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 @pytest.mark.parametrize(("room", "frozen"), [(2, False), (2, True), (3, True)], ids=["learning", "frozen", "short"])
-def test_replayed_steps_equal_plain_ones(weights, monkeypatch, room, frozen):
+def test_replayed_steps_equal_plain_ones(small_weights, monkeypatch, room, frozen):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
-    plain, quick = (model_from(weights, "cuda", frozen) for _ in range(2))
+    plain, quick = (model_from(small_weights, "cuda", frozen) for _ in range(2))
     quick.loss = CudaGraphStep(quick, (room, 4, 96, 128), torch.float32, torch.amp.GradScaler(enabled=False))
     torch.manual_seed(0)
     for rows in (IN_THE_CORNERS, IN_THE_CORNERS[1:]):

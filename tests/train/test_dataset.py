@@ -74,5 +74,5 @@ def test_fails_rather_than_train_on_fewer_images(tmp_path, images, harm):
 @pytest.mark.parametrize("person", [People.of([200, 10, 250, 60], 20, 2), People.of([1, 1, 50, 50], np.nan, 2)])
 def test_fails_rather_than_train_on_fewer_people(tmp_path, images, person):
     images[0] = replace(images[0], people=person, source="hall.mp4", frame_index=15)
-    with pytest.raises(ThermdataError, match=r"Only 4 of 4 images and 3 of 4 people .*: frame 15 of hall\.mp4 has"):
+    with pytest.raises(ThermdataError, match=r"Only 4 of 4 images and 3 of 4 people .*: hall\.mp4, frame 15 has"):
         load(tmp_path / "run", images, 64)

@@ -13,8 +13,8 @@ IN_THE_CORNERS = (0, 0, (0.15, 0.2, 0.3, 0.4), True), (1, 0, (0.7, 0.6, 0.6, 0.8
 
 
 @pytest.mark.parametrize("rows", [IN_THE_CORNERS, [(0, 0, (0.5, 0.5, 0.4, 0.4), False)]], ids=["posed", "box alone"])
-def test_the_loss_and_every_gradient_equal_those_of_the_plain_model(weights, rows):
-    plain = models.starting_model(weights).train()
+def test_the_loss_and_every_gradient_equal_those_of_the_plain_model(small_weights, rows):
+    plain = models.starting_model(small_weights).train()
     plain.args = get_cfg()
     for layer in plain.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):

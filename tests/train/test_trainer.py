@@ -171,7 +171,7 @@ def test_the_weights_load_in_plain_ultralytics_with_and_without_restricted_unpic
     assert str(run).encode() not in trained.weights.read_bytes()
 
 
-def test_fine_tuning_on_a_cpu_takes_every_shortcut_and_leaves_the_statistics_frozen(run, weights, monkeypatch):
+def test_fine_tuning_on_a_cpu_takes_every_shortcut_and_leaves_the_statistics_frozen(run, small_weights, monkeypatch):
     """These lean on Ultralytics' internals, and would be lost without a sign if those changed."""
     monkeypatch.setattr("thermdata.train.trainer.hardware", lambda: ("cpu", torch.bfloat16))
     calls = []
@@ -182,14 +182,14 @@ def test_fine_tuning_on_a_cpu_takes_every_shortcut_and_leaves_the_statistics_fro
             calls.append((type(layer).__name__, output.grad_fn.name(), output.dtype, channels_last))
 
     with torch.nn.modules.module.register_module_forward_hook(note):
-        trained = fit(run, start=weights, settings=replace(TINY, epochs=1))
+        trained = fit(run, start=small_weights, settings=replace(TINY, epochs=1))
 
     layers, gradients, precisions, layouts = map(set, zip(*calls, strict=True))
     assert "Conv" in layers
     assert "BatchNorm2d" not in layers
     assert "_SparseGradientBackward" in gradients
     assert (precisions, layouts) == ({torch.bfloat16}, {True})
-    before, after = (load_model(path).state_dict() for path in (weights, trained.weights))
+    before, after = (load_model(path).state_dict() for path in (small_weights, trained.weights))
     for name in (name for name in before if "running_" in name):
         torch.testing.assert_close(after[name].float(), before[name].float())
 

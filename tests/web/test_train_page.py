@@ -19,7 +19,7 @@ def test_a_killed_run_goes_on_after_more_labels_and_can_be_given_up_for_the_pret
     model = models.starting_model(str(tmp_path / "tiny-pose.yaml"))
     models.save(start, model.yaml, model.state_dict(), Settings(imgsz=64))
     for split in ("train", "val", "test"):
-        for frame in add_recording(project, split, 2, split=split):
+        for frame in add_recording(project, split, 2, split=split, group="one sitting"):
             label(project, frame, standing(200))
     with Server(project.folder) as server, own_tab(browser, server) as tab:
         page = tab.page
@@ -40,6 +40,10 @@ def test_a_killed_run_goes_on_after_more_labels_and_can_be_given_up_for_the_pret
         page.reload()
         sees(page, "The project's proposer is run-1.")
         sees(page, "Models, each against the first")
+        expect(page.get_by_role("spinbutton", name="Epochs")).to_have_value("2")
+        expect(page.get_by_test_id("stMultiSelect")).to_contain_text("theirs.pt")
+        expect(page.get_by_test_id("stMultiSelect")).not_to_contain_text(tmp_path.name)
+        expect(page.get_by_text("Some footage is split into time blocks")).to_have_count(1)
         press(page, "Go back to the pretrained model")
         sees(page, "The project's proposer is theirs.pt.")
 

@@ -28,6 +28,9 @@ def train(
     batch: int = 16,
     seed: int = 0,
     learning_rate: Annotated[float | None, typer.Option(show_default="to suit the start")] = None,
+    unlabelled: Annotated[
+        bool, typer.Option(help="Learn from the train split's unlabelled frames too, by pseudo-labels.")
+    ] = False,
     name: Annotated[str | None, typer.Option(show_default="run-1, run-2, …")] = None,
     resume: Annotated[str | None, typer.Option(metavar="RUN", help="Go on with this run, on its own settings.")] = None,
     project: Folder = DEFAULT_PROJECT,
@@ -38,13 +41,14 @@ def train(
         run(thermdata.resume, project, as_json, resume)
     else:
         recipe = {"loss": loss, "model": model, "augmentation": augmentation, "learning_rate": learning_rate}
-        run(
-            thermdata.retrain, project, as_json, **recipe, epochs=epochs, imgsz=imgsz, batch=batch, seed=seed, name=name
-        )
+        numbers = {"epochs": epochs, "imgsz": imgsz, "batch": batch, "seed": seed}
+        run(thermdata.retrain, project, as_json, **recipe, **numbers, unlabelled=unlabelled, name=name)
 
 
 def study(
-    recipe: Annotated[Path, typer.Argument(help="A TOML file that lists losses, models, augmentations and seeds.")],
+    recipe: Annotated[
+        Path, typer.Argument(help="A TOML file that lists losses, models, augmentations, seeds and so on.")
+    ],
     estimate: Annotated[bool, typer.Option("--estimate", help="Only say how long it would take.")] = False,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
     parallel: Annotated[int, typer.Option(min=1, help="Runs at a time on each GPU, or each machine without.")] = 1,

@@ -12,6 +12,7 @@ from thermdata.store.frames import Frame
 
 LEAKED = "leaked"
 """In place of the split, for a val or test frame whose footage was also on an earlier side when the run began."""
+_NO_REVISION = 0
 
 _LINEAGE = """
     WITH RECURSIVE lineage (name, start) AS (
@@ -69,7 +70,10 @@ class Runs:
     def get(self, name: str) -> Run | None:
         return next(iter(self._where("name = ?", name)), None)
 
-    def add(self, name: str, record: dict[str, Any], labels: Iterable[tuple[int, int, str]]) -> Run:
+    def add(
+        self, name: str, record: dict[str, Any], labels: Iterable[tuple[int, int, str]], unlabelled: Iterable[int] = ()
+    ) -> Run:
+        """`unlabelled` are the frames to be pseudo-labelled. They count as trained on, like those with labels."""
         created = time.time()
         query = """
             INSERT INTO run_frames (run, frame_id, revision_id, split, sha256, frame_index)
@@ -77,7 +81,7 @@ class Runs:
         """
         with self._database.transaction():
             self._database.insert("runs", name=name, created=created, record=json.dumps(record))
-            for label in labels:
+            for label in (*labels, *((frame_id, _NO_REVISION, "train") for frame_id in unlabelled)):
                 self._database.execute(query, [name, *label])
         return Run(name, created, record, None, self.folder / name)
 
@@ -88,10 +92,11 @@ class Runs:
 
     def labels(self, run: Run) -> list[tuple[int, int, str]]:
         """The frame, revision and split of each label as they were when the run began, less those removed since."""
-        query = (
-            "SELECT frame_id, revision_id, split FROM run_frames WHERE run = ? AND frame_id IN (SELECT id FROM frames)"
-        )
-        return [(frame, revision, split) for frame, revision, split in self._database.execute(query, [run.name])]
+        return [row for row in self._frames(run) if row[1] != _NO_REVISION]
+
+    def unlabelled(self, run: Run) -> list[int]:
+        """The frames that the run took to pseudo-label, less those removed since."""
+        return [frame for frame, revision, _ in self._frames(run) if revision == _NO_REVISION]
 
     def trained_on(self, model_id: int) -> set[int]:
         """The frames that a model learned from, in its own run or in the runs that it started from."""
@@ -119,6 +124,12 @@ class Runs:
             UNION SELECT twin_id FROM present JOIN twins ON frame_id = id WHERE used_as = 'train'
         """
         return {frame_id for (frame_id,) in self._database.execute(query, [model_id])}
+
+    def _frames(self, run: Run) -> list[tuple[int, int, str]]:
+        query = (
+            "SELECT frame_id, revision_id, split FROM run_frames WHERE run = ? AND frame_id IN (SELECT id FROM frames)"
+        )
+        return [(frame, revision, split) for frame, revision, split in self._database.execute(query, [run.name])]
 
     def _where(self, condition: str, *parameters: object) -> list[Run]:
         rows = self._database.execute(f"SELECT * FROM runs WHERE {condition} ORDER BY rowid DESC", parameters)

@@ -10,11 +10,16 @@ from ultralytics.data.augment import RandomPerspective
 
 from thermdata.pose.skeleton import OCCLUDED, VISIBLE
 
+STRONG = "strong"
+"""For pseudo-labelled frames. The model learns little from its own answers unless its task is made harder."""
+
 _LIGHT = {"mosaic": 0.0, "scale": 0.25, "hsv_v": 0.3}
+_SAME_COLOURS = {"hsv_h": 0.0, "hsv_s": 0.0, "hsv_v": 0.0}
 ARGUMENTS: dict[str, dict[str, float]] = {
     "stock": {},
     "light": _LIGHT,
-    "thermal": _LIGHT | {"hsv_h": 0.0, "hsv_s": 0.0, "hsv_v": 0.0},
+    "thermal": _LIGHT | _SAME_COLOURS,
+    STRONG: {"mosaic": 1.0, "scale": 0.5} | _SAME_COLOURS,
 }
 """Where each augmentation departs from Ultralytics' defaults."""
 

@@ -17,3 +17,8 @@ LOG = "training.log"
 def read_history(folder: Path) -> list[dict[str, Any]]:
     """The figures of each epoch that is finished."""
     return list(json.loads((folder / HISTORY).read_bytes())) if (folder / HISTORY).exists() else []
+
+
+def read_details(folder: Path) -> dict[str, Any]:
+    """Empty until the run has finished training."""
+    return dict(json.loads((folder / DETAILS).read_bytes())) if (folder / DETAILS).exists() else {}

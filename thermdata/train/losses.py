@@ -18,6 +18,8 @@ from thermdata.train.settings import Loss
 
 CROWD = 1
 """The class that carries a crowd region through augmentation. People are class 0."""
+UNKNOWN = -1
+"""The visibility of a pseudo-labelled joint that the teacher wasn't sure of. It teaches neither place nor absence."""
 
 _TENTHS = 10
 """A person is about ten cells across, so `scaled_l1` weighs about as much as `l1`."""
@@ -84,9 +86,9 @@ class PoseLoss(v8PoseLoss):  # type: ignore[misc]
 
         offsets: (n, 17, 2), in cells. logits: (n, 17). actual: (n, 17, …), as in `Targets`. areas: (n, 1).
         """
-        labelled = actual[..., 2] != 0
+        labelled = actual[..., 2] > 0
         posed = labelled.any(1)  # A box without joints would teach that all 17 are absent.
-        errors = cross_entropy(logits, labelled.float(), reduction="none").mean(1)
+        errors = (cross_entropy(logits, labelled.float(), reduction="none") * (actual[..., 2] != UNKNOWN)).mean(1)
         position = self.position_loss(offsets, torch.zeros_like(offsets), labelled, areas)
         return position, (errors * posed).sum() / posed.sum().clamp(min=1)
 

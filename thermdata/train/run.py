@@ -1,11 +1,13 @@
 """Training one run under a lock, from its snapshot to its weights and training.json."""
 
+import gc
 import json
 import logging
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +19,11 @@ from ultralytics.utils import LOGGER
 from thermdata.support.errors import ThermdataError
 from thermdata.support.files import replacing
 from thermdata.support.progress import Progress
+from thermdata.train import models
 from thermdata.train.files import DETAILS, LOG, STATE, WEIGHTS
 from thermdata.train.settings import Loss, Settings, Trained
-from thermdata.train.snapshot import has_snapshot
+from thermdata.train.snapshot import PSEUDO_LABELS, has_snapshot, read_pseudo_labels
+from thermdata.train.teacher import pseudo_label
 from thermdata.train.trainer import Trainer
 
 
@@ -28,19 +32,30 @@ def train(folder: Path, data: Path, start: Path | str, settings: Settings, progr
         raise ThermdataError(f"{data} holds no data to train on. Start a new run.")
     with _locked(folder), _logging_to(folder / LOG):
         if not (folder / DETAILS).exists():
-            trainer = Trainer(folder, data, start, settings, progress)
-            _finish(trainer, settings)
-            with replacing(folder / DETAILS) as partial:
-                partial.write_text(json.dumps(_details(trainer, settings), indent=1), "utf-8")
+            trainer = _train_all_epochs(folder, data, start, settings, progress)
+            models.save(folder / WEIGHTS, trainer.saved.state["architecture"], trainer.saved.state["best"], settings)
+            with replacing(folder / DETAILS) as file:
+                file.write_text(json.dumps(_details(trainer, settings), indent=1), "utf-8")
         (folder / STATE).unlink(missing_ok=True)
         details = json.loads((folder / DETAILS).read_bytes())
     settings.check_same_as(details["settings"])
     return Trained(folder / WEIGHTS, details)
 
 
-def _finish(trainer: Trainer, settings: Settings) -> None:
-    if len(trainer.saved.history) == settings.epochs:  # Killed between the last epoch and training.json.
-        trainer.final_eval()
+def _train_all_epochs(folder: Path, data: Path, start: Path | str, settings: Settings, progress: Progress) -> Trainer:
+    trainer_of, pseudo = partial(Trainer, folder, data, start, settings, progress), []
+    if settings.unlabelled:
+        _go_on(trainer_of(until=settings.teacher_epochs), settings)
+        gc.collect()  # That trainer's loaders and CUDA graph.
+        if not (folder / PSEUDO_LABELS).exists():
+            pseudo_label(folder, data, settings, progress)
+        pseudo = read_pseudo_labels(folder, data)
+    _go_on(trainer := trainer_of(until=settings.epochs, pseudo=pseudo), settings)
+    return trainer
+
+
+def _go_on(trainer: Trainer, settings: Settings) -> None:
+    if len(trainer.saved.history) >= trainer.until:
         return
     try:
         trainer.train()
@@ -54,7 +69,7 @@ def _finish(trainer: Trainer, settings: Settings) -> None:
 
 
 def _details(trainer: Trainer, settings: Settings) -> dict[str, Any]:
-    examples = trainer.examples
+    examples = trainer.examples | ({"pseudo-labelled": list(trainer.pseudo)} if settings.unlabelled else {})
     return {
         "settings": asdict(settings),
         "loss_weights": asdict(Loss.parse(settings.loss)),

@@ -13,6 +13,9 @@ AUGMENTATIONS = ("stock", "light", "thermal")
 STRIDE = 32
 """The model's coarsest grid, in pixels. Its input is a whole number of these cells."""
 
+PSEUDO_SHARE = 0.5
+"""The share of the images drawn that are pseudo-labelled, once a run has such."""
+
 _BLENDS = {f"oks+{term}": f"0.2*oks+0.8*{term}" for term in ("l1", "l2", "scaled_l1")}
 _TERM = re.compile(r"(?:(\d{1,6}\.?\d*|\.\d+)\*)?(oks|l1|l2|scaled_l1)", re.ASCII)
 
@@ -66,6 +69,8 @@ class Settings:
     seed: int = 0
     learning_rate: float | None = None
     """The peak rate, in place of the one that suits fine-tuning or training from scratch."""
+    unlabelled: bool = False
+    """Whether to learn from pseudo-labels too. The run takes as many steps either way."""
 
     def __post_init__(self) -> None:
         Loss.parse(self.loss)
@@ -82,6 +87,13 @@ class Settings:
         if self.imgsz % STRIDE:
             below = self.imgsz // STRIDE * STRIDE
             raise ThermdataError(f"imgsz must be a multiple of {STRIDE}. Use {below} or {below + STRIDE}.")
+        if self.unlabelled and self.epochs < 2:
+            raise ThermdataError("Learning from unlabelled frames takes 2 epochs or more: the first train the teacher.")
+
+    @property
+    def teacher_epochs(self) -> int:
+        """The epochs on labels alone, after which the model pseudo-labels the unlabelled frames."""
+        return max(self.epochs // 3, 1)
 
     def check_same_as(self, begun: dict[str, Any]) -> None:
         if changed := [f"{name} {value}" for name, value in begun.items() if value != getattr(self, name)]:

@@ -1,6 +1,7 @@
 """Ultralytics' pose trainer with the chosen loss, a fixed optimiser and batch size, and exact resuming."""
 
 import os
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import asdict
 from functools import cached_property
@@ -18,13 +19,12 @@ from thermdata.support.progress import Progress
 from thermdata.train import augmentation, models
 from thermdata.train.checkpoint import Checkpoint
 from thermdata.train.cuda_graph import MOST_PAIRS, CudaGraphStep
-from thermdata.train.dataset import DESCRIPTION, Dataset
-from thermdata.train.files import WEIGHTS
+from thermdata.train.dataset import DESCRIPTION, Dataset, MixedDataset
 from thermdata.train.losses import PoseLoss
 from thermdata.train.muon import MuonAdamW
 from thermdata.train.settings import DivergedError, Loss, Settings
 from thermdata.train.shortcuts import fold_batch_norm, use_sparse_head_gradients
-from thermdata.train.snapshot import SPLITS, read_snapshot
+from thermdata.train.snapshot import SPLITS, Example, read_snapshot
 from thermdata.train.validation import Validation
 
 FINE_TUNING_RATES = 3e-5, 2e-4
@@ -50,8 +50,20 @@ _PINNED = {
 
 
 class Trainer(PoseTrainer):  # type: ignore[misc]
-    def __init__(self, folder: Path, data: Path, start: Path | str, settings: Settings, progress: Progress) -> None:
-        self._folder, self._start, self._settings, self._progress = folder, start, settings, progress
+    def __init__(
+        self,
+        folder: Path,
+        data: Path,
+        start: Path | str,
+        settings: Settings,
+        progress: Progress,
+        *,
+        until: int,
+        pseudo: Sequence[Example] = (),
+    ) -> None:
+        """It goes on from the last saved epoch, and stops after the epoch `until`, counted from 1."""
+        self._start, self._settings, self._progress = start, settings, progress
+        self.until, self.pseudo = until, pseudo
         self.examples = {split: read_snapshot(data, split) for split in SPLITS}
         self.saved = Checkpoint(folder, {"settings": asdict(settings), "from_scratch": models.is_architecture(start)})
         self._state = self.saved.state
@@ -88,6 +100,8 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
     def build_dataset(self, img_path: Any, mode: str = "train", batch: int | None = None) -> Dataset:
         self._progress("Loading images", 0, 0)
         kind = self._settings.augmentation if mode == "train" else None
+        if kind and self.pseudo:
+            return MixedDataset(img_path, self.pseudo, self.args, self.stride, augmentation=kind)
         return Dataset(img_path, self.args, self.stride, augmentation=kind)
 
     def get_dataloader(self, dataset_path: Any, batch_size: int = 16, rank: int = 0, mode: str = "train") -> Any:
@@ -134,6 +148,7 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         """This must come before the loader starts, whose thread for pinning memory would break the capture."""
         width, height = self.train_loader.dataset.canvas
         people = max(len(example.people) for example in self.examples["train"]) * (4 if self.args.mosaic else 1)
+        people = max([people, *(4 * len(example.people) for example in self.pseudo)])
         shape = self.train_loader.batch_size, people, height, width
         if self.device.type == "cuda" and prod(shape) <= MOST_PAIRS:
             self._model_train()
@@ -181,6 +196,7 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         parts = {name: part.state_dict() for name, part in self._parts().items()} | {"updates": self.ema.updates}
         scores = self._validation(parts["ema"]) if self._validation else {"val_oks": None, "val_score": None}
         self.saved.save_epoch({"epoch": self.epoch + 1} | losses | scores, parts)
+        self.stop = len(self.saved.history) == self.until
         return {}, None
 
     @cached_property
@@ -204,8 +220,7 @@ class Trainer(PoseTrainer):  # type: ignore[misc]
         return {"model": self.model, "ema": self.ema.ema, "optimizer": self.optimizer, "scaler": self.scaler}
 
     def final_eval(self) -> None:
-        """Write the best epoch; it has been validated already."""
-        models.save(self._folder / WEIGHTS, self._state["architecture"], self._state["best"], self._settings)
+        """Every epoch has been validated already."""
 
 
 def hardware() -> tuple[str, torch.dtype]:

@@ -9,7 +9,7 @@ CREATE TABLE runs (
 CREATE TABLE run_frames (
     run TEXT NOT NULL REFERENCES runs (name),
     frame_id INTEGER NOT NULL,
-    revision_id INTEGER NOT NULL,
+    revision_id INTEGER NOT NULL, -- 0 for a frame that the run pseudo-labelled
     split TEXT NOT NULL,
     sha256 TEXT NOT NULL,
     frame_index INTEGER NOT NULL,

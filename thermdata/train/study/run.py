@@ -8,6 +8,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from thermdata.support.errors import ThermdataError
 from thermdata.train import DivergedError, fit, models
 from thermdata.train.files import LOG
 from thermdata.train.snapshot import read_snapshot
-from thermdata.train.study.trial import TESTED, End, Trial
+from thermdata.train.study.trial import TESTED, End, Task, Trial
 
 _MOST_STEPS, _FEWEST_STEPS, _ENOUGH_SECONDS = 5, 2, 6
 _FRAMES_TIMED = 15
@@ -33,8 +34,11 @@ class _TimedEnoughError(Exception):
 
 def run_trial(trial: Trial) -> None:
     try:
-        if trial.timed:
+        if trial.task is Task.TIME:
             trial.record(End.FINISHED, "", **_time_steps(trial), **_time_frames(trial))
+        elif trial.task is Task.TEST:
+            _test(trial, _untrained(trial))
+            trial.record(End.FINISHED)
         else:
             _test(trial, fit(trial.folder, start=trial.start, settings=trial.settings, data=trial.data).weights)
             trial.record(End.FINISHED)
@@ -48,7 +52,7 @@ def run_trial(trial: Trial) -> None:
         trial.record(End.FAILED, f"thermdata hit an error that it didn't expect: {error!r}. Details are in its {LOG}.")
 
 
-def _test(trial: Trial, weights: Path) -> None:
+def _test(trial: Trial, weights: Path | Any) -> None:
     """Predict on the test split, in float32 on any device, so that arms from unlike machines can be compared."""
     yolo = Yolo(TorchRuntime(weights, find_gpu() or "cpu"))
     images = (load_image(one.path) for one in read_snapshot(trial.data, "test"))
@@ -56,6 +60,13 @@ def _test(trial: Trial, weights: Path) -> None:
     everyone = Predictions.joined(found)
     arrays = {field.name: getattr(everyone, field.name) for field in fields(everyone)}
     np.savez(trial.folder / TESTED, counts=list(map(len, found)), **arrays)
+
+
+def _untrained(trial: Trial) -> Any:
+    """The start, to predict at the study's image size."""
+    model = models.starting_model(trial.start).eval()
+    model.args = {"imgsz": trial.settings.imgsz}
+    return model
 
 
 def _time_steps(trial: Trial) -> dict[str, float]:
@@ -75,8 +86,8 @@ def _time_steps(trial: Trial) -> dict[str, float]:
 
 
 def _time_frames(trial: Trial) -> dict[str, float]:
-    model = models.starting_model(trial.start).eval()
-    model.args, parameters = {"imgsz": trial.settings.imgsz}, sum(one.numel() for one in model.parameters())
+    model = _untrained(trial)
+    parameters = sum(one.numel() for one in model.parameters())
     yolo, times = Yolo(TorchRuntime(model, find_gpu() or "cpu")), []
     for example in islice(cycle(read_snapshot(trial.data, "test")), _FRAMES_TIMED):
         image, began = load_image(example.path), time.perf_counter()

@@ -22,6 +22,14 @@ class End(StrEnum):
     FAILED = "failed"
 
 
+class Task(StrEnum):
+    TRAIN = "train"
+    TIME = "time"
+    """Time a few steps and predictions."""
+    TEST = "test"
+    """Predict on the test split with the start as it is."""
+
+
 @dataclass(frozen=True)
 class Trial:
     folder: Path
@@ -30,8 +38,7 @@ class Trial:
     architecture: str | None
     """What to train from scratch, if the folder holds no starting weights."""
     settings: Settings
-    timed: bool = False
-    """Whether to time a few steps and predictions, in place of training."""
+    task: Task = Task.TRAIN
 
     @property
     def start(self) -> Path | str:

@@ -14,6 +14,7 @@ from thermdata.train.snapshot import has_snapshot, snapshot_hash
 from thermdata.workflows.exchange.export import labelled_images
 from thermdata.workflows.scoring.score import Scores, predict_for_scoring, report
 from thermdata.workflows.training.train import sole_use, start_of
+from thermdata.workflows.training.unlabelled import unlabelled_images
 
 
 def score_out_of_fold(project: Project, name: str, *, folds: int = 3, progress: Progress = silent) -> Scores:
@@ -30,17 +31,20 @@ def score_out_of_fold(project: Project, name: str, *, folds: int = 3, progress: 
             for frame_id, revision_id, split in project.runs.labels(run)
         ]
         parts = _divide(project, run, [frame for frame in snapshot if frame.split == "train"], folds)
-        trained = []
+        trained, settings = [], Settings(**run.record["settings"])
+        unlabelled = sorted(
+            project.frames.each(project.runs.unlabelled(run)), key=lambda f: (f.recording_id, f.position)
+        )
         for number, groups in enumerate(parts, 1):
 
             def of_fold(activity: str, done: int, total: int, number: int = number) -> None:
                 progress(f"Fold {number} of {len(parts)}: {activity}", done, total)
 
             images = labelled_images(project, [frame for frame in snapshot if frame.group not in groups])
-            folder = run.folder / "folds" / f"{number}-{snapshot_hash(images)[:12]}"
+            more = unlabelled_images(project, [frame for frame in unlabelled if frame.group not in groups])
+            folder = run.folder / "folds" / f"{number}-{snapshot_hash(images, unlabelled=more)[:12]}"
             if not has_snapshot(folder):
-                write_snapshot(folder, images)
-            settings = Settings(**run.record["settings"])
+                write_snapshot(folder, images, unlabelled=more)
             trained.append(fit(folder, start=start_of(run), settings=settings, progress=of_fold).weights)
         model, memory = _model_of_folds(project, run), Memory(project, run.model_id or 0)
         project.scores.forget_predictions(model.id)  # Folds of other groups or pixels may have made them.

@@ -1,6 +1,5 @@
 """A study: a grid of runs on one snapshot, and a report that says which differences are clear."""
 
-import json
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,16 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from thermdata.store import Project
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.files import link_or_copy
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count, duration, figure
 from thermdata.train import Trained
-from thermdata.train.files import DETAILS, START, WEIGHTS
-from thermdata.train.study.plan import Plan
+from thermdata.train.files import START, WEIGHTS, read_details
+from thermdata.train.study.plan import Other, Plan
 from thermdata.train.study.recipe import Recipe
 from thermdata.train.study.trial import End, Trial
+from thermdata.workflows.proposing.models import find_any_model
 from thermdata.workflows.training.cluster import cluster_workers
+from thermdata.workflows.training.others import predict_others
 from thermdata.workflows.training.planning import plan_study
 from thermdata.workflows.training.train import finish
 from thermdata.workflows.training.workers import TrialWorker, local_workers, run_trials
@@ -48,21 +49,25 @@ class Forecast:
 class Studied:
     name: str
     report: Path
-    """The HTML page. The CSV and LaTeX tables lie beside it."""
+    """The HTML page. The tables, as CSV and LaTeX, and the figures, as PDF, PNG and SVG, lie beside it."""
     arms: list[dict[str, Any]]
-    """The rows of arms.csv."""
+    """The arms' rows of arms.csv."""
     notes: list[str]
     problems: list[str]
     """The runs that failed. Running the study again tries them again."""
+    references: list[dict[str, Any]]
+    """Its other rows: each start, untrained, and the recipe's other models."""
 
     def __str__(self) -> str:
         arms = [
             f"{arm['arm']}: OKS {figure(arm['oks'])}, body OKS {figure(arm['body_oks'])}, "
             f"mAP50-95 {figure(arm['map50_95'])}; {arm['verdict']}"
-            + ("" if arm["oks_change"] is None else f" ({arm['oks_change']:+.3f} against {arm['baseline']})")
-            for arm in self.arms
+            + ("" if arm["oks_change"] is None else f" ({arm['oks_change']:+z.3f} against {arm['baseline']})")
+            + ("" if (gain := arm["oks_against_untrained"]) is None else f"; {gain:+z.3f} against untrained")
+            for arm in sorted(self.references + self.arms, key=lambda arm: arm["kind"] == "other model")
         ]
-        return "\n".join([*arms, *self.notes, *self.problems, f"The report is {self.report}"])
+        rest = "\n".join([*self.notes, f"The report is {self.report}"])  # The app shows the report, with its notes.
+        return "\n".join([*arms, *self.problems, remedy(command=rest, app="The report is below.")])
 
 
 def estimate_study(
@@ -90,11 +95,13 @@ def study(
     with _prepared(project, recipe, ray, parallel, progress) as (plan, workers):
         if announce:
             announce(str(_forecast(plan, len(workers))))
+        others = predict_others(project, plan, plan.recipe.get("others", []), progress)
+        _test_starts(plan, workers, progress)
         _enter_runs(project, plan)
         run_trials(plan.trials, workers, _Watcher(project, plan, len(workers), progress))
         _finish_runs(project, plan)
         progress("Writing the report", 0, 0)
-        return _report(project, plan)
+        return _report(project, plan, others)
 
 
 @contextmanager
@@ -104,6 +111,8 @@ def _prepared(
     recipe = Recipe.of(source) if isinstance(source, Mapping) else Recipe.read(Path(source).expanduser())
     if parallel < 1:
         raise ThermdataError(f"Can't train {parallel} runs at a time. Give 1 or more.")
+    for name in recipe.others:  # So that a slip in a name is found before the snapshot is taken.
+        find_any_model(project, name)
     with project.alone(f"study {recipe.name}", f"The study {recipe.name} is running. Wait for it, or stop it."):
         plan = plan_study(project, recipe, progress)
         with cluster_workers(ray, plan.folder, parallel) if ray else local_workers(parallel) as workers:
@@ -114,6 +123,16 @@ def _prepared(
                 if arm.timing.end is not End.FINISHED:
                     raise ThermdataError(f"{arm.model} can't be trained. {arm.timing.outcome['message']}")
             yield plan, workers
+
+
+def _test_starts(plan: Plan, workers: Sequence[TrialWorker], progress: Progress) -> None:
+    starts = {arm.untrained: arm for arm in plan.arms if arm.untrained}
+    for trial, arm in starts.items():
+        _lay_out(plan, trial, arm.model_id)
+    run_trials(starts, workers, lambda _: progress("Testing the untrained model", 0, 0))
+    for trial, arm in starts.items():
+        if trial.end is not End.FINISHED:
+            raise ThermdataError(f"{arm.model} can't be tested. {trial.outcome['message']}")
 
 
 def _forecast(plan: Plan, workers: int) -> Forecast:
@@ -135,16 +154,15 @@ def _enter_runs(project: Project, plan: Plan) -> None:
             _lay_out(plan, trial, arm.model_id)
             if trial.folder.name not in known:
                 start = {"start": arm.model, "start_model_id": arm.model_id, "settings": asdict(trial.settings)}
-                project.runs.add(
-                    trial.folder.name, start | {"study": plan.name, "snapshot": plan.snapshot}, plan.labels
-                )
+                record = start | {"study": plan.name, "snapshot": plan.snapshot}
+                project.runs.add(trial.folder.name, record, plan.labels, plan.unlabelled * arm.settings.unlabelled)
 
 
 def _finish_runs(project: Project, plan: Plan) -> None:
     for run in project.runs.all():
         trial = next((one for one in plan.trials if one.folder == run.folder), None)
         if trial and not run.finished and trial.end is End.FINISHED:
-            finish(project, run, Trained(run.folder / WEIGHTS, json.loads((run.folder / DETAILS).read_bytes())))
+            finish(project, run, Trained(run.folder / WEIGHTS, read_details(run.folder)))
         elif trial and trial.end is End.DIVERGED and "diverged" not in run.record:
             project.runs.update(replace(run, record=run.record | {"diverged": trial.outcome["message"]}))
 
@@ -170,16 +188,22 @@ class _Watcher:
             self._due = time.monotonic() + _REPORT_EVERY_SECONDS
 
 
-def _report(project: Project, plan: Plan) -> Studied:
+def _report(project: Project, plan: Plan, others: Sequence[Other]) -> Studied:
     from thermdata.train.study.report import write_report
     from thermdata.train.study.results import METRICS, Results
-    from thermdata.train.study.tables import arm_rows
+    from thermdata.train.study.tables import arm_rows, reference_rows
 
-    results = Results(plan)
+    results = Results(plan, others)
+    before = {
+        trial: float(start.tested.figures["oks"][0])
+        for arm in plan.arms
+        if (start := results.untrained.get(arm))
+        for trial in arm.trials
+    }
     for trial, tested in results.tested.items():
         figures = {name: float(tested.figures[name][0]) for name in METRICS}
         if run := project.runs.get(trial.folder.name):
             metrics = {"split": "test", "frames": plan.frames["test"], "notes": plan.notes, **figures}
-            project.runs.update(replace(run, record={"start_oks": None} | run.record | {"metrics": metrics}))
+            project.runs.update(replace(run, record=run.record | {"metrics": metrics, "start_oks": before.get(trial)}))
     failed = [f"{one.folder.name} failed. {one.outcome['message']}" for one in plan.trials if one.end is End.FAILED]
-    return Studied(plan.name, write_report(results), arm_rows(results), results.notes, failed)
+    return Studied(plan.name, write_report(results), arm_rows(results), results.notes, failed, reference_rows(results))

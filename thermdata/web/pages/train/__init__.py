@@ -1,10 +1,8 @@
 """Starting runs and studies, and what came of them."""
 
-import streamlit as st
-
 from thermdata.web import served
 from thermdata.web.pages.train import runs, studies
-from thermdata.web.widgets import first_do, heading
+from thermdata.web.widgets import first_do, heading, open_tab
 from thermdata.workflows.upkeep.status import status
 
 
@@ -23,7 +21,5 @@ def show() -> None:
         f"{done.get('train', 0):,} to learn from, {done.get('val', 0):,} to choose the checkpoint on, "
         f"{done.get('test', 0):,} to test it on."
     )
-    for tab, part in zip(st.tabs(["Runs", "Studies"], key="train", on_change="rerun"), (runs, studies), strict=True):
-        if tab.open:
-            with tab:
-                part.show(project, f"Done frames: {data}")
+    tabs = {"Runs": runs, "Studies": studies}
+    tabs[open_tab(tabs)].show(project, f"Done frames: {data}")
