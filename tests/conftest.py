@@ -15,7 +15,7 @@ settings.load_profile("quick")
 
 
 def lacking(reason):
-    """Skip for want of a browser or test data, unless this machine is meant to have both."""
+    """Skip for want of a program or test data, unless this machine is meant to have them all."""
     if os.environ.get("THERMDATA_TEST_ALL"):
         pytest.fail(reason)
     pytest.skip(reason)
@@ -58,15 +58,35 @@ def small_weights():
 
 
 @pytest.fixture(scope="session")
-def browser():
+def playwright():
     from playwright.sync_api import sync_playwright
 
-    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
     with sync_playwright() as playwright:
-        program = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
-        if not Path(program).exists():
-            lacking("needs a browser: put Chromium or Chrome on PATH, or run `playwright install chromium`")
-        yield playwright.chromium.launch(
-            executable_path=program,
-            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
-        )
+        yield playwright
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
+    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+    program = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
+    if not Path(program).exists():
+        lacking("needs a browser: put Chromium or Chrome on PATH, or run `playwright install chromium`")
+    return playwright.chromium.launch(
+        executable_path=program,
+        args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
+    )
+
+
+@pytest.fixture(scope="module")
+def firefox(playwright):
+    """The system's own Firefox, which Playwright drives through WebDriver BiDi. It can look up no host."""
+    if not (program := shutil.which("firefox") or shutil.which("firefox-esr")):
+        lacking("needs Firefox on PATH")
+    offline = {"network.dns.disabled": True, "network.trr.mode": 5}
+    with playwright.firefox.launch(channel="moz-firefox", executable_path=program, firefox_user_prefs=offline) as one:
+        yield one
+
+
+@pytest.fixture(scope="session")
+def caddy():
+    return shutil.which("caddy") or lacking("needs the TLS proxy Caddy on PATH")

@@ -7,6 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from harness.projects import add_simulated
+from thermdata import propose_people
 from thermdata.propose import DEFAULT_WEIGHTS, WeightsUnavailableError, find_weights
 from thermdata.propose.yolo import weights as weights_module
 from thermdata.support.errors import ThermdataError
@@ -93,6 +95,21 @@ def test_a_failed_download_says_what_to_put_where_and_leaves_nothing(
         find_weights(name)
     assert f"{release.server_port}/{name} and save it as {tmp_path / 'weights'}" in str(error.value)
     assert not list((tmp_path / "weights").iterdir())
+
+
+def test_a_first_proposal_outlasts_each_failed_download(release, project, small_weights, monkeypatch):
+    add_simulated(project, 0, "train", 2)
+    real = small_weights.read_bytes()
+    monkeypatch.setitem(weights_module.SHA256, DEFAULT_WEIGHTS, hashlib.sha256(real).hexdigest())
+    for fault in ({"status": 404}, {"body": real[:999], "missing": len(real) - 999}, {"body": CHECKPOINT}):
+        vars(release).update({"status": 200, "missing": 0} | fault)
+        with pytest.raises(WeightsUnavailableError):
+            propose_people(project)
+        assert project.models.all() == []
+    release.body = real
+    proposed = propose_people(project)
+    assert (proposed.model, proposed.frames, len(release.asked)) == (DEFAULT_WEIGHTS, 2, 4)
+    assert proposed.people
 
 
 @pytest.mark.parametrize("name", ["yolov8n.pt", "runs/yolov8n-pose.pt", "~nobody-here/best.pt", ""])
