@@ -8,6 +8,11 @@ from .workflows.browsing.index import update_index as update_index
 from .workflows.exchange.export import export_labels as export_labels
 from .workflows.exchange.importing import import_labels as import_labels
 from .workflows.footage.ingest import ingest as ingest
+from .workflows.footage.manage import list_recordings as list_recordings
+from .workflows.footage.manage import plan_removal as plan_removal
+from .workflows.footage.manage import remove_recording as remove_recording
+from .workflows.footage.manage import rename_recording as rename_recording
+from .workflows.footage.manage import size_on_disk as size_on_disk
 from .workflows.footage.tone import set_tone as set_tone
 from .workflows.labelling.queues import queue_frames as queue_frames
 from .workflows.learning.learn import learn as learn

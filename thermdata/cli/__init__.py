@@ -16,7 +16,8 @@ commands = typer.Typer(
 )
 for command in (
     *(serving.app, serving.demo),
-    *(footage.ingest, footage.tone, models.propose, learning.learn),
+    *(footage.ingest, footage.recordings, footage.rename, footage.remove),
+    *(footage.tone, models.propose, learning.learn),
     *(models.score, models.failures, serving.index, serving.browse),
     *(curation.audit, curation.select),
     *(training.train, training.study, training.compare, training.adopt, training.export_model, predicting.predict),
