@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from harness.editing import head, own_tab
-from harness.filmstrip import Filmstrip
+from harness.filmstrip import Strip
 from harness.projects import add_proposals, add_recording, predicted, standing
 from harness.serving import Server, eventually
 from thermdata.pose.skeleton import JOINTS, MIRROR, OCCLUDED
@@ -45,7 +45,7 @@ def test_correcting_undoing_reloading_and_accepting(project, firefox):
         assert tab.go("Enter") == second
         tab.saved()
         tab.press("Tab")
-        strip = Filmstrip(tab)
+        strip = Strip(tab)
         strip.open()
         assert strip.frames == ids
     assert project.frames[first].state is State.DONE

@@ -56,7 +56,8 @@ def test_an_annotator_signs_in_and_labels_through_it(project, proxy, browser):
     add_proposals(project, ids, predicted(standing(200)))
     public = str(proxy.base_url)
     assert proxy.get("/api/session").status_code == 401
-    assert (link := invite(project, "Ada")).startswith(f"{public}/join?")
+    link = invite(project, "Ada")
+    assert link.startswith(f"{public}/join?")
 
     with browser.new_context(ignore_https_errors=True) as context:
         tab = Tab(context.new_page(), public)
