@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from harness.firefox import running_firefox
 from thermdata.simulate import STARTER_WEIGHTS
 from thermdata.store import Project
 
@@ -58,33 +59,25 @@ def small_weights():
 
 
 @pytest.fixture(scope="session")
-def playwright():
+def browser():
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="session")
-def browser(playwright):
     names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
-    program = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
-    if not Path(program).exists():
-        lacking("needs a browser: put Chromium or Chrome on PATH, or run `playwright install chromium`")
-    return playwright.chromium.launch(
-        executable_path=program,
-        args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
-    )
+    with sync_playwright() as playwright:
+        program = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
+        if not Path(program).exists():
+            lacking("needs a browser: put Chromium or Chrome on PATH, or run `playwright install chromium`")
+        yield playwright.chromium.launch(
+            executable_path=program,
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"],
+        )
 
 
-@pytest.fixture(scope="module")
-def firefox(playwright):
-    """The system's own Firefox, which Playwright drives through WebDriver BiDi. It can look up no host."""
-    if not (program := shutil.which("firefox") or shutil.which("firefox-esr")):
-        lacking("needs Firefox on PATH")
-    offline = {"network.dns.disabled": True, "network.trr.mode": 5}
-    with playwright.firefox.launch(channel="moz-firefox", executable_path=program, firefox_user_prefs=offline) as one:
-        yield one
+@pytest.fixture
+def firefox(tmp_path):
+    program = shutil.which("firefox") or shutil.which("firefox-esr") or lacking("needs Firefox on PATH")
+    with running_firefox(program, tmp_path / "firefox") as tab:
+        yield tab
 
 
 @pytest.fixture(scope="session")
