@@ -10,7 +10,7 @@ import shutil
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import count, pairwise
 
 import pytest
 
@@ -21,6 +21,7 @@ from thermdata.curate.scored import beginnings
 from thermdata.curate.splits import GAP, SPLITS
 from thermdata.pose import People
 from thermdata.store import LABELLED, Action, Edit, Mode, Origin, Outcome, Provenance, State
+from thermdata.workflows.footage.manage import plan_removal, remove_recording, rename_recording
 from thermdata.workflows.footage.split import redraw, regroup
 from thermdata.workflows.labelling import annotate
 
@@ -68,9 +69,10 @@ class World:
 
     # What people do
 
-    def ingest(self):
+    def ingest(self, paths=(), **options):
         """Perhaps cancelled on the way, and then repeated."""
-        paths, steps = self.random.sample(list(self.footage), self.random.randint(1, 3)), count()
+        paths = paths or self.random.sample(list(self.footage), self.random.randint(1, 3))
+        steps = count()
         cancel_at = self.random.choice([-1, self.random.randrange(40)])
 
         def progress(*_):
@@ -78,9 +80,38 @@ class World:
                 raise CancelledError
 
         with suppress(CancelledError):
-            ingest(self.project, paths, progress=progress)
+            ingest(self.project, paths, **options, progress=progress)
         self.check_footage()
-        ingest(self.project, paths)
+        assert not self.project.leftovers()
+        ingest(self.project, paths, **options)
+        assert not self.project.ingests.unfinished()
+
+    def take_stretch(self):
+        """Of a video that the project may have. Afterwards it has those frames, and a repeat adds nothing."""
+        video = self.random.choice([path for path in self.footage if path.is_file()])
+        first, every = self.random.randrange(30), self.random.choice([1, 2, 3])
+        options = {"start": (first - 0.5) / 25 if first else None, "stop": (first + 14.5) / 25, "every": every}
+        self.ingest([video], **options)
+        taken = {frame.index for frame in self.project.frames.find() if frame.source == video.name}
+        assert taken >= {index for index in range(first, first + 15) if index % every == 0}
+        assert ingest(self.project, [video], **options).frames == 0
+
+    def remove(self):
+        """One recording stays, for the other steps to work on."""
+        if len(recordings := self.project.recordings.all()) > 1:
+            plan = plan_removal(self.project, self.random.choice(recordings).name)
+            gone = {frame.id for frame in self.project.frames.find(recording_id=plan.recording_id)}
+            assert plan.work.authors.keys() == {one.author for one in self.saves.values() if one.frame_id in gone}
+            remove_recording(self.project, plan)
+            self.saves = {key: one for key, one in self.saves.items() if one.frame_id not in gone}
+            self.splits = {frame: split for frame, split in self.splits.items() if frame not in gone}
+
+    def rename(self):
+        """Perhaps to a name that other footage will want."""
+        name = self.random.choice([f"name {next(self.numbers)}", self.random.choice(list(self.footage)).stem])
+        recordings = self.project.recordings.all()
+        if name not in {recording.name for recording in recordings}:
+            rename_recording(self.project, self.random.choice(recordings).name, name)
 
     def split(self):
         if self.random.random() < 0.5:
@@ -159,16 +190,17 @@ class World:
     def check(self):
         self.check_footage()
         self.check_splits_stay()
+        self.check_order_and_files()
         self.check_saves()
         self.check_blind_labels()
         assert list(self.project.integrity.faults()) == []
 
     def check_footage(self):
         """The same footage is in one group, and never on both sides of a split."""
-        origins = {path.stem: origin for path, origin in self.footage.items()}
+        origins = {path.name: origin for path, origin in self.footage.items()}
         groups, splits = defaultdict(set), defaultdict(set)
         for frame in self.project.frames.find():
-            take, moment = origins[frame.recording]
+            take, moment = origins.get(frame.source, origins["stills-3"])
             groups[take].add(frame.group)
             for near in range(moment(frame) - 1, moment(frame) + 2):
                 splits[take, near] |= {frame.split} & set(SPLITS)
@@ -181,6 +213,15 @@ class World:
         moved = [(before, now[frame]) for frame, before in self.splits.items() if before not in (GAP, now[frame])]
         assert all(TOWARDS_TRAIN.index(before) < TOWARDS_TRAIN.index(after) for before, after in moved)
         self.splits = now
+
+    def check_order_and_files(self):
+        """A video's frames are in the order of time, each once. The folder has just the files that frames need."""
+        frames = list(self.project.frames.find())
+        for earlier, later in pairwise(frames):
+            assert earlier.source != later.source or earlier.index < later.index
+        needed = {self.project.frames.path(frame.image) for frame in frames}
+        needed |= {path for _, path in self.project.recordings.files()}
+        assert {*self.project.folder.glob("frames/*/*"), *self.project.folder.glob("sources/*")} == needed
 
     def check_saves(self):
         """Every save is kept under its author's name, and the last accept that was applied is what counts."""
@@ -264,6 +305,9 @@ def exported(folder):
 
 STEPS = {
     World.ingest: 2,
+    World.take_stretch: 2,
+    World.remove: 1,
+    World.rename: 1,
     World.split: 1,
     World.propose: 2,
     World.calibrate: 1,

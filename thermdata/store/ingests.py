@@ -23,10 +23,12 @@ class Ingests:
         self._database, self._is_busy = database, is_busy
 
     def unfinished(self) -> list[UnfinishedIngest]:
-        """Those that were cancelled or killed, the oldest first. There are none while footage is being changed."""
+        """Those that were cancelled or killed. There are none while footage is being changed."""
+        return [] if not (begun := self.all()) or self._is_busy() else begun
+
+    def all(self) -> list[UnfinishedIngest]:
+        """With the one that is running, if any; the oldest first."""
         rows = self._database.execute("SELECT id, arguments, waiting FROM ingests ORDER BY id").fetchall()
-        if not rows or self._is_busy():
-            return []
         return [
             UnfinishedIngest(row, json.loads(arguments), list(json.loads(waiting).values()))
             for row, arguments, waiting in rows

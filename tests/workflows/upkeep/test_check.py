@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from harness.damage import HARMS, corrupt, stored
@@ -37,3 +39,15 @@ def test_a_corrupt_page_is_found(project):
     corrupt((folder := backup(project).folder) / "project.sqlite", "frames")
     [problem] = check(Project.open(folder)).problems
     assert "The database is damaged" in problem
+
+
+def test_a_deleted_snapshot_image_or_start_is_noticed_and_mended_from_a_copy(tmp_path):
+    project = Project.open(stored(2, tmp_path / "stored"))
+    [run] = project.runs.all()
+    project.runs.update(replace(run, record=run.record | {"start_model_id": run.model_id}))
+    (image := min(run.folder.glob("data/images/*"))).unlink()
+    [problem] = check(project).problems
+    assert image.name in problem
+    assert "runs/run-1/start.pt" in problem
+    assert (check(project, repair=True).problems, sha256(image)) == ([], image.stem)
+    assert sha256(run.folder / "start.pt") == sha256(run.weights)

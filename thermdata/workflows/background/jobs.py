@@ -17,6 +17,7 @@ from thermdata.jobs import Ending, Worker, WorkerLostError, is_alive, stop
 from thermdata.store import Job, JobState, Project
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress
+from thermdata.workflows.footage.leftovers import without_upload_folders
 
 Result = TypeVar("Result")
 
@@ -117,7 +118,7 @@ def _record(project: Project, job_id: int, outcome: Future[tuple[JobState, str]]
     if spent and (uploads := job.arguments.get("uploads")):
         shutil.rmtree(project.folder / "uploads" / Path(uploads).name, ignore_errors=True)
     with suppress(OSError):
-        project.jobs.end(job_id, state, message)
+        project.jobs.end(job_id, state, without_upload_folders(project, message))
 
 
 def _in_project(folder: Path, workflow: Callable[..., Result], /, **arguments: Any) -> Result:

@@ -1,6 +1,9 @@
 """Reading files into a recording's frames: new files, and more of a video that the project has."""
 
+import sys
+from collections import deque
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path
@@ -15,6 +18,9 @@ from thermdata.support.errors import ThermdataError
 from thermdata.support.names import readable
 from thermdata.workflows.footage.copies import extend_fingerprints, fingerprint_older, store_fingerprints
 from thermdata.workflows.footage.ingested import Ingested, Request
+
+_MARGIN_SECONDS = 10
+"""Fingerprinted on each side of a stretch, so that a copy is recognised though it only touches that stretch."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +134,7 @@ class _Reading:
 
     def pictures(self, path: Path) -> Iterator[Picture]:
         """What can be read. The rest becomes one of the result's problems."""
+        self._fingerprint(path, max(self._start - _MARGIN_SECONDS, 0), self._start)
         try:
             for picture in read_pictures(
                 path,
@@ -146,6 +153,7 @@ class _Reading:
                 raise ThermdataError(self._why_none(path))
         except ThermdataError as error:
             self._result.problems.append(str(error).replace(str(path), self.report.names.get(path, str(path))))
+        self._fingerprint(path, self._stop, self._stop + _MARGIN_SECONDS)
 
     def marked(self, sources: list[Source]) -> list[Source]:
         """With their freezes and near-duplicates, which are known once all pictures have been read."""
@@ -161,6 +169,11 @@ class _Reading:
         self._result.files += len(sources)
         self._result.repeats += sum(picture.repeat is not None for picture in pictures)
         self._result.warnings += self.report.warnings(recording.name)
+
+    def _fingerprint(self, path: Path, start: float, stop: float) -> None:
+        if start < stop:
+            with suppress(ThermdataError):  # Damage outside the stretch does no harm.
+                deque(reader_for(path, self._tone.version).scan(sys.maxsize, self._spool.add, start, stop), 0)
 
     def _why_none(self, path: Path) -> str:
         seconds = reader_for(path, self._tone.version).seconds()

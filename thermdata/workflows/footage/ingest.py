@@ -9,20 +9,18 @@ from math import inf
 from pathlib import Path
 
 from thermdata.curate.splits import assign_splits, join_groups
-from thermdata.media import Footage, Tone, find_footage, suits
-from thermdata.media.footage import WHAT_IS_READ
+from thermdata.media import Footage, Tone, suits
+from thermdata.media.discovery import discover, footage_in
 from thermdata.store import Project, Recording
 from thermdata.store.frames import image_name
-from thermdata.support.archives import unpacked
 from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.files import sha256
 from thermdata.support.names import readable
 from thermdata.support.progress import Progress, silent
-from thermdata.support.words import count, some
 from thermdata.workflows.footage.adding import add_files, extend
 from thermdata.workflows.footage.copies import find_twins, fingerprint_older
 from thermdata.workflows.footage.ingested import Ingested, Request
-from thermdata.workflows.footage.leftovers import clear_uploads, without_upload_folders
+from thermdata.workflows.footage.leftovers import clear_uploads
 
 
 def ingest(
@@ -52,7 +50,7 @@ def ingest(
         clear_uploads(project, keeping=work.paths)
         work.run({"paths": list(map(str, work.paths)), **options})
     for lines in (work.result.problems, work.result.warnings, work.result.notes):
-        lines[:] = [readable(without_upload_folders(project, line)) for line in lines]
+        lines[:] = map(readable, lines)
     return work.result
 
 
@@ -61,7 +59,9 @@ class _Ingest:
         self._project, self._asked, self.paths, self.result = project, asked, paths, Ingested()
         self._met: set[int] = set()
         """The recordings that already held some of the files."""
-        self._found = self._find()
+        self._found = discover(paths, project.made, self.result.problems, self.result.notes)
+        if asked.is_stretch and {one.kind for one in self._found} == {"stills"}:
+            raise ThermdataError("Stills have no times, so a stretch can't be taken of them. Add them without one.")
 
     def run(self, arguments: dict[str, object]) -> None:
         project, progress, result = self._project, self._asked.progress, self.result
@@ -91,38 +91,15 @@ class _Ingest:
             project.recordings.settle(self._met | {one.id for one in project.recordings.all()} - before)
             project.ingests.finish(record, every_key)
 
-    def _find(self) -> list[Footage]:
-        project, named, result = self._project, self.paths, self.result
-        found, others = find_footage(named)
-        if not found:
-            what = (
-                f"There is no footage in {named[0]}"
-                if named and named[0].is_dir()
-                else f"{some(list(map(str, named)))} isn't footage"
-            )
-            raise ThermdataError(readable(without_upload_folders(project, f"{what}. {WHAT_IS_READ}")))
-        if self._asked.is_stretch and all(one.kind == "stills" for one in found):
-            raise ThermdataError("Stills have no times, so a stretch can't be taken of them. Add them without one.")
-        result.problems += [f"{path} isn't footage. {WHAT_IS_READ}" for path in others if path in named]
-        if unread := [path.name for path in others if path not in named and not path.is_relative_to(project.folder)]:
-            result.notes.append(f"Passed over {count(len(unread), 'file')} of other kinds: {some(unread)}.")
-        # A folder that holds the project holds its files too. They count only where one is named by itself.
-        own = (replace(one, files=tuple(f for f in one.files if f in named or not project.made(f))) for one in found)
-        return [one for one in own if one.files]
-
     def _add_any(self, together: Sequence[Footage]) -> None:
         if together[0].kind != "archive":
             return self._add(together)
         archive, problems = together[0].files[0], self.result.problems
         self._asked.progress(f"Unpacking {readable(archive.name)}", 0, 0)
         try:
-            with self._project.scratch() as scratch, unpacked(archive, scratch, on_damage=problems.append) as folder:
-                inside = [one for one in find_footage([folder])[0] if one.kind != "archive"]
-                for some_footage in _by_folder(inside):
-                    self._add(some_footage)
-                problems[:] = [problem.replace(str(folder), str(archive)) for problem in problems]
-            if not inside:
-                problems.append(f"There is no footage in {archive}. Archives inside it aren't opened.")
+            with self._project.scratch() as scratch, footage_in(archive, problems, scratch) as inside:
+                for of_one_folder in _by_folder(inside):
+                    self._add(of_one_folder)
         except ThermdataError as error:
             problems.append(str(error))
 

@@ -48,8 +48,7 @@ def unused_uploads(project: Project, *, even_resumable: bool, keeping: Sequence[
             saver = folder.name.partition("-")[0]
             recent = time.time() - folder.stat().st_mtime < _SECONDS_TO_START
             return recent and saver.isdecimal() and psutil.pid_exists(int(saver))
-        stopped = job.state in (JobState.RUNNING, JobState.INTERRUPTED) or job.kind != "ingest"
-        return _is_running(job) or (stopped and job.id in latest and not even_resumable)
+        return _is_running(job) or (not even_resumable and job.id in latest and _can_go_on(project, job, folder))
 
     unused = []
     for folder in project.folder.glob("uploads/*/"):
@@ -77,6 +76,7 @@ def give_up(project: Project, unfinished: UnfinishedIngest) -> None:
     with project.writing_footage(BUSY):
         place_unplaced(project)
         project.ingests.forget(unfinished.id)
+        project.recordings.settle(recording.id for recording in project.recordings.all())
         for path in map(Path, unfinished.arguments["paths"]):
             if path.parent == project.folder / "uploads":
                 shutil.rmtree(path, ignore_errors=True)
@@ -87,6 +87,15 @@ def place_unplaced(project: Project) -> None:
     if any(row.split is None for row in project.frames.tally()):
         find_twins(project)
         assign_splits(project)
+
+
+def _can_go_on(project: Project, job: Job, folder: Path) -> bool:
+    """A cancelled ingest's uploads aren't wanted any more, and one that never began is offered nowhere."""
+    if job.kind != "ingest":
+        return True
+    return job.state is not JobState.CANCELLED and any(
+        str(folder) in one.arguments["paths"] for one in project.ingests.all()
+    )
 
 
 def _is_running(job: Job) -> bool:

@@ -11,10 +11,12 @@ from thermdata.store import LABELLED, Project, Recording, State
 from thermdata.store.removal import Work
 from thermdata.support.errors import ThermdataError
 from thermdata.support.names import readable
-from thermdata.support.words import count, size, some
+from thermdata.support.words import count, frame_name, size, some
 from thermdata.workflows.footage.leftovers import BUSY
 
 LONGEST_NAME = 200
+_NAMED = 5
+"""The labelled frames that the question before a removal lists."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class RemovalPlan:
     recording_id: int
     recording: str
     work: Work
+    labelled: list[str]
+    """The names of the frames that have a label or a draft."""
     bytes: int
     """The space that it frees. Images that a run's snapshot or another recording shares don't count."""
     runs: list[str]
@@ -58,6 +62,10 @@ class RemovalPlan:
         lines = [f"Removing {self.recording} deletes {count(self.work.frames, 'frame')} and frees {size(self.bytes)}."]
         if authors := [f"{name} ({count(frames, 'frame')})" for name, frames in self.work.authors.items()]:
             lines.append(f"Its labels go too, for good: {_labels(self.work)}, saved by {', '.join(authors)}.")
+            named = "; ".join(self.labelled[:_NAMED]) + f" and {len(self.labelled) - _NAMED:,} more" * (
+                len(self.labelled) > _NAMED
+            )
+            lines += [f"They are on {named}."] * bool(self.labelled)
         else:
             lines.append("It has no labels.")
         if self.annotators:
@@ -125,7 +133,10 @@ def plan_removal(project: Project, recording: str) -> RemovalPlan:
     removal = project.removal(found.id)
     work, runs = removal.work(), removal.runs()
     freed = _bytes(removal.own_files(), linked=not runs)
-    return RemovalPlan(found.id, found.name, work, freed, runs, removal.annotators(time.time()))
+    begun = project.frames.find(recording_id=found.id, states=(*LABELLED, State.DRAFT, State.SENT_BACK))
+    return RemovalPlan(
+        found.id, found.name, work, list(map(frame_name, begun)), freed, runs, removal.annotators(time.time())
+    )
 
 
 def remove_recording(project: Project, recording: str | RemovalPlan) -> Removed:
@@ -145,7 +156,10 @@ def remove_recording(project: Project, recording: str | RemovalPlan) -> Removed:
 
 
 def _labels(work: Work) -> str:
-    return f"{count(work.labelled, 'labelled frame')} and {count(work.drafts, 'draft')}"
+    kinds = {"labelled frame": work.labelled, "draft": work.drafts}
+    return (
+        " and ".join(count(number, kind) for kind, number in kinds.items() if number) or "the edits of excluded frames"
+    )
 
 
 def _bytes(files: Sequence[Path], *, linked: bool = True) -> int:
