@@ -20,6 +20,8 @@ from .workflows.learning.status import learning_status as learning_status
 from .workflows.learning.status import set_automatic_learning as set_automatic_learning
 from .workflows.predicting.predict import predict as predict
 from .workflows.proposing.models import export_model as export_model
+from .workflows.proposing.pairing import pair as pair
+from .workflows.proposing.pairing import unpair as unpair
 from .workflows.proposing.propose import propose_people as propose_people
 from .workflows.scoring.audit import audit as audit
 from .workflows.scoring.compare import adopt as adopt

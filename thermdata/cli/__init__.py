@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from thermdata.cli import curation, data, footage, learning, models, predicting, serving, team, training, upkeep
+from thermdata.cli import colour, curation, data, footage, learning, models, predicting, serving, team, training, upkeep
 from thermdata.cli.common import err
 from thermdata.support.errors import ThermdataError
 
@@ -17,7 +17,7 @@ commands = typer.Typer(
 for command in (
     *(serving.app, serving.demo),
     *(footage.ingest, footage.recordings, footage.rename, footage.remove),
-    *(footage.tone, models.propose, learning.learn),
+    *(footage.tone, colour.pair, colour.unpair, models.propose, learning.learn),
     *(models.score, models.failures, serving.index, serving.browse),
     *(curation.audit, curation.select),
     *(training.train, training.study, training.compare, training.adopt, training.export_model, predicting.predict),

@@ -81,6 +81,10 @@ class TTAPredictor:
         """For working on several images at once, which keeps a CPU busy."""
         return ThreadPoolExecutor(self.threads)
 
+    def find(self, image: Pixels, where: Sequence[float], known: People | None = None) -> Predictions:
+        """`at_point` for an x, y, and `in_box` for a box."""
+        return self.at_point(image, where, known) if len(where) == 2 else self.in_box(image, where)
+
     def in_box(self, image: Pixels, box: ArrayLike) -> Predictions:
         """The one person who best fills a box, however faint; nobody if the model sees nobody there."""
         turns = np.array(_TURNS, np.float64)

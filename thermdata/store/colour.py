@@ -8,6 +8,8 @@ from typing import Any
 from thermdata.store.database import Database
 from thermdata.store.recordings import Recordings
 
+OVERLAYS = "overlays"
+
 
 @dataclass(frozen=True)
 class ColourStream:
@@ -39,6 +41,10 @@ class ColourStreams:
         name, file, offset, mapping, rate, fit = row
         return ColourStream(name, self._folder / file, offset, json.loads(mapping), rate, json.loads(fit))
 
+    def overlay(self, recording_id: int) -> Path:
+        """Where the picture for checking a pairing goes. It shows faces, so it is deleted with the stream."""
+        return self._folder.parent / OVERLAYS / f"{recording_id}.png"
+
     def set(self, recording_id: int, stream: ColourStream | None) -> None:
         """Replace a recording's stream, or remove it. `Recordings.keep_file` must have copied the file.
 
@@ -64,4 +70,5 @@ class ColourStreams:
             write(query, [recording_id, "unlabelled"])
             write(f"DELETE FROM teacher_predictions WHERE frame_id IN (SELECT id {frames})", [recording_id])
             write("UPDATE frames SET changed = changed WHERE recording_id = ?", [recording_id])  # Editors then hear.
+        self.overlay(recording_id).unlink(missing_ok=True)
         self._recordings.discard_unused([old.file.name] if old else [])

@@ -60,9 +60,10 @@ class Learning:
     def new_round(self) -> Round:
         """A round that begins now."""
         tones = list(map(tuple, self._database.execute("SELECT id, tone FROM recordings ORDER BY id")))
+        paired = map(tuple, self._database.execute("SELECT offset, mapping FROM colour_streams ORDER BY source_id"))
         return Round(
             self._adopted(),
-            hashlib.sha256(json.dumps([tones, self.stages()]).encode()).hexdigest(),
+            hashlib.sha256(json.dumps([tones, self.stages(), *paired]).encode()).hexdigest(),
             self._database.value("SELECT coalesce(max(id), 0) FROM revisions"),
         )
 
@@ -152,6 +153,11 @@ class Learning:
         """The frames whose label this model may have learnt from. Only a labelling model has any."""
         query = "SELECT frame_id FROM learnt_by WHERE model_id = ?"
         return {frame_id for (frame_id,) in self._database.execute(query, [model_id])}
+
+    def knows_labels_of(self, recording_id: int) -> bool:
+        """Whether the current labelling model has learnt from labels of this recording."""
+        query = "SELECT 1 FROM learnt_labels JOIN frames ON id = frame_id WHERE revision_id AND recording_id = ?"
+        return bool(self._database.value(query, [recording_id]))
 
     def drags(self, *, latest: bool, frames: int) -> tuple[int, int]:
         """The drags and the people in the first frames begun from another model, or the latest begun from this one."""

@@ -21,7 +21,7 @@ from starlette.types import Scope
 from thermdata.media import Tone
 from thermdata.store import Aid, Edit, JobState, Member, Mode, Origin, Outcome, Project, Provenance, Purpose, State
 from thermdata.support.errors import ThermdataError
-from thermdata.web import access, filmstrip, history, messages, served, team, tracks
+from thermdata.web import access, colour, filmstrip, history, messages, served, team, tracks
 from thermdata.workflows.background import jobs
 from thermdata.workflows.footage.sources import source_pixels
 from thermdata.workflows.labelling import annotate
@@ -199,6 +199,7 @@ def _frame(project: Project, frame_id: int, annotator: str, *, blind: bool) -> d
         **messages.view_json(view),
         **messages.standing_json(standing),
         "findings": [messages.finding_json(finding, accepted, proposer) for finding in findings] if accepted else [],
+        "colour": colour.version(project, view.frame),
         "deep": Tone.from_json(project.recordings[view.frame.recording_id].tone).deep,
         "doubt": None if view.blind else project.labels.doubt(frame_id),
         "repeat": view.frame.repeat,
@@ -294,6 +295,7 @@ ROUTES = [
     Route("/api/learning/switch", _endpoint(switch_learning, messages.Switch), methods=["POST"]),
     Route("/api/images/{name}", image),
     Route("/api/frames/{id:int}/raw", raw),
+    *colour.ROUTES,
     Route("/api/exports/{name}", export),
     Mount("/editor", _EditorFiles(directory=Path(__file__).parent / "editor")),
 ]

@@ -12,7 +12,20 @@ from thermdata.workflows.background import jobs
 from thermdata.workflows.learning.status import is_learning_due, set_automatic_learning
 
 _LOOK_EVERY_SECONDS = 3
-_COME_FIRST = ("learn", "ingest", "import", "tone", "sample", "propose", "train", "resume", "round", "study", "folds")
+_COME_FIRST = (
+    "learn",
+    "ingest",
+    "import",
+    "tone",
+    "pair",
+    "sample",
+    "propose",
+    "train",
+    "resume",
+    "round",
+    "study",
+    "folds",
+)
 _BEGUN = "learning job"
 """The setting that says how the project stood when the last learning job began, until its end has been dealt with."""
 

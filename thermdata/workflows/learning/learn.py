@@ -11,8 +11,9 @@ from thermdata.pose import Predictions
 from thermdata.propose import TTAPredictor, Yolo
 from thermdata.propose.hidden import fit_hidden
 from thermdata.propose.yolo.cache import forget
-from thermdata.store import Frame, Model, Project
+from thermdata.store import Frame, Method, Model, Project
 from thermdata.store.learning import Round
+from thermdata.store.proposals import Options
 from thermdata.support.errors import ThermdataError
 from thermdata.support.files import sha256
 from thermdata.support.progress import Progress, silent
@@ -21,6 +22,7 @@ from thermdata.train.labelling.tiles import size_for
 from thermdata.workflows.learning.plan import Plan, spread
 from thermdata.workflows.learning.status import learning_status
 from thermdata.workflows.learning.takeover import Trial
+from thermdata.workflows.proposing.colour import ColourCamera
 from thermdata.workflows.proposing.models import Weights, find_model, weights_of
 
 _MOST_FOR_HIDDEN = 150
@@ -132,10 +134,12 @@ def _teach(project: Project, start: _Checkpoint, frames: list[Frame], progress: 
     known = project.learning.teacher_predictions(start.model.id, [frame.id for frame in frames])
     frames, model = [frame for frame in frames if frame.id not in known], Yolo(start.file)
     teacher = TTAPredictor(model, adapted=project.made(start.file))
+    colour = ColourCamera(project, teacher)
 
     def people(frame: Frame) -> Predictions:
         size = min(max(frame.width, frame.height, model.image_size), 2 * model.image_size)
-        return teacher.people(load_image(project.frames.path(frame.image)), min_score=0, size=size)
+        found = teacher.people(image := load_image(project.frames.path(frame.image)), min_score=0, size=size)
+        return colour.improve([frame], [image], [found], Method.THOROUGH, Options(min_score=0))[0]
 
     pool = teacher.pool()
     try:

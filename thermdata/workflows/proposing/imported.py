@@ -1,18 +1,11 @@
 """A model that ran elsewhere, which answers from the predictions that were imported."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
 
-import numpy as np
-
-from thermdata.pose import CONFIDENT, Predictions
-from thermdata.propose.views import cut_to
-from thermdata.store import Frame, Method, Project
-from thermdata.store.proposals import Options
+from thermdata.pose import Predictions
+from thermdata.store import Frame, Project
 from thermdata.support.words import count
-from thermdata.workflows.proposing.proposer import Proposer
 
 RUN_IT = "Export them, run the model on them, and import its predictions under the same name."
 
@@ -47,24 +40,6 @@ class ImportedModel:
                 "imported, so it saw other pixels than a model does now."
             )
         return [*notes, unknown_training(self.name)]
-
-
-class ImportedProposer(Proposer):
-    """Tracks and stores imported predictions as those of any other model."""
-
-    def __init__(self, project: Project, model: ImportedModel) -> None:
-        self._project, self.model_id, self._model = project, model.id, model
-
-    def _predict(
-        self, first: Frame, images: Sequence[Any], motions: Any, method: Method, options: Options
-    ) -> list[Predictions]:
-        frames = [first, *self._project.frames.beside(first, len(images) - 1)]
-        return [self._proposal(frame, options.min_score or CONFIDENT) for frame in frames]
-
-    def _proposal(self, frame: Frame, min_score: float) -> Predictions:
-        found = self._model.predictions(frame.id) or Predictions.of()
-        found = replace(found, scores=found.scores.clip(0, 1))[found.scores >= min_score]
-        return cut_to(found, np.array([frame.width, frame.height]))
 
 
 def by_split(frames: Iterable[Frame]) -> str:

@@ -17,7 +17,7 @@ def improvement(project: Project, frame: Frame) -> Improvement | None:
     if frame.state is not State.UNLABELLED or frame.blind or not (best := best_model(project, frame)):
         return None
     old = project.proposals[frame.proposal_id] if frame.proposal_id else None
-    if old is None or old.model_id != best.id:
+    if old is None or old.model_id != best.id or (best.labelling and old.method is Method.OUTDATED):
         return Improvement(best, Method.FAST, Options(min_score=old.options.min_score if old else None))
     return None if best.labelling or old.method is Method.THOROUGH else Improvement(best, Method.THOROUGH, old.options)
 

@@ -11,10 +11,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, cast
 
-from thermdata.media import load_image
 from thermdata.pose import People, Predictions
 from thermdata.propose import Yolo
-from thermdata.propose.hidden import with_hidden
 from thermdata.store import Frame, Model, Project
 from thermdata.support.errors import ThermdataError
 from thermdata.workflows.proposing.carry import CARRIED_FRAMES, carry_over
@@ -62,11 +60,9 @@ class ModelService:
         self._prefetching.submit(_attempt, self._prefetch, editor)
 
     def _find_person(self, frame: Frame, where: list[float], known: People | None) -> tuple[Predictions, int]:
-        image = load_image(self._project.frames.path(frame.image))
         with _CLICK:
             proposer = self._models.of(best := best_model(self._project, frame)) or self._models.default(best)
-            found = proposer.tta.at_point(image, where, known) if len(where) == 2 else proposer.tta.in_box(image, where)
-            return with_hidden(found, self._project.learning.hidden_coefficients()), proposer.model_id
+            return proposer.find_person(frame, where, known), proposer.model_id
 
     def _carry(self, frame_id: int) -> None:
         ready = self._to_carry.pop(frame_id)
@@ -86,7 +82,8 @@ class ModelService:
             return
         open_frame, *others = map(self._project.frames.__getitem__, wanted)
         project = self._project
-        self._models.of(best_model(project, open_frame))  # So that a click finds it loaded.
+        if proposer := self._models.of(best_model(project, open_frame)):  # So that a click finds it loaded.
+            proposer.warm_up(open_frame)
         first, better = next(((one, how) for one in others if (how := improvement(project, one))), (open_frame, None))
         if better and (proposer := self._models.of(better.model)):
             beside = project.frames.beside

@@ -12,9 +12,9 @@ from thermdata.store.proposals import Options
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
-from thermdata.workflows.proposing.imported import ImportedModel, ImportedProposer
+from thermdata.workflows.proposing.imported import ImportedModel
 from thermdata.workflows.proposing.models import Weights, find_proposer
-from thermdata.workflows.proposing.proposer import Proposer
+from thermdata.workflows.proposing.proposer import ImportedProposer, Proposer
 
 EFFORTS = (Method.FAST, Method.THOROUGH)
 IMAGE_SIZES = range(64, 4096 + 1)

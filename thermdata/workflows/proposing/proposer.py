@@ -18,10 +18,13 @@ from thermdata.propose.hidden import with_hidden
 from thermdata.propose.model import Predictor
 from thermdata.propose.motion import Motion, motion
 from thermdata.propose.tracks import LONGEST_GAP, Tracker
-from thermdata.propose.views import Pixels
+from thermdata.propose.views import Pixels, cut_to
 from thermdata.store import Frame, Method, Project
 from thermdata.store.proposals import Options
 from thermdata.workflows.footage.sources import is_filmed
+from thermdata.workflows.proposing.colour import ColourCamera
+from thermdata.workflows.proposing.imported import ImportedModel
+from thermdata.workflows.proposing.models import weights_of
 
 _SAMPLED = 4
 """The frames of a recording on which its preprocessing is chosen."""
@@ -36,6 +39,7 @@ class Proposer:
         self._project, self.model_id = project, model_id
         adapted = not isinstance(source, Path) or project.made(source)
         self.tta = TTAPredictor(load(source) if isinstance(source, Path) else source, adapted=adapted)
+        self._colour = ColourCamera(project, self.tta, self._start(load))
         self._chosen: dict[tuple[int, str, int | None], Preprocessing] = {}
 
     def propose(
@@ -47,7 +51,8 @@ class Proposer:
         """
         project, context = self._project, self._context(frames[0])
         images, motions = self._read([*context, *frames])
-        found = self._predict(frames[0], images[len(context) :], motions[len(context) :], method, options)
+        stream, own = project.colour.of(frames[0].recording_id), slice(len(context), None)
+        found = self._predict(frames, images[own], motions[own], method, options)
         coefficients = project.learning.hidden_coefficients()
         found = [with_hidden(people, coefficients) for people in found]
         # Read in the transaction, as an annotator may have joined or split tracks meanwhile.
@@ -64,10 +69,38 @@ class Proposer:
                 for frame, latest, people in zip(frames, now[len(context) :], linked[len(context) :], strict=True)
                 if not only_unchanged or (latest.state, latest.proposal_id) == (frame.state, frame.proposal_id)
             ]
-            project.proposals.add(self.model_id, stored, method, options)
+            is_current = project.colour.of(frames[0].recording_id) == stream  # It may have been paired meanwhile.
+            project.proposals.add(self.model_id, stored, method if is_current else Method.OUTDATED, options)
         return sum(map(len, found))
 
+    def find_person(self, frame: Frame, where: Sequence[float], known: People | None) -> Predictions:
+        """The person in a box, or the one at a point who isn't `known`; or nobody."""
+        image = self._image(frame)
+        found = self._colour.find_person(frame, image, self.tta.find(image, where, known), where, known)
+        return with_hidden(found, self._project.learning.hidden_coefficients())
+
+    def warm_up(self, frame: Frame) -> None:
+        """Prepare what a click on this frame needs."""
+        self._colour.warm_up(frame)
+
+    def _start(self, load: Callable[[Path], Predictor]) -> Callable[[], Predictor | None] | None:
+        """What loads the model that a labelling model began from. That one still knows colour pictures."""
+        if (start := self._project.learning.starts().get(self.model_id)) is None:
+            return None
+        return lambda: load(file) if (file := weights_of(self._project, self._project.models[start])) else None
+
     def _predict(
+        self,
+        frames: Sequence[Frame],
+        images: list[Pixels],
+        motions: list[Motion | None],
+        method: Method,
+        options: Options,
+    ) -> list[Predictions]:
+        found = self._in_thermal(frames[0], images, motions, method, options)
+        return self._colour.improve(frames, images, found, method, options, motions)
+
+    def _in_thermal(
         self, first: Frame, images: list[Pixels], motions: list[Motion | None], method: Method, options: Options
     ) -> list[Predictions]:
         model, min_score = self.tta.model, options.min_score or CONFIDENT
@@ -128,6 +161,23 @@ class Proposer:
 
     def _image(self, frame: Frame) -> Pixels:
         return load_image(self._project.frames.path(frame.image))
+
+
+class ImportedProposer(Proposer):
+    """Tracks and stores imported predictions as those of any other model."""
+
+    def __init__(self, project: Project, model: ImportedModel) -> None:
+        self._project, self.model_id, self._model = project, model.id, model
+
+    def _predict(
+        self, frames: Sequence[Frame], images: object, motions: object, method: Method, options: Options
+    ) -> list[Predictions]:
+        return [self._proposal(frame, options.min_score or CONFIDENT) for frame in frames]
+
+    def _proposal(self, frame: Frame, min_score: float) -> Predictions:
+        found = self._model.predictions(frame.id) or Predictions.of()
+        found = replace(found, scores=found.scores.clip(0, 1))[found.scores >= min_score]
+        return cut_to(found, np.array([frame.width, frame.height]))
 
 
 def _with_tracks_of(earlier: Predictions, people: Predictions) -> Predictions:

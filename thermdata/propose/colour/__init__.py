@@ -1,0 +1,1 @@
+"""The colour camera beside the thermal one: aligning the two videos, and finding people with both."""
