@@ -87,10 +87,11 @@ def compare(kept, scratch, start, seeds, *, train):
             results[name, labels].append((sum(frame.id in hard for frame in picked), *figures))
             print("{:10} {:6} {:5} {:9.3f} {:10.3f}".format(name, labels, *results[name, labels][-1]), flush=True)
             shutil.rmtree(project.folder)
-    print(f"\nMeans over {len(seeds)} seeds:")
+    print(f"\nMean and standard deviation over {len(seeds)} seeds: hard frames picked, hard OKS, other OKS")
     means = {arm: np.mean(rows, axis=0) for arm, rows in results.items()}
-    for arm, row in means.items():
-        print("{:10} {:6} {:5.1f} {:9.3f} {:10.3f}".format(*arm, *row))
+    for arm, rows in results.items():
+        spreads = np.std(rows, axis=0, ddof=len(rows) > 1)
+        print("{:10} {:6}".format(*arm), *map("{:9.3f} ± {:.3f}".format, means[arm], spreads))
     if train:
         met = means["select", FEW][1] >= max(means[name, 2 * FEW][1] for name in ("every nth", "random"))
         print(f"The same hard OKS from half the labels: {'met' if met else 'MISSED'}")
