@@ -5,6 +5,7 @@ from .support.errors import ThermdataError as ThermdataError
 from .support.terminal import progress_bar as progress_bar
 from .workflows.browsing.index import browsing as browsing
 from .workflows.browsing.index import update_index as update_index
+from .workflows.exchange.describe import describe as describe
 from .workflows.exchange.export import export_labels as export_labels
 from .workflows.exchange.importing import import_labels as import_labels
 from .workflows.footage.ingest import ingest as ingest

@@ -46,6 +46,8 @@ def test_exports_and_scores_are_those_of_the_release_that_wrote_it(version, tmp_
         assert export_labels(project, tmp_path / "hidden", proposals=True).notes[-1].endswith("blind: 1 frame.")
         monkeypatch.setattr(project.blindness, "waiting", set)
     found = results(project, tmp_path)
+    if version < 3:  # Its exports had no list of their frames to compare a later export with.
+        found = {name: text for name, text in found.items() if "datacard-frames" not in name}
     for files in (expected, found):  # A data card names the release that wrote it.
         files |= {name: re.sub(r"thermdata \d+(\.\d+)+", "", files[name]) for name in files if "datacard" in name}
     for name in [name for name in expected if name.endswith(".json")]:

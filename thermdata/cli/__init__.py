@@ -21,7 +21,7 @@ for command in (
     *(models.score, models.failures, serving.index, serving.browse),
     *(curation.audit, curation.select),
     *(training.train, training.study, training.compare, training.adopt, training.export_model, predicting.predict),
-    *(data.import_, data.export, data.split, data.status, upkeep.check, upkeep.backup),
+    *(data.import_, data.describe, data.export, data.split, data.status, upkeep.check, upkeep.backup),
     *(team.queue, team.progress, team.invite, team.revoke),
 ):
     commands.command(command.__name__.rstrip("_").replace("_", "-"))(command)
