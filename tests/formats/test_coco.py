@@ -40,6 +40,8 @@ def read(tmp_path, blank):
         {"images": [{"id": "1", "width": None, "height": None}]},
         {"annotations": [{"keypoints": np.reshape(POINTS, (17, 3))[:, :2].ravel().tolist()}]},
         {"categories": [{"keypoints": None}]},
+        {"categories": [{"keypoints": []}], "annotations": [{"keypoints": POINTS + [5, 5, 2] * 9}]},
+        {"categories": [{"keypoints": []}], "annotations": [{"keypoints": [*POINTS[:-1], 0.8, *[5, 5, 0.1] * 119]}]},
         {"categories": [{"keypoints": [name.title().replace("_", " ") for name in JOINTS]}]},
         {"categories": [{"keypoints": ["Nose", *(name[0].upper() + name.split("_")[1] for name in JOINTS[1:])]}]},
         {"categories": [{"keypoints": ["_".join(name.split("_")[::-1]) for name in JOINTS]}]},
@@ -58,9 +60,6 @@ def test_other_ways_to_say_the_same(read, change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"annotations": [{"bbox": [1, 2, float("nan"), 4]}]}, r"labels\.json, annotation 7, `bbox`.*finite"),
-        ({"annotations": [{"bbox": [1, 2, -3, 4]}]}, r"labels\.json, annotation 7.*negative"),
-        ({"annotations": [{"bbox": [1, 2, 3]}]}, "annotation 7.*3 values"),
         ({"annotations": [{"keypoints": POINTS[:-3]}]}, "annotation 7.*48 values"),
         ({"annotations": [{"keypoints": [1, 1, 0.9] * 17}]}, "annotation 7.*visibility is 0.9"),
         ({"annotations": [{"score": 95}]}, "annotation 7.*from 0 to 1"),
@@ -68,8 +67,8 @@ def test_other_ways_to_say_the_same(read, change):
         ({"annotations": [{"category_id": 9}]}, "no category has the id 9"),
         ({"annotations": []}, "no annotations"),
         ({"images": [{}, {"file_name": "b.png"}]}, "several images have the id 1"),
-        ({"images": [{}, {"id": 2}]}, "Both a.png"),
-        ({"images": [{"width": 100, "height": 200}]}, "is 200×100, but .* 100×200"),
+        ({"images": [{}, {"id": 2}, {"id": 3}]}, "Both a.png"),
+        ({"images": [{"width": 100, "height": 200}]}, "is 200×100, but .* 100×200.*--images"),
         ({"images": [{"file_name": "b.png"}]}, r"1 of 1 images aren't in .*b\.png.*--images"),
         ({"categories": [{"keypoints": [str(number) for number in range(17)]}]}, "aren't a person's"),
         ({"categories": [{"name": "cat", "keypoints": [*JOINTS[:16], "root_of_tail"]}]}, "aren't a person's"),
@@ -80,6 +79,41 @@ def test_other_ways_to_say_the_same(read, change):
 def test_refusals_name_the_cause(read, change, message):
     with pytest.raises(ThermdataError, match=message):
         read(**change)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason", "joints"),
+    [
+        ({"bbox": [1, 2, float("nan"), 4]}, "a number of `bbox` is nan", 17),
+        ({"bbox": [90, 80, -80, -60]}, "negative", 17),
+        ({"bbox": [1, 2, 3]}, "3 values", 17),
+        ({"keypoints": [None, *POINTS[1:]]}, "point 1 is missing", 16),
+        ({"keypoints": [*POINTS[:-1], "x"]}, "point 17 is 'x'", 16),
+        ({"keypoints": POINTS[:-1]}, "50 values", 0),
+        ({"keypoints": [*POINTS[:-1], 3]}, "visibility is 3", 17),
+        ({"track_id": 2**70}, "`track_id`", 17),
+        ({"category_id": 9}, "no category has the id 9", 0),
+    ],
+)
+def test_a_faulty_annotation_makes_its_image_doubtful_and_keeps_what_it_can(
+    read, tmp_path, blank, change, reason, joints
+):
+    blank(tmp_path / "set/b.png")
+    sound, doubtful = read([{}, {"id": 8, "image_id": 2} | change], [{}, {"id": 2, "file_name": "b.png"}]).images
+    [doubt] = doubtful.doubts
+    assert (sound.doubts, doubt.startswith("Annotation 8: "), doubtful.people.labelled.sum()) == ((), True, joints)
+    assert reason in doubt
+
+
+def test_entries_that_no_frame_can_take_are_all_listed(read, tmp_path, blank):
+    names = ["a.png", "b.png", "c.png", "d.png", "small.png", "gone.png", "A.png", None]
+    for name in names[1:4]:
+        blank(tmp_path / "set" / name)
+    blank(tmp_path / "set/small.png", (100, 50))
+    labels = read([{}, {"image_id": 99}], [{"id": n, "file_name": name} for n, name in enumerate(names, 1)])
+    assert [bool(image.doubts) for image in labels.images] == [True, False, False, False, True]
+    for sentence, cause in zip(labels.left_out, ["id 99", "image number 8", "gone.png", "A.png"], strict=True):
+        assert cause in sentence
 
 
 def test_scores_make_predictions_even_of_an_empty_image(read, tmp_path, blank):
@@ -124,4 +158,4 @@ def test_separate_boxes_and_joints_are_joined_by_fit_not_order(read):
     halves = [{"bbox": box, "keypoints": None} for box in ([0, 0, 28, 100], [28, 0, 50, 100])]
     labels = read([*halves, {"category_id": 2}], categories=categories)
     assert labels.images[0].people.posed.tolist() == [False, False]
-    assert "may mix them up" in " ".join(labels.notes)
+    assert "may mix them up" in labels.images[0].doubts[0]

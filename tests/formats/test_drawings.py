@@ -49,10 +49,39 @@ def test_an_image_size_may_be_text(tmp_path, blank):
     assert (image.width, image.height, len(image.people)) == (200, 100, 1)
 
 
-def test_points_that_could_be_either_persons_are_refused(tmp_path, blank):
+@pytest.mark.parametrize(
+    ("shapes", "reason", "joints"),
+    [
+        (person_at(10, None) + person_at(12, None), "two people's boxes", [4, 4]),
+        (person_at(10, 1) + person_at(100, 1), "One group has 2 boxes", [4, 4]),
+        (person_at(10, None)[:4] + person_at(100, None)[:4], "4 joints twice", [4, 4]),
+        (person_at(10, 1) + person_at(20, 1)[:1], "left_shoulder twice. The second, at (25, 50)", [4]),
+        ([*person_at(10, 1), {"label": "nose", "shape_type": "point", "points": [[None, 3]]}], "`x` is missing", [4]),
+    ],
+)
+def test_a_slip_of_the_annotator_makes_the_image_doubtful(tmp_path, blank, shapes, reason, joints):
     blank(tmp_path / "a.png")
-    with pytest.raises(ThermdataError, match="lies in two people's boxes"):
-        read_labels(labelme(tmp_path, *person_at(10, None), *person_at(12, None)))
+    [image] = read_labels(labelme(tmp_path, *shapes)).images
+    [doubt] = image.doubts
+    assert reason in doubt
+    assert image.people.labelled.sum(axis=1).tolist() == joints
+
+
+@pytest.mark.parametrize(("name", "flag"), [("left_wrist_occluded", 1), ("LWristOcc", 1), ("left wrist (visible)", 2)])
+def test_a_points_name_may_say_whether_it_is_occluded(tmp_path, blank, name, flag):
+    blank(tmp_path / "a.png")
+    wrist = {"label": name, "shape_type": "point", "points": [[30, 60]], "group_id": 1}
+    assert read_labels(labelme(tmp_path, *person_at(10, 1), wrist)).images[0].people.visibility[0, 9] == flag
+
+
+def test_one_damaged_labelme_file_does_not_stop_its_folder(tmp_path, blank):
+    blank(tmp_path / "a.png"), blank(tmp_path / "b.png")
+    labelme(tmp_path, *person_at(10, 1))
+    for name in "b.json", "c.json":
+        (tmp_path / name).write_text("[" * 2000)
+    labels = read_labels(tmp_path)
+    assert [image.doubts for image in labels.images] == [(), ("b.json can't be read, as it isn't valid JSON.",)]
+    assert labels.left_out == ["c.json can't be read, as it isn't valid JSON."]
 
 
 def test_an_image_inside_the_file_is_used_and_checked_scores_are_labels(tmp_path, blank):

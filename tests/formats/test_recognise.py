@@ -119,14 +119,20 @@ def test_refused_samples(samples, name, message):
     [
         ("a.7z", b"7z", "unpack any other kind"),
         ("a.xml", b"<annotations><image", "isn't valid XML"),
-        ("a.xml", b"<annotations><image/></annotations>", "isn't as CVAT writes it: it lacks 'name'"),
+        ("a.xml", b"<annotations><image/></annotations>", "Image number 1 in a.xml lacks its name"),
         ("a.xml", b'<!DOCTYPE a [<!ENTITY e "e">]><annotations>&e;</annotations>', "Entit"),
         ("a.json", b'[{"annotation_id": 1}]', "JSON-MIN"),
         ("a.json", b'{"images": [', "isn't valid JSON.*line 1"),
         ("a.json", b'[{"image_id": 1, "score": 1}]', "COCO results"),
         ("a.txt", "0".encode("utf-16"), "Save it as UTF-8"),
+        ("a.json", b"[" * 2000, "nested too deeply"),
+        ("a.ndjson", b"[" * 2000, "nested too deeply"),
+        ("a.ndjson", b'{"task": "segment"}', "for the task 'segment'"),
+        ("a.xml", b"<annotations>" + b"<a>" * 2000 + b"</a>" * 2000 + b"</annotations>", "no annotations"),
+        ("a.xml", b'<?xml version="1.0" encoding="x"?><annotations/>', "unknown encoding"),
         ("a.csv", b"", "Found no labels"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_files_that_are_not_read(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -30,6 +32,9 @@ def read(tmp_path, blank):
     "files",
     [
         {"labels/a.txt": f"\ufeff{LINE}\r\n\r\n"},
+        {"labels/a.txt": LINE.replace(".", ",")},
+        {"labels/a.txt": LINE, "data.yaml": "names: [person, no]\ncreated: 2024-02-30\ntest:", "ci.yml": "[" * 2000},
+        {"labels/a.txt": LINE + " 0.1 0.1 2" * 9, "data.yaml": "kpt_shape: [26, 3]"},
         {"labels/a.b.txt": LINE.replace(" ", "\t")},
         {"labels/a.txt": BOX + " 0.25 0.5" * 16 + " 0 0"},
         {"labels/a.txt": f"0 0.1 0.1 0.1 0.1\n1{LINE[1:]}", "data.yaml": "\ufeffnames: [dog, Person]\r\n"},
@@ -48,12 +53,11 @@ def test_other_ways_to_say_the_same(read, files):
 @pytest.mark.parametrize(
     ("text", "settings", "message"),
     [
-        (f"{LINE}\n{LINE.replace('0.5', 'nan')}", "", r"a\.txt, line 2.*NaN"),
-        (LINE.replace("0.25 0.5 0.25 0.5", "0.25 0.5 -0.25 0.5", 1), "", "line 1.*negative"),
-        (LINE.replace(".", ","), "", "line 1.*decimal points"),
+        (LINE.replace(" ", ";"), "", "line 1.*spaces between"),
         (LINE.replace("0.25", "50"), "", "line 1.*not pixels"),
-        (f"{LINE}\n{' '.join(LINE.split()[:39])}", "", "line 2.*39 values"),
-        (LINE.replace(" 2", " 0.9"), "", "line 1.*visibility is 0.9"),
+        (LINE.replace(" 2", " 3"), "", "line 1.*visibility is 3"),
+        (LINE, f"names: {'[' * 2000}{']' * 2000}", "nested too deeply"),
+        (LINE, "names: [person]\ncreated: !!timestamp 2024-02-30", "isn't valid YAML"),
         (f"3{LINE[1:]}", "names: [person]", "line 1.*no class 3"),
         ("", "", "no annotations"),
         (LINE, "names: [tiger]", "no class of people, only tiger"),
@@ -100,3 +104,72 @@ def test_a_models_output_is_predictions(read):
     (image,) = read({"labels/a.txt": BOX + " 0.25 0.5 0.9" * 16 + " 0 0 0 0.8"}).images
     assert (image.people, image.predictions.scores.tolist()) == (None, [0.8])
     np.testing.assert_array_equal(image.predictions.as_draft(200, 100).visibility, PERSON.visibility)
+
+
+GUESS = BOX + " 0.25 0.5 0.9" * 17
+
+
+@pytest.mark.parametrize(
+    ("line", "score", "track"),
+    [
+        (f"{LINE} 1", None, 1),
+        (GUESS, 1, -1),
+        (f"{GUESS} 1", 1, 1),
+        (f"{GUESS} 0.8", 0.8, -1),
+        (f"{GUESS} 0.8 2", 0.8, 2),
+    ],
+)
+def test_what_save_txt_adds_to_a_line(read, line, score, track):
+    (image,) = read({"labels/a.txt": line}).images
+    found = image.people or image.predictions
+    assert (image.predictions and image.predictions.scores[0], found.tracks[0], image.doubts) == (score, track, ())
+
+
+@pytest.mark.parametrize(
+    ("line", "reason", "joints"),
+    [
+        (LINE.replace("0.25 0.5 2", "nan 0.5 2", 1), "NaN", 15),
+        (LINE.replace("0.5", "None", 1), "no number", 16),
+        (LINE.replace("0.25 0.5 0.25 0.5", "0.25 0.5 -0.25 0.5", 1), "negative", 16),
+        (" ".join(LINE.split()[:39]), "39 values", 0),
+        (LINE.replace("0.25", "50"), "aren't shares", 0),
+        (f"7{LINE[1:]}", "no class 7", 0),
+    ],
+)
+def test_a_faulty_line_makes_its_image_doubtful(read, line, reason, joints):
+    files = {"labels/a.txt": f"\n{line}", "labels/b.txt": f"{LINE}\n{LINE}", "data.yaml": "names: [person]"}
+    doubtful, sound = read(files).images
+    [doubt] = doubtful.doubts
+    assert (sound.doubts, doubt.startswith("Line 2: "), doubtful.people.labelled.sum()) == ((), True, joints)
+    assert reason in doubt
+
+
+def test_the_painted_pictures_of_a_run_are_not_taken_for_the_images(tmp_path, blank):
+    blank(tmp_path / "predict/a.jpg"), blank(tmp_path / "originals/a.png")
+    (tmp_path / "predict/labels").mkdir()
+    (tmp_path / "predict/labels/a.txt").write_text(GUESS)
+    with pytest.raises(ThermdataError, match="--images"):
+        read_labels(tmp_path / "predict")
+    assert read_labels(tmp_path / "predict", images=tmp_path / "originals").images[0].path.name == "a.png"
+
+
+def test_ndjson(tmp_path, blank):
+    row = [float(value) for value in LINE.split()]
+    records = [
+        {"type": "dataset", "task": "pose", "class_names": {"0": "person"}},
+        {"file": "a.png", "split": "train", "url": "https://example.org/a.png", "annotations": {"pose": [row]}},
+        {"file": "a.png", "split": "val", "annotations": {"pose": []}},
+        {"file": "b.png", "split": "val"},
+        {"file": "c.png", "split": "val", "annotations": {"pose": [[*row[:5], None, *row[6:]]]}},
+    ]
+    for record in records[1:]:
+        blank(tmp_path / "images" / record["split"] / record["file"])
+    (tmp_path / "set.ndjson").write_text("\r\n".join(map(json.dumps, records)) + '\n\n{"file": "d.p', "utf-8-sig")
+    labels = read_labels(tmp_path)
+    assert [(image.split, image.people) for image in labels.images[:3]] == [
+        ("train", PERSON),
+        ("val", People.of()),
+        ("val", None),
+    ]
+    assert (labels.images[3].people.labelled.sum(), labels.images[3].doubts[0][:5]) == (15, "Row 1")
+    assert labels.left_out == ["set.ndjson, line 7 can't be read, as it isn't valid JSON."]

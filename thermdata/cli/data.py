@@ -34,6 +34,7 @@ def export(
         list[str] | None,
         typer.Option(metavar="KIND=VALUE", help="split, recording, group, state, activity, tag or slice. Repeatable."),
     ] = None,
+    since: Annotated[Path | None, typer.Option(help="An earlier export, to say what has changed since.")] = None,
     project: Folder = DEFAULT_PROJECT,
     as_json: AsJson = False,
 ) -> None:
@@ -41,7 +42,25 @@ def export(
     chosen: dict[str, list[str]] = {}
     for kind, _, value in (pair.partition("=") for pair in only or ()):
         chosen.setdefault(kind, []).append(value)
-    run(thermdata.export_labels, project, as_json, folder, format=format, proposals=proposals, only=chosen)
+    run(thermdata.export_labels, project, as_json, folder, format=format, proposals=proposals, only=chosen, since=since)
+
+
+def describe(
+    name: Annotated[str | None, typer.Option(help="The data set's name.")] = None,
+    version: Annotated[str | None, typer.Option(help="Such as 1.0.")] = None,
+    licence: Annotated[str | None, typer.Option("--licence", "--license", help="Such as CC BY 4.0.")] = None,
+    citation: Annotated[str | None, typer.Option(help="How to cite it, as plain text or BibTeX.")] = None,
+    camera: Annotated[str | None, typer.Option(help="The camera or cameras that recorded it.")] = None,
+    project: Folder = DEFAULT_PROJECT,
+    as_json: AsJson = False,
+) -> None:
+    """Show or set the name, version, licence, citation and camera that every export carries."""
+    from thermdata.workflows.exchange import describe as details
+
+    opened = thermdata.Project.open(project)
+    show(
+        details.describe(opened, name=name, version=version, licence=licence, citation=citation, camera=camera), as_json
+    )
 
 
 def split(

@@ -1,6 +1,8 @@
 """Label files to people and back, one module per format."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,10 +10,12 @@ from thermdata.formats import table
 from thermdata.formats.coco import write as coco
 from thermdata.formats.cvat import write as cvat
 from thermdata.formats.export import Files, check_finite, named, write_archive, write_export
+from thermdata.formats.joint_order import impossible_bodies
 from thermdata.formats.labels import LabelledImage, LabelSet, Notes, Split
 from thermdata.formats.labelstudio import write as labelstudio
+from thermdata.formats.release import Release
 from thermdata.formats.yolo import write as yolo
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -32,6 +36,7 @@ TITLES = {name: name.upper() for name in FORMATS} | {
     "label-studio": "Label Studio",
     "parquet": "Parquet",
     "labelme": "LabelMe",
+    "ndjson": "Ultralytics NDJSON",
 }
 
 
@@ -46,11 +51,13 @@ def read_labels(path: Path, *, images: Path | None = None, search: "Search | Non
     if not path.exists():
         raise ThermdataError(f"There is no file or folder {path}. Check the path.")
     if images and not images.is_dir():
-        raise ThermdataError(f"There is no folder {images}. Pass --images the folder that holds the images.")
+        control = remedy(command="--images", app="“Images”")
+        raise ThermdataError(f"There is no folder {images}. {control} takes the folder that holds the images.")
     try:
-        return read(path.resolve(), images and images.resolve(), search or Search(path))
+        labels = read(path.resolve(), images and images.resolve(), search or Search(path))
     except OSError as error:
         raise ThermdataError(f"Couldn't read {path}: {error}. Put that right and import again.") from error
+    return replace(labels, notes=[*impossible_bodies(labels.images), *labels.notes])
 
 
 def write_labels(
@@ -59,6 +66,7 @@ def write_labels(
     *,
     format: str,
     beside: Files | None = None,
+    release: Release | None = None,
     progress: Progress = silent,
 ) -> list[str]:
     """Write the images with their people, or else their predictions, into a folder or a .zip, with the files `beside`.
@@ -73,5 +81,6 @@ def write_labels(
     if not exported:
         raise ThermdataError("There is nothing to export. Label some frames, or propose people, first.")
     write = write_archive if target.suffix.lower() == ".zip" else write_export
-    write(target, _WRITERS[format](exported, notes) | (beside or {}), progress)
+    files = partial(coco.files, release=release) if format == "coco" else _WRITERS[format]
+    write(target, files(exported, notes) | (beside or {}), progress)
     return notes.sentences()

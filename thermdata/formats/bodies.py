@@ -1,18 +1,21 @@
 """The checks and repairs that people from any format go through."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from thermdata.formats.labels import Notes
+from thermdata.formats.labels import LabelledImage, Notes
 from thermdata.pose import NO_TRACK, Floats, People, Predictions
 from thermdata.pose.people import MAX_PEOPLE
-from thermdata.pose.skeleton import ABSENT, OCCLUDED, VISIBLE
+from thermdata.pose.skeleton import ABSENT, JOINT_COUNT, OCCLUDED, VISIBLE
 from thermdata.support.errors import ThermdataError
 
+_FLAGS = {ABSENT, OCCLUDED, VISIBLE}
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, slots=True)
 class Body:
     """One entry of a label file, in pixels and in our joint order."""
 
@@ -25,27 +28,59 @@ class Body:
     score: float | None = None
     crowd: bool = False
     track: int = NO_TRACK
+    entry: str = ""
+    """Which of its image's entries it is, such as "Line 2"."""
+    faults: tuple[str, ...] = ()
+    """What was wrong with it, each as a clause. The rest is what could be saved."""
+    misread: str = ""
+    """Set where a fault suggests that the file isn't laid out as assumed: what to do if all its entries are so."""
 
-    def checked(self, notes: Notes) -> Self | None:
-        """With a box that has an area, or None where there is nothing to make one from."""
-        left, top, right, bottom = self.box.tolist()
-        flags = set(self.points[:, 2].tolist())
-        if right < left or bottom < top:
-            raise ThermdataError(f"{self.where}: the box has a negative width or height. Correct or remove it.")
-        if self.score is not None and not 0 <= min(self.score, *flags) <= max(self.score, *flags) <= 1:
-            raise ThermdataError(f"{self.where}: a score or a joint's confidence isn't from 0 to 1. Correct it.")
-        if self.score is None and (odd := flags - {ABSENT, OCCLUDED, VISIBLE}):
-            raise ThermdataError(
-                f"{self.where}: a joint's visibility is {min(odd):g}, not 0, 1 or 2. Correct it or, if a model wrote "
-                "the file, save it again with each person's score."
-            )
+    @classmethod
+    def empty(cls, where: str, entry: str = "") -> Self:
+        return cls(where, np.zeros(4), np.zeros((JOINT_COUNT, 3)), entry=entry)
+
+    def faulty(self, fault: str, misread: str = "") -> Self:
+        return replace(self, faults=(*self.faults, fault), misread=misread or self.misread)
+
+    def checked(self, notes: Notes) -> Self:
+        """With valid numbers, and a box that has an area unless there is nothing to make one from."""
+        body = self.in_range()
+        left, top, right, bottom = body.box.tolist()
         if right > left and bottom > top:
+            return body
+        if right < left or bottom < top:
+            upright = replace(body, box=np.sort(body.box.reshape(2, 2), axis=0).ravel())
+            return upright.faulty("the box has a negative width or height").checked(notes)
+        if not len(body.placed):
+            if not body.faults:
+                notes.add("Entries with neither a box nor joints were left out", body.where)
+            return body
+        if not body.faults:
+            notes.add("People without a box were given one around their joints", body.where)
+        return replace(body, box=body.extent)
+
+    def in_range(self) -> Self:
+        """With a track, and flags or confidences, that the project can hold."""
+        if not NO_TRACK <= self.track < 2**63:
+            return replace(self, track=NO_TRACK).faulty("the track's number is negative or absurd").in_range()
+        flags = set(self.points[:, 2].tolist())
+        if flags <= _FLAGS if self.score is None else all(0 <= one <= 1 for one in (self.score, *flags)):
             return self
-        if not len(self.placed):
-            notes.add("Entries with neither a box nor joints were left out", self.where)
-            return None
-        notes.add("People without a box were given one around their joints", self.where)
-        return replace(self, box=self.extent)
+        points = self.points.copy()
+        if self.score is None:
+            points[:, 2] = np.where(np.isin(points[:, 2], [*_FLAGS]), points[:, 2], VISIBLE * (points[:, 2] > 0))
+            return replace(self, points=points).faulty(
+                f"a joint's visibility is {min(flags - _FLAGS):g}, not 0, 1 or 2",
+                "Correct it or, if a model wrote the file, save it again with each person's score.",
+            )
+        points[:, 2] = np.nan_to_num(points[:, 2], nan=1).clip(0, 1)
+        mended = replace(self, points=points, score=self.score if 0 <= self.score <= 1 else 1)
+        return mended.faulty("a score or a joint's confidence isn't from 0 to 1", "Correct it.")
+
+    @property
+    def has_area(self) -> bool:
+        left, top, right, bottom = self.box.tolist()
+        return bool(right > left and bottom > top)
 
     def scaled(self, width: float, height: float) -> Self:
         return replace(self, box=self.box * (width, height, width, height), points=self.points * (width, height, 1))
@@ -74,17 +109,50 @@ def check_count(people: int, where: str) -> None:
         raise ThermdataError(f"{where}: one image has more than {MAX_PEOPLE:,} people. Mark them as a crowd instead.")
 
 
-def collect(bodies: list[Body], *, labelled: bool, notes: Notes) -> tuple[People | None, Predictions | None]:
+def refuse_misread(bodies: Iterable[Body]) -> None:
+    """A fault that every entry has is the file's, and drafts of them would help nobody."""
+    first = None
+    for body in bodies:
+        if not body.misread:
+            return
+        first = first or body
+    if first:
+        raise ThermdataError(f"{first.where}: {first.faults[-1]}. {first.misread}")
+
+
+class Collected(NamedTuple):
+    people: People | None
+    predictions: Predictions | None
+    doubts: tuple[str, ...] = ()
+
+    def onto(self, image: LabelledImage, **facts: Any) -> LabelledImage:
+        doubts = (*image.doubts, *self.doubts)
+        return replace(image, people=self.people, predictions=self.predictions, doubts=doubts, **facts)
+
+
+def collect(bodies: list[Body], *, labelled: bool, notes: Notes) -> Collected:
     """One image's entries as people and predictions. `labelled` says which of the two an image without entries has."""
     check_count(len(bodies), bodies[-1].where if bodies else "")
-    sound = [checked for body in bodies if (checked := body.checked(notes))]
+    checked = [body.checked(notes) for body in bodies]
+    doubts = tuple(
+        f"{body.entry}: {fault}." if body.entry else f"{fault[0].upper()}{fault[1:]}."
+        for body in checked
+        for fault in body.faults
+    )
+    sound = [body for body in checked if body.has_area]
     labels = [body for body in sound if body.score is None]
     scored = [body for body in sound if body.score is not None]
     if not sound:
-        return (People.of(), None) if labelled else (None, Predictions.of())
+        return Collected(People.of(), None, doubts) if labelled else Collected(None, Predictions.of(), doubts)
     if scored:
         notes.add("Entries with a score were read as a model's proposals, not as labels")
-    return _people(labels) if labels else None, _predictions(scored) if scored else None
+    return Collected(_people(labels) if labels else None, _predictions(scored) if scored else None, doubts)
+
+
+def is_by_model(bodies: Iterable[Body]) -> bool:
+    """Whether there are entries, and all that could be read have a score."""
+    scores = {body.score is not None for body in bodies if body.score is not None or not body.faults}
+    return scores == {True}
 
 
 def _people(bodies: list[Body]) -> People:

@@ -12,11 +12,12 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
 
-from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes, some
+from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes
 from thermdata.pose import People
 from thermdata.support.errors import ThermdataError
 from thermdata.support.files import replacing, sha256
 from thermdata.support.progress import Progress
+from thermdata.support.words import some
 
 Files = dict[str, bytes | Path]
 """Each path in an export, with its content or the file to copy."""

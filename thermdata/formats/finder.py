@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from thermdata.formats.labels import Notes, some
-from thermdata.support.errors import ThermdataError
+from thermdata.support.names import readable
 
 Key = tuple[str, ...]
 
@@ -26,7 +25,7 @@ def files_under(folder: Path) -> Iterator[Path]:
 
 def key_of(path: str) -> Key:
     """The parts of a path from any machine that tell files apart. An image and its YOLO label share their folders."""
-    parts = unicodedata.normalize("NFC", path).casefold().replace("\\", "/").split("/")
+    parts = unicodedata.normalize("NFC", readable(path)).casefold().replace("\\", "/").split("/")
     return tuple(part for part in parts if part not in _IGNORED_PARTS)
 
 
@@ -48,39 +47,20 @@ class ImageFinder:
                     self._by_ending[key[start:]].append(path)
         self._subfolders = {key[-2] for key in self._keys.values() if len(key) > 1}
 
-    def find(self, wanted: Sequence[tuple[str, Key]], notes: Notes) -> list[Path | None]:
-        """A different file, if there is one, for each (name as the user knows it, key)."""
-        found: dict[Path, str] = {}
-        paths: list[Path | None] = []
-        for name, key in wanted:
-            candidates = self._candidates(key)
-            paths.append(candidates[0] if candidates else None)
-            if not candidates:
-                continue
-            if len(candidates) > 1:
-                raise ThermdataError(
-                    f"{name} fits several images: {some([str(path) for path in candidates])}. "
-                    "Pass --images with a folder that holds only the right one."
-                )
-            if candidates[0] in found:
-                raise ThermdataError(
-                    f"Both {found[candidates[0]]} and {name} lead to the image {candidates[0]}. Remove one of them, "
-                    "or pass --images with the folder that holds both images."
-                )
-            found[candidates[0]] = name
-            if len({key[-2:-1], self._keys[candidates[0]][-2:-1]} - {()}) > 1:
-                notes.add("Images were found in folders with other names than the labels give", name)
-        return paths
-
     def has(self, key: Key) -> bool:
-        return bool(self._candidates(key))
+        return bool(self.candidates(key))
+
+    def is_elsewhere(self, key: Key, found: Path) -> bool:
+        """Whether an image is in a folder of another name than `key` gives."""
+        return len({key[-2:-1], self._keys[found][-2:-1]} - {()}) > 1
 
     def beside(self, images: Sequence[Path]) -> list[Path]:
         """The other images in the same folders as these."""
         known, folders = set(images), {path.parent for path in images}
         return [path for path in self._keys if path not in known and path.parent in folders]
 
-    def _candidates(self, key: Key) -> list[Path]:
+    def candidates(self, key: Key) -> list[Path]:
+        """The images that fit best."""
         for start in range(len(key)):
             if 0 < start == len(key) - 1 and key[-2] in self._subfolders:
                 break  # Its folder is here without it, and frame 1 of another clip or split is no stand-in.

@@ -1,11 +1,13 @@
 """What every format is read into and written from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from thermdata.formats.origins import Origins
 from thermdata.pose import People, Predictions
+from thermdata.support.names import readable
+from thermdata.support.words import some as some
 
 Split = Literal["train", "val", "test"]
 
@@ -37,6 +39,14 @@ class LabelledImage:
     """Of its people, or else of its predictions."""
     unconfirmed: bool = False
     """Whether it was read from a tool that writes a proposal which nobody has looked at as it writes a label."""
+    doubts: tuple[str, ...] = ()
+    """What was wrong with its entries, in sentences. It then holds what could be saved, for a person to check."""
+
+    @property
+    def name(self) -> str:
+        """As the app will name its frame."""
+        source = self.source or readable(self.path.name)
+        return name_in_video(source, self.frame_index) if self.frame_index else source
 
     @property
     def proposal(self) -> Predictions | None:
@@ -50,6 +60,8 @@ class LabelSet:
     images: list[LabelledImage]
     notes: list[str]
     """What was left out, changed or assumed."""
+    left_out: list[str] = field(default_factory=list)
+    """A sentence for each entry that no frame can take, as when its image is missing."""
 
 
 class Notes:
@@ -57,14 +69,27 @@ class Notes:
 
     def __init__(self) -> None:
         self._places: dict[str, dict[str, None]] = {}
+        self._left_out: list[str] = []
 
     def add(self, fact: str, *places: str) -> None:
         self._places.setdefault(fact, {}).update(dict.fromkeys(places))
 
     def sentences(self) -> list[str]:
-        return [f"{fact}: {some(list(places))}." if places else f"{fact}." for fact, places in self._places.items()]
+        facts = self._places.items()
+        return [readable(f"{fact}: {some(list(places))}." if places else f"{fact}.") for fact, places in facts]
+
+    def leave_out(self, sentence: str) -> None:
+        """Unlike facts, these are all listed."""
+        self._left_out.append(readable(sentence))
+
+    @property
+    def left_out(self) -> list[str]:
+        return list(self._left_out)
+
+    def label_set(self, format: str, images: list[LabelledImage]) -> LabelSet:
+        return LabelSet(format, images, self.sentences(), self.left_out)
 
 
-def some(names: list[str], limit: int = 3) -> str:
-    """The first few names, and how many follow."""
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
+def name_in_video(source: str, index: int) -> str:
+    """As the app names a video's frame."""
+    return f"{source}, frame {index}"

@@ -6,10 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from thermdata.formats.labels import Notes, Split, some
+from thermdata.formats.labels import Notes, Split
 from thermdata.pose import Floats
 from thermdata.pose.skeleton import JOINT_COUNT, JOINTS
 from thermdata.support.errors import ThermdataError
+from thermdata.support.words import some
 
 _PERSON = {"person", "persons", "people", "human", "humans", "pedestrian", "pedestrians"}
 _ANIMAL = {"tail", "tailbase", "paw", "hoof", "wing", "beak", "snout", "muzzle", "withers"}
@@ -18,6 +19,8 @@ _SPLITS: dict[str, Split] = {
     **dict.fromkeys(("val", "valid", "validation"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+_OCCLUDED = {"occluded", "occlusion", "occl", "occ", "hidden", "invisible"}
+_VISIBLE = {"visible", "vis"}
 _SHORT = {"shoulder": ("sho", "shldr"), "elbow": ("elb",), "wrist": ("wri",), "knee": ("kne",), "ankle": ("ank",)}
 _SPELLINGS = {"nose": 0} | {
     spelling: joint
@@ -41,6 +44,14 @@ def is_crowd(name: str) -> bool:
 @lru_cache(1024)
 def joint_named(name: str) -> int | None:
     return _SPELLINGS.get("".join(_words(name)))
+
+
+@lru_cache(1024)
+def point_named(name: str) -> tuple[int, bool] | None:
+    """A drawn point's joint, and whether its name says that it is occluded, as `left_wrist_occluded` does."""
+    words = _words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    joint = _SPELLINGS.get("".join(word for word in words if word not in _OCCLUDED | _VISIBLE))
+    return None if joint is None else (joint, not _OCCLUDED.isdisjoint(words))
 
 
 def split_in(*names: str) -> Split | None:
@@ -92,3 +103,19 @@ def _words(name: str) -> list[str]:
 
 
 COCO_SKELETON = Skeleton(JOINTS, "COCO")
+
+_BEGIN_WITH_COCO = {26: "Halpe", 133: "COCO-WholeBody", 136: "Halpe"}
+UNNAMED_COUNTS = (JOINT_COUNT, *_BEGIN_WITH_COCO)
+"""The numbers of points that tell a skeleton whose points aren't named."""
+
+
+def unnamed_skeleton(count: int, notes: Notes) -> Skeleton:
+    """The skeleton with one of `UNNAMED_COUNTS` points."""
+    if count == JOINT_COUNT:
+        notes.add("The joints aren't named, so they were taken to be COCO's 17 in COCO's order")
+        return COCO_SKELETON
+    notes.add(
+        f"The {count} points aren't named, so they were taken to be {_BEGIN_WITH_COCO[count]}'s. Its first 17 are "
+        "COCO's, and the rest were left out"
+    )
+    return Skeleton([*JOINTS, *[""] * (count - JOINT_COUNT)], _BEGIN_WITH_COCO[count])

@@ -1,8 +1,8 @@
 """Telling from a file or a folder which format it holds."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from thermdata.formats import labelme
 from thermdata.formats.coco import read as coco
@@ -13,14 +13,15 @@ from thermdata.formats.labelstudio import read as labelstudio
 from thermdata.formats.names import split_in
 from thermdata.formats.search import Search
 from thermdata.formats.text import read_json
+from thermdata.formats.yolo import ndjson
 from thermdata.formats.yolo import read as yolo
 from thermdata.formats.yolo.layout import YAML
 from thermdata.formats.yolo.write import RECORDS
 from thermdata.support.errors import ThermdataError
 
 _READ = (
-    "thermdata reads COCO keypoints, YOLO pose, CVAT XML, Label Studio JSON, and LabelMe or X-AnyLabeling JSON, as a "
-    "file, a folder or a zip archive"
+    "thermdata reads COCO keypoints, Halpe, YOLO pose, Ultralytics NDJSON, CVAT XML, Label Studio JSON, and LabelMe or "
+    "X-AnyLabeling JSON, as a file, a folder or a zip archive"
 )
 
 
@@ -30,20 +31,22 @@ def read(path: Path, images: Path | None, search: Search) -> LabelSet:
     suffix = "" if path.is_dir() else path.suffix.lower()
     files = list(files_under(named)) if path.is_dir() or suffix in YAML else [path]
     # Images are sought in what was named, or in the `images` folder that belongs with a `labels` or `annotations` one.
-    search = replace(
-        search, folder=images or (root / "images" if root != named and (root / "images").is_dir() else named)
-    )
+    search = search.within(images or (root / "images" if root != named and (root / "images").is_dir() else named))
 
     records = root / RECORDS  # YOLO's reader loads this one itself.
     candidates = [] if suffix in YAML else [file for file in files if file.suffix.lower() == ".json"]
-    jsons = {file: read_json(file) for file in candidates if file != records or not (root / "labels").is_dir()}
+    jsons, damaged = _loaded([file for file in candidates if file != records or not (root / "labels").is_dir()])
     readers: dict[str, Callable[[], LabelSet]] = {}
     if documents := {file: content for file, content in jsons.items() if coco.is_coco(content)}:
         readers["COCO"] = lambda: coco.read(documents, search)
     if tasks := {file: content for file, content in jsons.items() if labelstudio.is_label_studio(content)}:
         readers["Label Studio"] = lambda: labelstudio.read(tasks, search)
     if drawn := {file: content for file, content in jsons.items() if labelme.is_labelme(content)}:
-        readers["LabelMe"] = lambda: labelme.read(drawn, named, search)
+        readers["LabelMe"] = lambda: labelme.read(drawn, list(damaged), named, search)
+    elif damaged:  # Only LabelMe has a file for each image, so that one can be done without.
+        raise next(iter(damaged.values()))
+    if lists := [file for file in files if suffix not in YAML and ndjson.is_ndjson(file, named=file == path)]:
+        readers["NDJSON"] = lambda: ndjson.read(lists, search)
     xmls = [] if suffix in YAML else [file for file in files if file.suffix.lower() == ".xml"]
     if dumps := [file for file in xmls if file == path or cvat.is_cvat(file)]:
         readers["CVAT"] = lambda: cvat.read(dumps, search)
@@ -51,7 +54,7 @@ def read(path: Path, images: Path | None, search: Search) -> LabelSet:
     # Loose text files beside another format are notes, or that tool's own conversion.
     if texts and (not readers or any("labels" in text.relative_to(root).parts for text in texts)):
         readers["YOLO"] = lambda: yolo.read(
-            texts, root, _descriptions(path, root, files), search, whole=suffix != ".txt"
+            texts, root, _descriptions(path, root, files), search, whole=suffix != ".txt", images_given=bool(images)
         )
     if len(readers) > 1:
         raise ThermdataError(
@@ -60,6 +63,17 @@ def read(path: Path, images: Path | None, search: Search) -> LabelSet:
     if not readers:
         raise ThermdataError(_why_unreadable(path, files, list(jsons.values())))
     return readers.popitem()[1]()
+
+
+def _loaded(files: list[Path]) -> tuple[dict[Path, Any], dict[Path, ThermdataError]]:
+    """The content of each JSON file, and the error of each that isn't valid."""
+    contents, damaged = {}, {}
+    for file in files:
+        try:
+            contents[file] = read_json(file)
+        except ThermdataError as error:
+            damaged[file] = error
+    return contents, damaged
 
 
 def _data_set(folder: Path) -> Path:

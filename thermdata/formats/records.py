@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from thermdata.formats.labels import LabelledImage, Notes
 from thermdata.formats.origins import IMPORTED, Origins, PersonOrigin
+from thermdata.formats.text import MALFORMED
 from thermdata.pose import People
 
 RECORD = "thermdata"
@@ -42,6 +43,6 @@ def read_record(record: Any, where: str, notes: Notes) -> Record:
         if index is not None and not 0 <= (index := int(index)) < 2**63:
             raise ValueError
         return Record(Origins.from_json(record), stem, source, index, group)
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+    except MALFORMED:
         notes.add("The record of where a label came from is damaged, so the label counts as imported", where)
         return Record()

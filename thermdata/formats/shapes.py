@@ -8,17 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from thermdata.formats.bodies import Body, check_count
-from thermdata.formats.labels import Notes, some
-from thermdata.formats.names import Skeleton, is_crowd, is_person, joint_named
+from thermdata.formats.labels import Notes
+from thermdata.formats.names import Skeleton, is_crowd, is_person, point_named
+from thermdata.formats.text import shown
 from thermdata.pose import NO_TRACK, People
 from thermdata.pose.assignment import assign
 from thermdata.pose.matching import likeness
-from thermdata.pose.skeleton import JOINT_COUNT, JOINTS, OCCLUDED, VISIBLE
+from thermdata.pose.skeleton import JOINT_COUNT, JOINTS, MIRROR, OCCLUDED, VISIBLE
 from thermdata.support.errors import ThermdataError
+from thermdata.support.words import some
 
 FARTHEST = 1e7
 _JOINED_FROM = 0.75
 """The share of a pose's joints that lie in a box that is the same person's."""
+_ANOTHER_PERSON = 4
+"""This many joints that are named twice are no slip of the hand."""
 
 
 class Shape(NamedTuple):
@@ -40,7 +44,7 @@ def check_names(shapes: Iterable[Shape], where: str, notes: Notes) -> None:
     boxes = [name for name, values in names if values == 4]
     if points := [name for name, values in names if values == 2]:
         # The same joint may be spelt differently from file to file.
-        spellings = {name if (joint := joint_named(name)) is None else JOINTS[joint]: None for name in points}
+        spellings = {JOINTS[known[0]] if (known := point_named(name)) else name: None for name in points}
         Skeleton(list(spellings), where).check(where, notes)
     elif not any(map(is_person, boxes)) and not any(map(is_crowd, boxes)):
         others = f"only {some(boxes)}. If one of these is people, rename it to person" if boxes else "nor anything else"
@@ -50,13 +54,13 @@ def check_names(shapes: Iterable[Shape], where: str, notes: Notes) -> None:
 def people_of(shapes: Sequence[Shape], where: str, notes: Notes, *, by_model: bool) -> list[Body]:
     """One image's people. Shapes that aren't grouped are joined by where they lie."""
     groups: dict[str, list[Shape]] = defaultdict(list)
-    loose = []
+    loose, faults = list[Shape](), list[str]()
     for number, shape in enumerate(shapes):
-        if not sum(map(abs, shape.place)) < FARTHEST:
-            raise ThermdataError(f"{where}: {shape.name!r} has a coordinate that is NaN or absurd. Correct it.")
-        if len(shape.place) == 2 and joint_named(shape.name) is None:
+        if len(shape.place) == 2 and point_named(shape.name) is None:
             continue
-        if shape.group is None and len(shape.place) == 2:
+        if not sum(map(abs, shape.place)) < FARTHEST:
+            faults.append(f"{shown(shape.name)} has a coordinate that is NaN or absurd, and was left out")
+        elif shape.group is None and len(shape.place) == 2:
             loose.append(shape)
         else:
             groups[f"alone {number}" if shape.group is None else f"group {shape.group}"].append(shape)
@@ -64,50 +68,73 @@ def people_of(shapes: Sequence[Shape], where: str, notes: Notes, *, by_model: bo
         if all(len(one.place) == 4 and not (is_person(one.name) or is_crowd(one.name)) for one in group):
             notes.add("Shapes other than people were left out", group[0].name)
             del groups[key]
+        elif len(boxes := _boxes(group)) > 1:
+            faults.append(f"one group has {len(boxes)} boxes, so its points were given to the boxes that hold them")
+            loose += (one for one in groups.pop(key) if len(one.place) == 2)
+            groups |= {f"part {number} of {key}": [box] for number, box in enumerate(boxes)}
     check_count(len(groups) // 2, where)
-    people = [*groups.values(), *_give_to_boxes(loose, list(groups.values()), where)]
-    bodies = [_body(group, where, by_model) for group in people]
+    people = [*groups.values(), *_give_to_boxes(loose, list(groups.values()), faults)]
+    bodies = [body for group in people for body in _bodies(group, where, by_model, faults)]
     boxed = [body for body in bodies if body.box.any()]
-    poses = [pose for body in bodies if not body.box.any() and (pose := body.checked(Notes()))]
-    if not any(not len(body.placed) and not body.crowd for body in boxed):
-        return bodies
-    return join_boxes_and_poses(boxed, poses, notes) if poses else bodies
+    if any(not len(body.placed) and not body.crowd for body in boxed) and (
+        poses := [body.checked(Notes()) for body in bodies if not body.box.any() and len(body.placed)]
+    ):
+        bodies = join_boxes_and_poses(boxed, poses, notes)
+    return [*bodies, replace(Body.empty(where), faults=tuple(faults))] if faults else bodies
 
 
-def _give_to_boxes(points: Sequence[Shape], groups: Sequence[list[Shape]], where: str) -> list[list[Shape]]:
+def _boxes(group: Sequence[Shape]) -> list[Shape]:
+    boxes = [shape for shape in group if len(shape.place) == 4]
+    return [box for box in boxes if is_person(box.name)] or boxes
+
+
+def _give_to_boxes(points: Sequence[Shape], groups: Sequence[list[Shape]], faults: list[str]) -> list[list[Shape]]:
     """Give loose points to the boxes that hold them. Returns them as one more person if there is no box."""
     boxes = [group for group in groups if len(group) == 1 and len(group[0].place) == 4 and not is_crowd(group[0].name)]
-    if not boxes:
+    if not boxes or not points:
         return [list(points)] if points else []
+    corners, unsure = np.array([group[0].place for group in boxes]).reshape(-1, 2, 2), list[str]()
     for point in points:
-        corners = np.array([group[0].place for group in boxes]).reshape(-1, 2, 2)
         outside = np.maximum(corners[:, 0] - point.place, point.place - corners[:, 1]).max(axis=1)
-        if (outside <= 0).sum() > 1:
-            raise ThermdataError(
-                f"{where}: {point.name!r} lies in two people's boxes and is grouped with neither. Group each person's "
-                "box and points in the labelling tool, and export again."
-            )
-        boxes[outside.argmin()].append(point)
+        chosen = int(outside.argmin())
+        if len(holders := np.flatnonzero(outside <= 0).tolist()) > 1:
+            unsure.append(point.name)
+            chosen = min(holders, key=lambda row: (any(one.name == point.name for one in boxes[row]), outside[row]))
+        boxes[chosen].append(point)
+    if unsure:
+        faults.append(
+            f"points lie in two people's boxes and are grouped with neither: {some([*dict.fromkeys(unsure)])}"
+        )
     return []
 
 
-def _body(shapes: Sequence[Shape], where: str, by_model: bool) -> Body:
-    boxes, points = [shape for shape in shapes if len(shape.place) == 4], np.zeros((JOINT_COUNT, 3))
-    boxes = [box for box in boxes if is_person(box.name)] or boxes
+def _bodies(shapes: Sequence[Shape], where: str, by_model: bool, faults: list[str]) -> list[Body]:
+    """One person, unless so many joints come twice that the second ones must be somebody else's."""
+    boxes, layers = _boxes(shapes), [np.zeros((JOINT_COUNT, 3))]
+    uses = [0] * JOINT_COUNT
     for shape in shapes:
-        if len(shape.place) == 2 and (joint := joint_named(shape.name)) is not None:
-            if points[joint, 2]:
-                raise ThermdataError(
-                    f"{where}: one person has {shape.name!r} twice. Group each person's box and points in the "
-                    "labelling tool, and export again."
-                )
-            confidence = 1 if shape.score is None else max(shape.score, 1e-6)
-            points[joint] = *shape.place, confidence if by_model else OCCLUDED if shape.occluded else VISIBLE
-    if len(boxes) > 1:
-        raise ThermdataError(f"{where}: one group has {len(boxes)} boxes. Give each person a group of their own.")
+        if len(shape.place) == 2 and (known := point_named(shape.name)):
+            joint, occluded = known
+            if uses[joint] == len(layers):
+                check_count(len(layers), where)
+                layers.append(np.zeros((JOINT_COUNT, 3)))
+            confidence = 1 if shape.score is None else shape.score or 1e-6
+            flag = OCCLUDED if occluded or shape.occluded else VISIBLE
+            layers[uses[joint]][joint] = *shape.place, confidence if by_model else flag
+            uses[joint] += 1
     score = next((box.score for box in boxes if box.score is not None), 1) if by_model else None
-    box = np.array(boxes[0].place if boxes else [0, 0, 0, 0], np.float64)
-    return Body(where, box, points, score, any(is_crowd(box.name) for box in boxes), max(one.track for one in shapes))
+    box, crowd = np.array(boxes[0].place if boxes else [0, 0, 0, 0], np.float64), any(is_crowd(b.name) for b in boxes)
+    first = Body(where, box, layers[0], score, crowd, max(one.track for one in shapes))
+    if len(layers) == 1:
+        return [first]
+    twice = [joint for joint, count in enumerate(uses) if count > 1]
+    if len(twice) >= _ANOTHER_PERSON:
+        faults.append(f"one person has {len(twice)} joints twice, so the second ones were made another person")
+        return [first, *(Body(where, np.zeros(4), points, score) for points in layers[1:])]
+    for joint in twice:
+        (x, y, _), other = layers[1][joint], "" if uses[MIRROR[joint]] else f" and no {JOINTS[MIRROR[joint]]}"
+        faults.append(f"one person has {JOINTS[joint]} twice{other}. The second, at ({x:.0f}, {y:.0f}), was left out")
+    return [first]
 
 
 def join_boxes_and_poses(boxes: list[Body], poses: list[Body], notes: Notes) -> list[Body]:
@@ -121,11 +148,12 @@ def join_boxes_and_poses(boxes: list[Body], poses: list[Body], notes: Notes) -> 
     fits = possible * likeness(People.of([pose.extent for pose in poses]), People.of(corners))
     people, alone = list(boxes), dict(enumerate(poses))
     for pose, box in zip(*assign(fits, 0), strict=True):
-        people[box] = replace(alone.pop(pose), box=boxes[box].box)
+        people[box] = replace(alone.pop(pose), box=boxes[box].box, faults=poses[pose].faults + boxes[box].faults)
         notes.add("Boxes and joints were separate annotations, and were joined by where they lie")
     for row, body in alone.items():
         if inside[row][~crowd].any(axis=0).mean() >= _JOINED_FROM:
-            notes.add("Joints spread over other people's boxes may mix them up, and were left out", body.where)
-        else:
-            people.append(body)
+            body = Body.empty(body.where, body.entry).faulty(
+                "joints that are spread over several people's boxes may mix them up, and were left out"
+            )
+        people.append(body)
     return people

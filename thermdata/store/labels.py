@@ -16,7 +16,7 @@ from thermdata.pose.validity import fault
 from thermdata.store import codec, provenance
 from thermdata.store.blindness import UNAIDED, Blindness
 from thermdata.store.database import Database
-from thermdata.store.frames import Frame, State, enter_tracks
+from thermdata.store.frames import Frame, State, enter_tracks, no_frame
 from thermdata.store.provenance import Aid, Origin, Provenance, aids_from_json, aids_in, aids_to_json
 from thermdata.support.errors import ThermdataError
 
@@ -203,7 +203,7 @@ class Labels:
                 return stored[0]
             frame = self._database.execute("SELECT * FROM frames WHERE id = ?", [edit.frame_id]).fetchone()
             if frame is None:
-                raise ThermdataError(f"This project has no frame {edit.frame_id}.")
+                raise no_frame(self._database, edit.frame_id)
             if wrong := fault(edit.people, frame["width"], frame["height"]):
                 raise ThermdataError(f"In frame {edit.frame_id}, {wrong}. Correct or delete them.")
             head = self[frame["head_id"]] if frame["head_id"] else None

@@ -140,7 +140,8 @@ def test_the_data_card_knows_of_leaks(labelled, tmp_path):
 
 def test_real_coco_labels_come_in_whole(project, shared):
     result = import_labels(project, shared / "data/coco-people/person_keypoints.json")
-    assert (result.labelled, status(project).people) == (52, 184)
+    assert (result.labelled, result.people, result.people_read, status(project).people) == (52, 179, 179, 179)
+    assert "impossible" not in str(result)
     assert sum(people.posed.sum() for people in labels(project).values()) == 112
 
 

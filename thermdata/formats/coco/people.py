@@ -1,38 +1,75 @@
 """A COCO file's annotations to people, whichever tool wrote them."""
 
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+
 import numpy as np
 
-from thermdata.formats.bodies import Body, with_flags
+from thermdata.formats.bodies import Body, refuse_misread, with_flags
 from thermdata.formats.coco.schema import Annotation, Category, Document
-from thermdata.formats.labels import Notes, some
-from thermdata.formats.names import COCO_SKELETON, Skeleton, is_person
+from thermdata.formats.labels import Notes
+from thermdata.formats.names import COCO_SKELETON, UNNAMED_COUNTS, Skeleton, is_person, unnamed_skeleton
 from thermdata.formats.shapes import join_boxes_and_poses
 from thermdata.pose import NO_TRACK, Floats
-from thermdata.pose.skeleton import JOINT_COUNT
+from thermdata.pose.skeleton import JOINT_COUNT, VISIBLE
 from thermdata.support.errors import ThermdataError
+from thermdata.support.words import some
+
+_HALPE_VISIBLE = 0.35
+"""Halpe's training set has a confidence in place of some flags. AlphaPose counts a joint from this one."""
 
 
-def bodies_by_image(document: Document, file: str, notes: Notes) -> dict[str, list[Body]]:
-    """The people in each image, by its id."""
+def bodies_by_image(document: Document, faults: dict[int, list[str]], file: str, notes: Notes) -> dict[str, list[Body]]:
+    """The people in each image, by its id. `faults` are those of the annotation at each place."""
     categories = {category.id: category for category in document.categories}
     skeletons = _skeletons(document, file, notes)
-    bodies: dict[str, list[Body]] = {image.id: [] for image in document.images}
+    unnamed = _unnamed(document, [name for name, skeleton in skeletons.items() if skeleton is None], notes)
+    bodies: dict[str, list[Body]] = {image.id: [] for image in document.images if image.id is not None}
     loose: dict[str, list[Body]] = {}
-    split_form = None in skeletons.values() and any(skeletons.values())
-    for position, annotation in enumerate(document.annotations, 1):
-        where = f"{file}, annotation {annotation.id or f'number {position}'}"
-        if annotation.image_id not in bodies:
-            raise ThermdataError(f"{where}: no image has the id {annotation.image_id}. Correct or remove it.")
-        if annotation.category_id not in categories:
-            raise ThermdataError(f"{where}: no category has the id {annotation.category_id}. Correct or remove it.")
-        if annotation.category_id not in skeletons:
-            notes.add("Categories other than people were left out", categories[annotation.category_id].name)
-        elif body := _body(annotation, skeletons[annotation.category_id], where, notes).checked(notes):
-            apart = split_form and skeletons[annotation.category_id] and len(body.placed)
-            (loose if apart else bodies).setdefault(annotation.image_id, []).append(body)
+    unread: dict[str, list[Body]] = {}
+    split_form, strays = None in skeletons.values() and any(skeletons.values()), []
+    for position, annotation in enumerate(document.annotations):
+        name, image_id, kind = annotation.id or f"number {position + 1}", annotation.image_id, annotation.category_id
+        where, entry = f"{file}, annotation {name}", f"Annotation {name}"
+        if kind in categories and kind not in skeletons:
+            notes.add("Categories other than people were left out", categories[kind].name)
+        elif image_id is None or image_id not in bodies:
+            strays.append(f"{where}: {_no_such('image', image_id)}.")
+        elif kind is None or kind not in categories:
+            body = Body.empty(where, entry).faulty(_no_such("category", kind), "Correct it.")
+            unread.setdefault(image_id, []).append(body)
+        else:
+            body = _body(annotation, skeletons[kind] or unnamed, where, entry, faults.get(position, ()), notes)
+            body = body.checked(notes)
+            apart = split_form and skeletons[kind] and len(body.placed)
+            if body.has_area or body.faults:
+                (loose if apart else bodies if body.has_area else unread).setdefault(image_id, []).append(body)
+    if strays and not any(chain(bodies.values(), loose.values(), unread.values())):
+        raise ThermdataError(f"{strays[0]} Correct it, or export the file again.")
+    for stray in strays:
+        notes.leave_out(stray)
+    # People with a box alone say nothing of how the file lays out its joints.
+    everyone = chain(*bodies.values(), *loose.values(), *unread.values())
+    refuse_misread(body for body in everyone if body.faults or len(body.placed))
     for image_id, poses in loose.items():
         bodies[image_id] = join_boxes_and_poses(bodies[image_id], poses, notes)
-    return bodies
+    return {image_id: own + unread.get(image_id, []) for image_id, own in bodies.items()}
+
+
+def _no_such(kind: str, name: str | None) -> str:
+    return f"it names no {kind}" if name is None else f"no {kind} has the id {name}"
+
+
+def _unnamed(document: Document, categories: list[str], notes: Notes) -> Skeleton:
+    """The skeleton of the categories that name none, by how many values most of their people have."""
+    lengths = Counter(
+        len(one.keypoints) for one in document.annotations if one.keypoints and one.category_id in categories
+    )
+    if not lengths:
+        return COCO_SKELETON
+    usual = lengths.most_common(1)[0][0]
+    return unnamed_skeleton(next((count for count in UNNAMED_COUNTS if 3 * count == usual), JOINT_COUNT), notes)
 
 
 def _skeletons(document: Document, file: str, notes: Notes) -> dict[str, Skeleton | None]:
@@ -61,38 +98,36 @@ def _where(file: str, category: Category) -> str:
     return f"{file}, category {category.name!r}"
 
 
-def _body(annotation: Annotation, skeleton: Skeleton | None, where: str, notes: Notes) -> Body:
-    box = annotation.bbox or [0, 0, 0, 0]
+def _body(
+    annotation: Annotation, skeleton: Skeleton, where: str, entry: str, faults: Sequence[str], notes: Notes
+) -> Body:
+    box, misread = annotation.bbox or [0, 0, 0, 0], ""
     if len(box) != 4:
-        raise ThermdataError(f"{where}: `bbox` has {len(box)} values, not x, y, width and height. Correct it.")
+        box, faults = [0, 0, 0, 0], [*faults, f"`bbox` has {len(box)} values, not x, y, width and height"]
     left, top, width, height = box
-    return Body(
-        where,
-        np.array([left, top, left + width, top + height]),
-        _points(annotation, skeleton, where, notes),
-        annotation.score,
-        bool(annotation.iscrowd),
-        NO_TRACK if annotation.track_id is None else annotation.track_id,
-    )
+    values, count = len(annotation.keypoints or ()), len(skeleton.names)
+    if values in (2 * count, 3 * count):
+        points = _points(annotation, skeleton, notes)
+    else:
+        points = np.zeros((JOINT_COUNT, 3))
+        if values:
+            faults = [*faults, f"`keypoints` has {values} values, where {count} points need {3 * count}"]
+            misread = "Correct it, or list the points' names under `keypoints` in its category."
+    corners, crowd = np.array([left, top, left + width, top + height], float), bool(annotation.iscrowd)
+    track = NO_TRACK if annotation.track_id is None else annotation.track_id
+    return Body(where, corners, points, annotation.score, crowd, track, entry, tuple(faults), misread)
 
 
-def _points(annotation: Annotation, skeleton: Skeleton | None, where: str, notes: Notes) -> Floats:
+def _points(annotation: Annotation, skeleton: Skeleton, notes: Notes) -> Floats:
     """(17, 3)."""
-    values, scored = annotation.keypoints, annotation.score is not None
-    if not values:
-        return np.zeros((JOINT_COUNT, 3))
-    if skeleton is None:
-        notes.add("The file doesn't name its joints, so they were taken to be COCO's 17 in COCO's order")
-        skeleton = COCO_SKELETON
-    count = len(skeleton.names)
-    if len(values) not in (2 * count, 3 * count):
-        raise ThermdataError(
-            f"{where}: `keypoints` has {len(values)} values, where {count} points need {3 * count} (or {2 * count} "
-            "without flags). Correct it, or list the points' names under `keypoints` in its category."
-        )
-    points = with_flags(np.array(values).reshape(count, -1), scored=scored)
+    count, scored = len(skeleton.names), annotation.score is not None
+    points = with_flags(np.array(annotation.keypoints).reshape(count, -1), scored=scored)
     if scored and annotation.keypoint_scores and len(annotation.keypoint_scores) == count:
         points[:, 2] = annotation.keypoint_scores
     if scored:  # Some models write a flag of 2 here, and heat maps peak a little above 1.
         points[:, 2] = points[:, 2].clip(0, 1)
-    return skeleton.pick(points)
+    points = skeleton.pick(points)
+    if not scored and not skeleton.names[-1] and (partial := points[:, 2] % 1 > 0).any():
+        notes.add(f"Joints with a confidence for a flag were read as visible from {_HALPE_VISIBLE}, as AlphaPose does")
+        points[partial, 2] = VISIBLE * (points[partial, 2] >= _HALPE_VISIBLE)
+    return points

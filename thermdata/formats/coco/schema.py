@@ -1,14 +1,18 @@
 """The parts of a COCO file that are read, checked as they are loaded."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
 
-from thermdata.formats.labels import some
 from thermdata.formats.records import RECORD
+from thermdata.formats.text import shown
+from thermdata.pose.skeleton import JOINT_COUNT
 from thermdata.support.errors import ThermdataError
+from thermdata.support.names import readable
+from thermdata.support.words import some
 
 Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e7, le=1e7)]
 Whole = Annotated[int, Field(ge=-1, lt=2**63)]
@@ -25,8 +29,8 @@ class Category(_Entry):
 
 
 class Image(_Entry):
-    id: str
-    file_name: str
+    id: str | None = None
+    file_name: str | None = None
     width: int | None = None
     height: int | None = None
     is_labeled: bool | None = None
@@ -40,8 +44,8 @@ class Image(_Entry):
 
 class Annotation(_Entry):
     id: str | None = None
-    image_id: str
-    category_id: str
+    image_id: str | None = None
+    category_id: str | None = None
     bbox: list[Number] | None = None
     keypoints: list[Number] | None = None
     keypoint_scores: list[Number] | None = None
@@ -58,26 +62,55 @@ class Document(_Entry):
     annotations: list[Annotation]
 
 
-def parsed(content: dict[str, Any], path: Path) -> Document:
+def parsed(content: dict[str, Any], path: Path) -> tuple[Document, dict[int, list[str]]]:
+    """The document, and the faults of the annotation at each place. What was wrong is taken out of `content`."""
+    faults: dict[int, list[str]] = defaultdict(list)
     try:
         document = Document.model_validate(content)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise ThermdataError(
-            f"{path}, {_place(content, first['loc'])}: {first['msg'].lower()}"
-            + ("" if first["type"] == "missing" else f", not {first['input']!r:.40}")
-            + ". Correct it, or export the file again."
-        ) from error
+        for wrong in error.errors():
+            section, *place = wrong["loc"]
+            if section == "categories" or not place:
+                raise _refusal(path, wrong) from error
+            if (fault := _take_out(content[str(section)], wrong)) and section == "annotations":
+                faults[int(place[0])].append(fault)
+        document, more = parsed(content, path)  # A field's other spelling may be wrong too.
+        return document, {row: faults[row] + more.get(row, []) for row in {*faults, *more}}
     for kind, entries in ("categories", document.categories), ("images", document.images):
         ids = Counter(entry.id for entry in entries)
-        if shared := [name for name, count in ids.items() if count > 1]:
+        if shared := [name for name, count in ids.items() if count > 1 and name is not None]:
             raise ThermdataError(f"{path}: several {kind} have the id {some(shared)}. Give each its own.")
-    return document
+    return document, {}
 
 
-def _place(content: dict[str, Any], location: tuple[Any, ...]) -> str:
-    if len(location) < 3:
-        return f"`{location[0]}`"
-    section, position, field = location[:3]
-    kind = {"categories": "category", "images": "image", "annotations": "annotation"}[section]
-    return f"{kind} {content[section][position].get('id', f'number {position + 1}')}, `{field}`"
+def _take_out(entries: list[Any], wrong: ErrorDetails) -> str | None:
+    """Remove one wrong value from an image or an annotation, and say what it was."""
+    _, row, *inside = cast(tuple[Any, ...], wrong["loc"])
+    if not inside:
+        entries[row] = {}
+        return None
+    entry, field, value = entries[row], inside[0], wrong["input"]
+    if wrong["type"] == "string_unicode":
+        entry[field] = readable(value)
+        return None
+    what = "missing" if value in (None, "") else f"{shown(value)}, which can't be used"
+    if field == "keypoints" and len(inside) == 2:
+        values = entry[field]
+        step = 2 if len(values) == 2 * JOINT_COUNT or len(values) % 3 else 3
+        point = inside[1] // step
+        values[point * step : (point + 1) * step] = [0] * len(values[point * step : (point + 1) * step])
+        return f"a number of point {point + 1} is {what}, so the point was left out"
+    entry.pop(field, None)
+    if field == "attributes" or (field == "keypoints" and not value):  # Halpe has people with no list of points.
+        return None
+    return f"a number of `{field}` is {what}" if len(inside) == 2 else f"`{field}` is {what}"
+
+
+def _refusal(path: Path, wrong: ErrorDetails) -> ThermdataError:
+    section, *place = wrong["loc"]
+    where = f"category number {int(place[0]) + 1}" if place else f"`{section}`"
+    return ThermdataError(
+        f"{path}, {where}{f', `{place[1]}`' if len(place) > 1 else ''}: {wrong['msg'].lower()}"
+        + ("" if wrong["type"] == "missing" else f", not {shown(wrong['input'])}")
+        + ". Correct it, or export the file again."
+    )

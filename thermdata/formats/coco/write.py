@@ -10,11 +10,14 @@ import numpy as np
 from thermdata.formats.export import Files, image_path, shown_people
 from thermdata.formats.labels import UNSPLIT, LabelledImage, Notes
 from thermdata.formats.records import RECORD, write_record
+from thermdata.formats.release import Release
 from thermdata.pose import NO_TRACK, People
 from thermdata.pose.skeleton import JOINT_COUNT, JOINTS, LIMBS
 
 Entry = dict[str, Any]
 
+_LICENCE = 1
+"""The id of the one licence."""
 PERSON: Entry = {
     "id": 1,
     "name": "person",
@@ -24,18 +27,24 @@ PERSON: Entry = {
 }
 
 
-def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
+def files(images: dict[str, LabelledImage], notes: Notes, release: Release | None = None) -> Files:
     """A data set of the images, given by file stem. Ids are unique across the splits."""
     result: Files = {}
     documents: dict[str, Entry] = {}
+    about = _about(release or Release())
+    licensed = {"license": _LICENCE} if about["licenses"] else {}
     last_id = 0  # pycocotools takes an id of 0 for no match.
     for image_id, (stem, image) in enumerate(images.items(), 1):
         split, name = image.split or UNSPLIT, stem + image.path.suffix.lower()
-        document = documents.setdefault(
-            split, {"info": {}, "licenses": [], "categories": [PERSON], "images": [], "annotations": []}
-        )
+        document = documents.setdefault(split, {**about, "categories": [PERSON], "images": [], "annotations": []})
         people = shown_people(image)
-        entry = {"id": image_id, "file_name": name, **_image_entry(image), RECORD: write_record(image, people)}
+        entry = {
+            "id": image_id,
+            "file_name": name,
+            **licensed,
+            **_image_entry(image),
+            RECORD: write_record(image, people),
+        }
         document["images"].append(entry)
         for annotation in _annotations(image, people):
             last_id += 1
@@ -46,6 +55,21 @@ def files(images: dict[str, LabelledImage], notes: Notes) -> Files:
     for split, document in documents.items():
         result[f"annotations/person_keypoints_{split}.json"] = json.dumps(document, separators=(",", ":")).encode()
     return result
+
+
+def _about(release: Release) -> Entry:
+    """COCO's `info` calls the name a description."""
+    info = {
+        "description": release.name,
+        "version": release.version,
+        "citation": release.citation,
+        "camera": release.camera,
+    }
+    licence = {"id": _LICENCE, "name": release.licence, "url": release.licence_url}
+    return {
+        "info": {field: text for field, text in info.items() if text},
+        "licenses": [licence] * bool(release.licence),
+    }
 
 
 def _image_entry(image: LabelledImage) -> Entry:

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, iterparse
@@ -16,13 +16,14 @@ from defusedxml.ElementTree import iterparse as guarded_iterparse
 
 from thermdata.formats.cvat.tasks import Task, tasks_in
 from thermdata.formats.cvat.write import BOX, CHECKED
-from thermdata.formats.drawings import Drawing, read_drawings, reading
+from thermdata.formats.drawings import Drawing, read_drawings, reading, unreadable
 from thermdata.formats.finder import key_of, without_suffix
-from thermdata.formats.labels import MAYBE_UNSEEN, LabelSet, Notes, Split
+from thermdata.formats.labels import MAYBE_UNSEEN, LabelSet, Notes, Split, name_in_video
 from thermdata.formats.names import Skeleton, is_person, split_in
 from thermdata.formats.records import RECORD, Record, read_record
 from thermdata.formats.search import ImageRef, Search
 from thermdata.formats.shapes import Shape
+from thermdata.formats.text import MALFORMED, number, stated_size
 from thermdata.pose import NO_TRACK
 from thermdata.pose.skeleton import JOINT_COUNT, JOINTS
 from thermdata.support.errors import ThermdataError
@@ -30,9 +31,20 @@ from thermdata.support.errors import ThermdataError
 _NUMBERED = re.compile(r"frame_(\d{6,})(\.\w+)?")
 _UNEDITED = "auto", "file"
 
+_Place = tuple[str, int]
+"""A task's id and a frame's number."""
+
+
+@dataclass
+class _Drawn:
+    """What is on one image or frame."""
+
+    shapes: list[Shape] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
 
 def is_cvat(path: Path) -> bool:
-    with suppress(ParseError, DefusedXmlException, StopIteration, ValueError), path.open("rb") as file:
+    with suppress(ParseError, DefusedXmlException, StopIteration, *MALFORMED), path.open("rb") as file:
         return bool(next(guarded_iterparse(file, ["start"]))[1].tag == "annotations")
     return False
 
@@ -58,7 +70,7 @@ class _File:
         self._refusals: list[ThermdataError] = []
 
     def drawings(self) -> list[Drawing]:
-        images, frames, depth = [], defaultdict[tuple[str, int], list[Shape]](list), 0
+        images, frames, depth = [], defaultdict[_Place, _Drawn](_Drawn), 0
         with self._path.open("rb") as file:
             # Entities can be declared only before the root, so the guarded parser, which is slow, need go no further.
             next(guarded_iterparse(file, ["start"]))
@@ -70,20 +82,19 @@ class _File:
                 if element.tag == "meta":
                     self._meta = element
                     continue
-                if element.tag == "image":
+                if element.tag == "image" and not key_of(element.get("name", "")):
+                    self._notes.leave_out(f"Image number {len(images) + 1} in {self._path.name} lacks its name.")
+                elif element.tag == "image":
                     images.append((dict(element.attrib), self._image(element)))
                 elif element.tag == "track":
-                    for frame, drawn in self._track(element):
-                        frames[element.get("task_id", ""), frame] += drawn
+                    self._track(element, frames)
                 element.clear()
         if self._refusals and not any(self._skeletons.values()):
             raise self._refusals[0]
-        places = sorted(place for place, drawn in frames.items() if drawn)
+        places = sorted(place for place, drawn in frames.items() if drawn.shapes or drawn.doubts)
         return [*self._placed(images, {place: frames[place] for place in places})]
 
-    def _placed(
-        self, images: list[tuple[dict[str, str], Drawing]], frames: dict[tuple[str, int], list[Shape]]
-    ) -> Iterator[Drawing]:
+    def _placed(self, images: list[tuple[dict[str, str], Drawing]], frames: dict[_Place, _Drawn]) -> Iterator[Drawing]:
         """With the frames of videos traced to their source. One that is exported as images has them named by number."""
         numbered = {
             row: (image.get("task_id", ""), int(match[1]))
@@ -92,24 +103,29 @@ class _File:
         }
         videos = {task.findtext("id") for task in self._meta.iter("task") if task.findtext("source")}
         tasks = tasks_in(self._meta, [*frames, *(place for place in numbered.values() if place[0] in videos)])
-        for row, (_, drawing) in enumerate(images):
+        for row, (attributes, drawing) in enumerate(images):
+            name, of_video = attributes["name"], False
             if row in numbered and (task := tasks.get(numbered[row][0]) or tasks.get("")) and task.source:
-                if drawing.shapes is None:
-                    continue  # Most frames of a video have no label, and aren't wanted in the project.
-                index = numbered[row][1] - task.offset
-                yield replace(drawing, image=drawing.image._replace(source=task.source, frame_index=index))
-            else:
+                index, of_video = numbered[row][1] - task.offset, True
+                name = name_in_video(task.source, index)
+                image = drawing.image._replace(name=name, source=task.source, frame_index=index)
+                drawing = replace(drawing, image=image)
+            if drawing.shapes is None:
+                self._notes.add(MAYBE_UNSEEN, name)
+            # Most frames of a video have no label, and aren't wanted in the project.
+            if drawing.shapes is not None or not of_video:
                 yield drawing
-        for (task_id, number), drawn in frames.items():
-            yield self._frame(tasks.get("") or tasks[task_id], number, drawn, in_project=bool(task_id))
+        for (task_id, frame), drawn in frames.items():
+            yield self._frame(tasks.get("") or tasks[task_id], frame, drawn, in_project=bool(task_id))
 
     def _image(self, image: Element) -> Drawing:
         name, subset = image.attrib["name"], image.get("subset") or self._meta.findtext("*/subset") or ""
         key = without_suffix(key_of(name)) if "." in name else key_of(name)
         tags = [tag for tag in image.iterfind("tag") if tag.get("label") == RECORD]
-        shapes = [(number, shape) for number, shape in enumerate(image) if shape not in tags]
-        drawn = [one for number, shape in shapes for one in self._shapes(shape, shape, f"shape {number}")]
-        size, record = (int(image.attrib["width"]), int(image.attrib["height"])), self._record(tags, name, key[-1])
+        shapes, drawn = [(place, shape) for place, shape in enumerate(image) if shape not in tags], _Drawn()
+        for place, shape in shapes:
+            drawn.shapes += self._shapes(shape, shape, f"shape {place}", drawn.doubts)
+        size, record = stated_size(image.get("width"), image.get("height")), self._record(tags, name, key[-1])
         where = f"{name} ({self._path.name})", key_of(image.get("subset", "")) + key
         wanted = ImageRef(*where, size, record.source, record.frame_index, record.group)
         split = split_in(subset, *key[-2:-1])
@@ -119,9 +135,8 @@ class _File:
             edited = tags[0].get("source") in _UNEDITED and any(
                 part.get("source") in ("manual", "semi-auto") for _, shape in shapes for part in shape.iter()
             )
-            return Drawing(wanted, drawn, False, split, record.origins, unconfirmed=not (checked or edited))
+            return Drawing(wanted, drawn.shapes, False, split, record.origins, not (checked or edited), drawn.doubts)
         if not shapes and not self._is_from_first_release:
-            self._notes.add(MAYBE_UNSEEN, name)
             return Drawing(wanted, None, split=split)
         return _drawing(wanted, drawn, split)
 
@@ -136,7 +151,7 @@ class _File:
             return Record()
         try:
             parts = dict(tag.findtext("attribute[@name='record']", "").strip()[:-1].split("|", 1) for tag in tags)
-            content = json.loads("".join(parts[str(number)] for number in range(len(parts))))
+            content = json.loads("".join(parts[str(part)] for part in range(len(parts))))
         except (KeyError, ValueError, RecursionError):
             content = {}
         record = read_record(content, name, self._notes)
@@ -148,66 +163,83 @@ class _File:
             )
         return record
 
-    def _frame(self, task: Task, number: int, drawn: list[Shape], *, in_project: bool) -> Drawing:
+    def _frame(self, task: Task, frame: int, drawn: _Drawn, *, in_project: bool) -> Drawing:
         if task.of_images:
             raise ThermdataError(
                 f"{self._path} has the labels of images in CVAT's format for video, which doesn't name the images. "
                 "Export it as CVAT for images."
             )
-        name = f"frame_{number:06}"
-        key = (*key_of(task.subset or "default"), name) if in_project else (name,)
-        wanted = ImageRef(
-            f"{name} of {task.source or self._path.name}", key, task.size, task.source, number - task.offset
-        )
-        return _drawing(wanted, drawn, split_in(task.subset))
+        stem, index = f"frame_{frame:06}", frame - task.offset
+        key = (*key_of(task.subset or "default"), stem) if in_project else (stem,)
+        name = name_in_video(task.source, index) if task.source else name_in_video(self._path.name, frame)
+        return _drawing(ImageRef(name, key, task.size, task.source, index), drawn, split_in(task.subset))
 
-    def _track(self, track: Element) -> Iterator[tuple[int, list[Shape]]]:
-        joints = defaultdict(list)
+    def _track(self, track: Element, frames: dict[_Place, _Drawn]) -> None:
+        """Add its shapes to their frames."""
+        joints, name = defaultdict(list), track.get("id", "")
         for own in track.iterfind("track"):  # Older releases give each point of a skeleton a track.
             for point in own:
-                point.set("label", own.attrib["label"])
-                joints[point.attrib["frame"]].append(point)
+                point.set("label", own.get("label", ""))
+                joints[point.get("frame")].append(point)
+        identity = int(name) if name.isdecimal() and len(name) < 19 else NO_TRACK
         for shape in track:
-            if shape.tag not in ("track", "attribute"):
-                shape.extend(joints[shape.attrib["frame"]])
-                drawn = self._shapes(shape, track, f"track {track.attrib['id']}")
-                if drawn and shape.get("keyframe") == "0":
-                    self._notes.add("Shapes that CVAT interpolated between keyframes were read as labels too")
-                yield int(shape.attrib["frame"]), [one._replace(track=int(track.attrib["id"])) for one in drawn]
+            if shape.tag in ("track", "attribute"):
+                continue
+            if not (frame := shape.get("frame", "")).isdecimal() or len(frame) > 18:
+                self._notes.leave_out(f"A shape of track {name} in {self._path.name} lacks its frame's number.")
+                continue
+            shape.extend(joints[frame])
+            drawn = frames[track.get("task_id", ""), int(frame)]
+            shapes = self._shapes(shape, track, f"track {name or len(drawn.shapes)}", drawn.doubts)
+            if shapes and shape.get("keyframe") == "0":
+                self._notes.add("Shapes that CVAT interpolated between keyframes were read as labels too")
+            drawn.shapes += (one._replace(track=identity) for one in shapes)
 
-    def _shapes(self, shape: Element, owner: Element, own_group: str) -> list[Shape]:
+    def _shapes(self, shape: Element, owner: Element, own_group: str, doubts: list[str]) -> list[Shape]:
         """`owner` has the label and the group: the shape itself, or its track."""
-        name, source = owner.attrib["label"], owner.get("source")
-        values = {one.get("name"): one.text or "" for one in shape.iterfind("attribute")}
-        group = owner.get("group_id") if owner.get("group_id", "0") != "0" else None
-        score = float(value) if (value := values.get("score") or shape.get("score")) else None
-        track = int(values["track_id"]) if values.get("track_id", "").isdecimal() else NO_TRACK
         if shape.get("outside") == "1":
             return []
-        if shape.tag == "box":
-            return [Shape(name, _box(shape), group, score=score, track=track, auto=_is_auto(source, score))]
-        if shape.tag == "points" and ";" not in shape.attrib["points"]:
-            return [_point(shape, name, group, source)]
-        if shape.tag != "skeleton":
-            self._notes.add(
-                "Shapes other than skeletons, single points and boxes were left out", f"{name} ({shape.tag})"
-            )
+        try:
+            name, source = owner.attrib["label"], owner.get("source")
+            group = owner.get("group_id") if owner.get("group_id", "0") != "0" else None
+            if shape.tag == "box":
+                values = {one.get("name"): one.text or "" for one in shape.iterfind("attribute")}
+                score = number(value, "score") if (value := values.get("score") or shape.get("score")) else None
+                track = int(values["track_id"]) if values.get("track_id", "").isdecimal() else NO_TRACK
+                return [Shape(name, _box(shape), group, score=score, track=track, auto=_is_auto(source, score))]
+            if shape.tag == "points" and ";" not in shape.get("points", ""):
+                return [_point(shape, name, group, source)]
+            if shape.tag != "skeleton":
+                self._notes.add(
+                    "Shapes other than skeletons, single points and boxes were left out", f"{name} ({shape.tag})"
+                )
+                return []
+            points = shape.findall("points")
+            names = self._joint_names(name, [point.attrib["label"] for point in points])
+        except MALFORMED as error:
+            doubts.append(unreadable(owner.get("label"), error))
             return []
-        points = shape.findall("points")
-        names = self._joint_names(name, [point.attrib["label"] for point in points])
-        placed = [(point, joint) for point, joint in zip(points, names, strict=False) if point.get("outside") != "1"]
-        return [_point(point, joint, group or own_group, source) for point, joint in placed]
+        placed = []
+        for point, joint in zip(points, names, strict=False):
+            try:
+                if point.get("outside") != "1":
+                    placed.append(_point(point, joint, group or own_group, source))
+            except MALFORMED as error:
+                doubts.append(unreadable(joint, error))
+        return placed
 
     def _joint_names(self, label: str, names: list[str]) -> list[str]:
         """Empty if the skeleton isn't a person's."""
-        if is_person(label) and set(names) == {str(number + 1) for number in range(JOINT_COUNT)}:
+        if is_person(label) and set(names) == {str(joint + 1) for joint in range(JOINT_COUNT)}:
             self._notes.add("The joints are numbered, not named, so they were taken to be COCO's 17 in COCO's order")
             names = [JOINTS[int(name) - 1] for name in names]
         if label not in self._skeletons:
             where = f"{self._path}, skeleton {label!r}"
             declared = [one.findtext("name", "") for one in self._meta.iter("label") if one.findtext("parent") == label]
             try:
-                Skeleton(names if len(names) >= len(declared) else declared, where).check(where, Notes())
+                # A joint that comes twice is a fault of that frame, not of the skeleton.
+                own = list(dict.fromkeys(names))
+                Skeleton(own if len(own) >= len(declared) else declared, where).check(where, Notes())
                 self._skeletons[label] = True
             except ThermdataError as error:
                 self._skeletons[label] = False
@@ -217,17 +249,17 @@ class _File:
 
 
 def _point(point: Element, name: str, group: str | None, source: str | None) -> Shape:
-    x, y = map(float, point.attrib["points"].split(","))
+    x, _, y = point.get("points", "").partition(",")
     text = point.findtext("attribute[@name='score']") if len(point) else None
-    score = float(text) if text else None
+    score = number(text, "score") if text else None
     auto = _is_auto(source, score) and point.get("source", source) in _UNEDITED
-    return Shape(name, (x, y), group, point.get("occluded") == "1", score, auto=auto)
+    return Shape(name, (number(x, "x"), number(y, "y")), group, point.get("occluded") == "1", score, auto=auto)
 
 
 def _box(box: Element) -> list[float]:
     """The upright box around one that is turned about its centre."""
-    left, top, right, bottom = (float(box.attrib[side]) for side in ("xtl", "ytl", "xbr", "ybr"))
-    if not (angle := math.radians(float(box.get("rotation") or 0))):
+    left, top, right, bottom = (number(box.get(side), side) for side in ("xtl", "ytl", "xbr", "ybr"))
+    if not (angle := math.radians(number(box.get("rotation") or 0, "rotation"))):
         return [left, top, right, bottom]
     cos, sin, width, height = abs(math.cos(angle)), abs(math.sin(angle)), right - left, bottom - top
     wider, higher = (width * cos + height * sin - width) / 2, (width * sin + height * cos - height) / 2
@@ -239,5 +271,6 @@ def _is_auto(source: str | None, score: float | None) -> bool:
     return source == "auto" or (source == "file" and score is not None)
 
 
-def _drawing(image: ImageRef, drawn: list[Shape], split: Split | None) -> Drawing:
-    return Drawing(image, drawn, bool(drawn) and all(shape.auto for shape in drawn), split, unconfirmed=True)
+def _drawing(image: ImageRef, drawn: _Drawn, split: Split | None) -> Drawing:
+    by_model = bool(drawn.shapes) and all(shape.auto for shape in drawn.shapes)
+    return Drawing(image, drawn.shapes, by_model, split, unconfirmed=True, doubts=drawn.doubts)

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from xml.etree.ElementTree import Element
 
+from thermdata.formats.text import stated_size
+
 
 @dataclass(frozen=True)
 class Task:
     subset: str
     source: str | None
     """Its video's name."""
-    size: tuple[int, int]
+    size: tuple[int | None, int | None]
     of_images: bool
     frames: range | None
     """The frames of the video that it has, where the file says."""
@@ -52,7 +54,7 @@ def _task(task: Element, meta: Element) -> Task:
     return Task(
         text("subset"),
         text("source") or None,
-        (int(text("original_size/width") or 0), int(text("original_size/height") or 0)),
+        stated_size(text("original_size/width"), text("original_size/height")),
         text("mode") == "annotation",
         range(start, start + step * int(text("size")), step) if text("size") else None,
     )

@@ -1,5 +1,6 @@
 """What a YOLO data set says about itself: its classes, its skeleton and its splits."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -8,11 +9,12 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from thermdata.formats.finder import Key, key_of, without_suffix
-from thermdata.formats.labels import Notes, Split, some
-from thermdata.formats.names import COCO_SKELETON, Skeleton, is_person
-from thermdata.formats.text import read_json, read_text
+from thermdata.formats.labels import Notes, Split
+from thermdata.formats.names import UNNAMED_COUNTS, Skeleton, is_person, unnamed_skeleton
+from thermdata.formats.text import MALFORMED, read_json, read_text, why
 from thermdata.pose.skeleton import JOINT_COUNT, MIRROR
 from thermdata.support.errors import ThermdataError
+from thermdata.support.words import some
 
 YAML = (".yaml", ".yml")
 
@@ -33,6 +35,23 @@ class Settings(BaseModel):
     kpt_shape: tuple[int, int] | None = None
     kpt_names: _Joints = {}
     flip_idx: tuple[int, ...] | None = None
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves dates, numbers and the like as text, so that one in a field that isn't read can't be wrong."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [one for one in resolvers if one[0].endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+def settings_in(content: object, where: str) -> Settings:
+    try:
+        return Settings.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ThermdataError(f"{where}, `{first['loc'][0]}`: {first['msg'].lower()}. Correct it.") from error
 
 
 def describe(files: list[Path]) -> tuple[Settings, Path | None]:
@@ -57,7 +76,7 @@ def skeletons(settings: Settings, where: str, notes: Notes) -> dict[int, Skeleto
     }
     people = [number for number, name in names.items() if is_person(name)]
     people = people or [number for number, skeleton in given.items() if skeleton.is_human]
-    if settings.kpt_shape and settings.kpt_shape[0] != JOINT_COUNT and not given:
+    if settings.kpt_shape and settings.kpt_shape[0] not in UNNAMED_COUNTS and not given:
         raise ThermdataError(
             f"{where}: the skeleton has {settings.kpt_shape[0]} points, not COCO's 17. If they are a person's joints, "
             "list their names under `kpt_names`."
@@ -69,8 +88,9 @@ def skeletons(settings: Settings, where: str, notes: Notes) -> dict[int, Skeleto
         )
     result = {}
     for number in people:
-        result[number] = skeleton = given.get(number) or _unnamed_skeleton(settings, where, notes)
-        skeleton.check(where, notes)
+        if skeleton := given.get(number):
+            skeleton.check(where, notes)
+        result[number] = skeleton or _unnamed_skeleton(settings, where, notes)
     return result
 
 
@@ -91,16 +111,16 @@ def listed_splits(settings: Settings, root: Path, labels: Iterable[Key]) -> dict
 
 def _from_yaml(path: Path) -> Settings | None:
     """None for a YAML file that is about something else."""
+    if path.stem != "data" and not re.search(rb"names|kpt_shape", path.read_bytes().replace(b"\0", b"")):
+        return None
     try:
-        content = yaml.safe_load(read_text(path))
-        if not isinstance(content, dict) or not {"names", "kpt_shape"} & content.keys():
-            return None
-        return Settings.model_validate(content)
-    except yaml.YAMLError as error:
-        raise ThermdataError(f"{path} isn't valid YAML: {' '.join(str(error).split())}. Correct it.") from error
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise ThermdataError(f"{path}, `{first['loc'][0]}`: {first['msg'].lower()}. Correct it.") from error
+        content = yaml.load(read_text(path), _Loader)
+    except (yaml.YAMLError, *MALFORMED) as error:
+        fault = " ".join(str(error).split()) if isinstance(error, yaml.YAMLError) else why(error)
+        raise ThermdataError(f"{path} isn't valid YAML: {fault}. Correct it.") from error
+    if not isinstance(content, dict) or not {"names", "kpt_shape"} & content.keys():
+        return None
+    return settings_in(content, str(path))
 
 
 def _from_classes(classes: Path) -> Settings:
@@ -111,7 +131,7 @@ def _from_classes(classes: Path) -> Settings:
         categories = read_json(notes)["categories"] if notes.is_file() else []
         joints = {each["id"]: each["keypoints"] for each in categories if "keypoints" in each}
         return Settings.model_validate({"names": names, "kpt_names": joints})
-    except (KeyError, TypeError, ValidationError) as error:
+    except MALFORMED as error:
         raise ThermdataError(f"{notes} isn't as Label Studio writes it. Export it again, or remove it.") from error
 
 
@@ -126,10 +146,9 @@ def _listed_keys(path: str, root: Path) -> list[Key]:
 
 
 def _unnamed_skeleton(settings: Settings, where: str, notes: Notes) -> Skeleton:
-    if settings.flip_idx not in (None, (), MIRROR, tuple(range(JOINT_COUNT))):
+    if (settings.flip_idx or ())[:JOINT_COUNT] not in ((), MIRROR, tuple(range(JOINT_COUNT))):
         raise ThermdataError(
             f"{where}: `flip_idx` shows that the points aren't COCO's, in COCO's order. List their names under "
             "`kpt_names`."
         )
-    notes.add("The joints aren't named, so they were taken to be COCO's 17 in COCO's order")
-    return COCO_SKELETON
+    return unnamed_skeleton(settings.kpt_shape[0] if settings.kpt_shape else JOINT_COUNT, notes)

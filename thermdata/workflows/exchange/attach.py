@@ -13,12 +13,15 @@ from thermdata.media import Tone, choose_tone, read_pictures
 from thermdata.media.changes import is_same_picture
 from thermdata.media.fingerprints import Floats
 from thermdata.media.pictures import load_image, read_source
+from thermdata.media.report import Report
 from thermdata.media.spool import Spool
 from thermdata.store import Frame, Project
 from thermdata.store.frames import image_name
+from thermdata.support.errors import ThermdataError
 from thermdata.support.files import sha256
+from thermdata.support.names import readable
 from thermdata.support.progress import Progress
-from thermdata.support.words import count
+from thermdata.support.words import count, some
 from thermdata.workflows.footage.adding import Source, add_source, keep_source, put_in_time_order
 from thermdata.workflows.footage.copies import find_twins, fingerprint_older, store_fingerprints
 
@@ -38,7 +41,9 @@ class Attacher:
         self._cells: dict[str, Floats] = {}
         """The fingerprint of each kept file."""
         self._added: list[int] = []
-        self._tone = Tone()
+        self._tone, self._report = Tone(), Report()
+        self.unreadable: list[str] = []
+        """Why each image that gets no frame couldn't be read."""
 
     def search(self, scratch: Path) -> Search:
         project = self._project
@@ -78,8 +83,10 @@ class Attacher:
         for done, row in enumerate(rest):
             progress("Copying the images", done, len(rest))
             source = self._keep(entries[row], digests.get(row) or sha256(entries[row].path))
-            if not self._claim(row, source.pictures[0][1]):
+            if source and not self._claim(row, source.pictures[0][1]):
                 self._new[row] = source
+        if 2 * len(self.unreadable) > len(entries):
+            raise ThermdataError(self.unreadable[0])
         if self._new:
             fingerprint_older(self._project, progress)
 
@@ -122,16 +129,17 @@ class Attacher:
                     project.recordings.unplace_provisional(recording.id)
             project.recordings.settle(new)
         notes = assign_splits(project)
-        frames = self._project.frames.each([frame_ids[row] for row in range(len(entries))])
-        if kept := sum(entry.split not in (None, frame.split) for entry, frame in zip(entries, frames, strict=True)):
+        frames = zip(frame_ids, project.frames.each(list(frame_ids.values())), strict=True)
+        if kept := sum(entries[row].split not in (None, frame.split) for row, frame in frames):
             notes.append(
                 f"The project's footage keeps its split, though the files give another for {count(kept, 'frame')}."
             )
         return notes
 
-    @property
-    def palette(self) -> str:
-        return self._tone.palette
+    def notes(self) -> list[str]:
+        """What was guessed in reading the new images."""
+        names = some([self._project.recordings[recording_id].name for recording_id in self._added])
+        return [*self._report.notes(names, self._tone), *self._report.warnings(names)] if self._added else []
 
     def tidy(self) -> None:
         """Remove the copies that no frame came to use."""
@@ -142,10 +150,11 @@ class Attacher:
         """Other tools save images again, and take frames from a video in their own way."""
         if frame.id in self._by_image.get(image_name(digest, entry.path.suffix.lower()), ()):
             return True
-        theirs, tone = (
-            read_source(entry.path, 0, None),
-            Tone.from_json(self._project.recordings[frame.recording_id].tone),
-        )
+        tone = Tone.from_json(self._project.recordings[frame.recording_id].tone)
+        try:
+            theirs = read_source(entry.path, 0, None, tone.version)
+        except ThermdataError:  # Keeping it will say what is wrong.
+            return False
         ours = load_image(self._project.frames.path(frame.image))
         return is_same_picture(ours, tone.apply(theirs)) or is_same_picture(ours, Tone().apply(theirs))
 
@@ -161,14 +170,22 @@ class Attacher:
         self._known[row] = frame.id
         self._taken.add(frame.id)
 
-    def _keep(self, entry: LabelledImage, digest: str) -> Source:
+    def _keep(self, entry: LabelledImage, digest: str) -> Source | None:
         holder = self._project.recordings.holding(digest)
         tone = Tone.from_json(holder.tone) if holder else self._tone  # In another tone, it wouldn't be recognised.
         seen: list[Floats] = []
-        pictures = read_pictures(entry.path, tone=tone, watch=lambda index, time, cells: seen.append(cells))
-        picture = replace(next(pictures), index=entry.frame_index or 0)
+        if entry.source:
+            self._report.names[entry.path] = entry.name
+        pictures = read_pictures(
+            entry.path, tone=tone, watch=lambda index, time, cells: seen.append(cells), report=self._report
+        )
+        try:
+            picture = replace(next(pictures), index=entry.frame_index or 0)
+        except ThermdataError as error:
+            self.unreadable.append(str(error))
+            return None
         source = keep_source(self._project, entry.path, digest, [picture])
         assert source
         self._kept.append(source)
         self._cells[source.file] = seen[0]
-        return replace(source, name=entry.source or source.name)
+        return replace(source, name=readable(entry.source or source.name))

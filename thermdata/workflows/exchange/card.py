@@ -5,7 +5,9 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from importlib.metadata import version
+from textwrap import indent
 from typing import Any
 
 from thermdata.curate.leaks import Leaks
@@ -16,19 +18,31 @@ from thermdata.curate.splits import WEAKER_SPLIT, divided_groups
 from thermdata.formats import LabelledImage
 from thermdata.formats.export import Files, shown_people
 from thermdata.formats.labels import UNSPLIT
+from thermdata.formats.release import Release
 from thermdata.media import Tone
 from thermdata.store import Frame, Project, codec
-from thermdata.support.words import count
+from thermdata.support.words import count, some
+from thermdata.workflows.exchange.changes import KINDS, Changes
 
 
 def data_card(
-    project: Project, frames: Sequence[Frame], images: Sequence[LabelledImage], chosen: Mapping[str, Any], leaks: Leaks
+    project: Project,
+    frames: Sequence[Frame],
+    images: Sequence[LabelledImage],
+    *,
+    chosen: Mapping[str, Any],
+    leaks: Leaks,
+    release: Release,
+    changes: Changes | None,
 ) -> Files:
     """For people and for programs."""
-    card = _facts(project, frames, images) | {"filter": chosen, "written_by": f"thermdata {version('thermdata')}"}
+    card = release.stated() | _facts(project, frames, images)
+    card |= {"filter": chosen, "written_by": f"thermdata {version('thermdata')}"}
+    if changes:
+        card["changes"] = asdict(changes)
     if leaks:
         card |= {"leaking_frames": len(leaks.frame_ids), "notes": [_leak_note(leaks), *card["notes"]]}
-    return {"datacard.json": json.dumps(card, indent=1).encode(), "datacard.md": _page(card).encode()}
+    return {"datacard.json": json.dumps(card, indent=1).encode(), "datacard.md": _page(card, release, changes).encode()}
 
 
 def _facts(project: Project, frames: Sequence[Frame], images: Sequence[LabelledImage]) -> dict[str, Any]:
@@ -37,7 +51,7 @@ def _facts(project: Project, frames: Sequence[Frame], images: Sequence[LabelledI
     for image, people in zip(images, shown, strict=True):
         counts = splits.setdefault(image.split or UNSPLIT, Counter())
         counts["frames"] += 1
-        counts["people"] += len(people)
+        counts["people"] += people.headcount
     sliced = slice_people(
         [one.people or one.predictions or shown[row] for row, one in enumerate(images)],
         [(f.width, f.height) for f in frames],
@@ -57,7 +71,7 @@ def _facts(project: Project, frames: Sequence[Frame], images: Sequence[LabelledI
     return {
         "content": "proposals" if proposals else "labels",
         "frames": len(frames),
-        "people": sum(map(len, shown)),
+        "people": sum(people.headcount for people in shown),
         "splits": splits,
         "slices": dict(
             Counter(name for people in sliced for person in people for name in person.names()).most_common()
@@ -83,13 +97,17 @@ def _tone(text: str) -> str:
     return str(Tone.from_json(text))
 
 
-def _page(card: Mapping[str, Any]) -> str:
+def _page(card: Mapping[str, Any], release: Release, changes: Changes | None) -> str:
+    about = [(field.capitalize(), text) for field, text in release.stated().items() if field != "citation"]
     parts = [
-        "# Data card",
+        f"# Data card: {_as_text(release.title)}" if release.title else "# Data card",
         f"{card['frames']:,} frames with {card['people']:,} people, as {card['content']}. It was written by "
         f"{card['written_by']}. People have COCO's 17 joints, in pixels from the top left corner; {AREA}.",
         *map(_as_text, card["notes"]),
         f"SHA-256 of the images, people and splits, in any format: `{card['sha256']}`",
+        _table("About", ["Detail", "Value"], about),
+        release.citation and f"## Citation\n\n{indent(release.citation, '    ')}",
+        _changes(changes) if changes else "",
         _table(
             "Splits", ["Split", "Frames", "People"], ([s, c["frames"], c["people"]] for s, c in card["splits"].items())
         ),
@@ -101,6 +119,12 @@ def _page(card: Mapping[str, Any]) -> str:
         _table("Filter", ["Only", "Values"], ((name, ", ".join(values)) for name, values in card["filter"].items())),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _changes(changes: Changes) -> str:
+    rows = [(kind.capitalize(), len(names), some(names)) for kind in KINDS if (names := getattr(changes, kind))]
+    table = _table("Changes", ["Change", "Frames", "Such as"], rows)
+    return f"{table or '## Changes'}\n\n{_as_text(changes)}" + " datacard.json names every frame." * bool(rows)
 
 
 def _table(title: str, header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:

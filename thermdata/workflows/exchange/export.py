@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -10,14 +12,20 @@ from thermdata.curate.leaks import Leaks, known_leaks
 from thermdata.curate.slices import SLICES, slice_people
 from thermdata.curate.splits import GAP, SPLITS
 from thermdata.formats import TITLES, LabelledImage, Split, write_labels
-from thermdata.formats.export import is_finite
+from thermdata.formats.export import is_finite, named
+from thermdata.formats.labels import Notes
 from thermdata.formats.origins import Origins
 from thermdata.pose import People, Predictions
 from thermdata.store import LABELLED, Frame, Project, State
+from thermdata.store.folders import refuse_project_folder
+from thermdata.store.imported import ExportedImage
 from thermdata.support.bulk import in_bulk
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
+from thermdata.support.names import readable
 from thermdata.support.progress import Progress, silent
-from thermdata.support.words import count
+from thermdata.support.words import count, frame_name, some
+from thermdata.workflows.exchange.changes import CONTENTS, Changes, Contents, changes_since
+from thermdata.workflows.exchange.describe import describe
 from thermdata.workflows.exchange.origins import OriginWriter
 
 FILTERS: dict[str, Callable[[Frame], Sequence[str | None]]] = {
@@ -39,10 +47,20 @@ class Exported:
     people: int
     notes: list[str]
     """What the format couldn't hold, and what was left out."""
+    changes: Changes | None = None
 
     def __str__(self) -> str:
         what = f"{count(self.frames, 'frame')} with {count(self.people, 'person', 'people')}"
-        return "\n".join([f"Exported {what} to {self.folder} as {TITLES[self.format]}.", *self.notes])
+        # In the app, a download is known by its name.
+        place = remedy(
+            command=str(self.folder), app=self.folder.name if _is_download(self.folder) else str(self.folder)
+        )
+        lines = [f"Exported {what} to {readable(place)} as {TITLES[self.format]}.", self.changes, *self.notes]
+        return "\n".join(str(line) for line in lines if line)
+
+
+class _ImagesGoneError(ThermdataError):
+    """Images vanished while they were exported, as when a recording gets a new tone."""
 
 
 @in_bulk()
@@ -53,25 +71,54 @@ def export_labels(
     format: str = "coco",
     proposals: bool = False,
     only: Mapping[str, Sequence[str]] | None = None,
+    since: str | os.PathLike[str] | None = None,
     progress: Progress = silent,
 ) -> Exported:
     """Write the done and approved frames with their accepted labels, or every frame's latest proposal.
 
     `folder` may be a .zip. `only` keeps the frames that have one of the values given for each of `split`, `recording`,
-    `group`, `state`, `activity`, `tag` and `slice`.
+    `group`, `state`, `activity`, `tag` and `slice`. `since` is an earlier export, to say what has changed.
     """
-    from thermdata.workflows.exchange.card import data_card
-
+    target = Path(folder).expanduser().absolute()
+    refuse_project_folder(target)
+    for part in ("images", "labels", "annotations"):
+        refuse_project_folder(target / part)
     only = {
         name: [values] if isinstance(values, str) else list(values) for name, values in (only or {}).items() if values
     }
+    earlier = Contents.read(Path(since).expanduser()) if since else None
+    if earlier and not earlier.title:
+        earlier.title = readable(Path(since or "").expanduser().resolve().name)
+    export = partial(_export, project, target, format.lower(), proposals, only, earlier, progress)
+    try:
+        return project.despite_removals(export)
+    except _ImagesGoneError:
+        # Only now, so that no export waits for a long ingest, and a read-only project needs no lock.
+        progress("Waiting for a change to the footage", 0, 0)
+        with ExitStack() as stack:
+            with suppress(OSError):
+                stack.enter_context(project.lock("footage"))
+            return export()
+
+
+def _export(
+    project: Project,
+    target: Path,
+    format: str,
+    proposals: bool,
+    only: Mapping[str, Sequence[str]],
+    earlier: Contents | None,
+    progress: Progress,
+) -> Exported:
+    from thermdata.workflows.exchange.card import data_card
+
     progress("Gathering the frames", 0, 0)
     # By id, so that frames which are added later don't change the numbers that earlier exports gave out.
     frames = sorted(project.frames.find(states=None if proposals else LABELLED), key=lambda frame: frame.id)
     frames = [frame for frame in frames if not proposals or (frame.proposal_id and frame.state is not State.EXCLUDED)]
     if not frames:
-        remedy = "Propose people first" if proposals else "Accept some in the editor, or export the proposals instead"
-        raise ThermdataError(f"No frame {'has a proposal' if proposals else 'is done'} yet. {remedy}.")
+        advice = "Propose people first" if proposals else "Accept some in the editor, or export the proposals instead"
+        raise ThermdataError(f"No frame {'has a proposal' if proposals else 'is done'} yet. {advice}.")
     frames, left_out = _filtered(frames, only), list[str]()
     if proposals:
         frames, images, left_out = _proposed_images(project, frames)
@@ -86,10 +133,24 @@ def export_labels(
         frames, images = [frames[row] for row in rows], [images[row] for row in rows]
     if not frames:
         raise ThermdataError("No frame passes all of these filters. Leave one out.")
-    target, format = Path(folder).expanduser().absolute(), format.lower()
     leaks = Leaks() if proposals else known_leaks(project, among={frame.id for frame in frames})
-    card = data_card(project, frames, images, only, leaks)
-    notes = write_labels(target, images, format=format, beside=card, progress=progress)
+    release, by_stem = describe(project), named(images, Notes())
+    contents = Contents.of(project, frames, by_stem, release, only)
+    changes = changes_since(earlier, contents) if earlier else None
+    beside = data_card(project, frames, images, chosen=only, leaks=leaks, release=release, changes=changes)
+    beside[CONTENTS] = contents.to_json()
+    try:
+        notes = write_labels(target, images, format=format, beside=beside, release=release, progress=progress)
+    except (ThermdataError, OSError) as error:
+        if gone := [frame_name(frame) for frame, image in zip(frames, images, strict=True) if not image.path.exists()]:
+            mend = remedy(command="`thermdata check --repair`", app="“Check and repair” on the home page")
+            raise _ImagesGoneError(f"The project has lost the images of {some(gone)}. {mend} draws them again.") from error
+        raise
+    with suppress(OSError):  # The project is read-only.
+        project.models.imported.note_export(
+            ExportedImage(frame.id, image.split, stem)
+            for frame, (stem, image) in zip(frames, by_stem.items(), strict=True)
+        )
     notes += left_out
     if leaks:
         notes.append(str(leaks))
@@ -99,7 +160,12 @@ def export_labels(
     accepted = zip(saved_since, project.labels.accepted(saved_since), strict=True)
     if edited := sum(project.labels[frame.head_id or 0].people != people for frame, people in accepted):
         notes.append(f"Written as last accepted, without later edits: {count(edited, 'frame')}.")
-    return Exported(target, format, len(images), sum(len(_bodies(image)) for image in images), notes)
+    people = sum(len(image.predictions or ()) if image.people is None else image.people.headcount for image in images)
+    return Exported(target, format, len(images), people, notes, changes)
+
+
+def _is_download(target: Path) -> bool:
+    return target.suffix == ".zip" and target.parent.name == "exports" and Project.exists(target.parent.parent)
 
 
 def labelled_images(project: Project, frames: Sequence[Frame]) -> list[LabelledImage]:

@@ -7,6 +7,7 @@ from thermdata.formats.origins import MANUAL, Origins, PersonOrigin
 from thermdata.store import Aid, Frame, Origin, Project, Proposal, Provenance
 from thermdata.store.learning import LABELLING_MODEL
 from thermdata.store.provenance import aids_in
+from thermdata.support.names import readable
 
 
 class OriginWriter:
@@ -66,7 +67,7 @@ class OriginReader:
         if (digest := origins.models[name]) not in self._ids:
             if name.startswith(LABELLING_MODEL):  # This project numbers its own.
                 name = f"imported {name}"
-            self._ids[digest] = self._project.models.register(name, digest, None).id
+            self._ids[digest] = self._project.models.register(readable(name), readable(digest), None).id
         return self._ids[digest]
 
 
