@@ -8,6 +8,9 @@ from thermdata.formats.labels import LabelledImage
 from thermdata.pose import Floats
 from thermdata.pose.skeleton import JOINTS, MIRROR
 
+IMPOSSIBLE = "Most of these bodies are impossible"
+"""How the note begins."""
+
 _NEARER = """
     nose left_eye left_shoulder                 left_eye right_eye left_shoulder
     nose left_ear left_hip                      left_ear left_eye left_shoulder
@@ -42,7 +45,7 @@ def impossible_bodies(images: Sequence[LabelledImage]) -> list[str]:
     if 2 * impossible.sum() <= len(impossible):
         return []
     return [
-        f"Most of these bodies are impossible ({impossible.sum():,} of the {len(impossible):,} that were checked), so "
+        f"{IMPOSSIBLE} ({impossible.sum():,} of the {len(impossible):,} that were checked), so "
         "the joints are probably in another order than they are named. Look at a few frames before you train on them. "
         "If they are wrong, list the joints' names in their true order, and import again, replacing the labels."
     ]

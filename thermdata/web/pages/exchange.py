@@ -1,5 +1,7 @@
 """Labels in and out."""
 
+import re
+from dataclasses import asdict
 from html import escape
 from pathlib import Path
 from urllib.parse import quote
@@ -9,9 +11,19 @@ import streamlit as st
 from thermdata.curate.slices import SLICES
 from thermdata.curate.splits import SPLITS
 from thermdata.formats import FORMATS, TITLES
-from thermdata.store import JobState, Project
+from thermdata.formats.joint_order import IMPOSSIBLE
+from thermdata.formats.release import Release
+from thermdata.store import Job, JobState, Project, Purpose
+from thermdata.support.words import count, size
 from thermdata.web import job_panel, served, uploads
-from thermdata.web.widgets import heading, leave_sample_button, notice, typed_path
+from thermdata.web.widgets import go_button, heading, leave_sample_button, notice, showing_errors, typed_path
+from thermdata.workflows.exchange.describe import describe
+from thermdata.workflows.exchange.importing import FAULTS
+from thermdata.workflows.exchange.intake import QUEUE
+
+_IMPORTS = "imports started"
+"""Counts them, to give the uploader a new key, which empties it."""
+_LONGEST_UNSCROLLED = 4
 
 
 def show() -> None:
@@ -30,58 +42,146 @@ def _import(project: Project) -> None:
         notice("This is the simulated sample. Your labels belong in a project of their own.")
         leave_sample_button()
         return
-    with st.form("import"):
-        st.caption("COCO, YOLO, CVAT XML, Label Studio JSON, LabelMe or X-AnyLabeling.")
-        files = st.file_uploader("Upload a zip, or label files and their images", accept_multiple_files=True)
-        path = typed_path(st.text_input("Labels", placeholder="Or a file, folder or zip on this computer"))
-        images = st.text_input("Images", placeholder="Only if they are neither beside the labels nor in the project")
-        overrule = st.checkbox("Replace labels that differ", help="Either way, both stay in the frame's history.")
+    started = st.session_state.setdefault(_IMPORTS, 0)
+    with st.container(border=True):
+        files = st.file_uploader(
+            "Upload label files and their images, loose or zipped",
+            accept_multiple_files=True,
+            key=f"label files {started}",
+            help="COCO, Halpe, YOLO, Ultralytics NDJSON, CVAT XML, Label Studio JSON, LabelMe or X-AnyLabeling.",
+        )
+        path, images = (
+            typed_path(column.text_input(label, key=label.lower(), bind="query-params", placeholder=hint, disabled=off))
+            for column, (label, hint, off) in zip(
+                st.columns(2),
+                [
+                    ("Labels", "Or a path on this computer", bool(files)),
+                    ("Images", "Only if they are elsewhere", False),
+                ],
+                strict=True,
+            )
+        )
+        # Not kept in the address: overruling annotators is chosen anew for each import.
+        overrule = st.checkbox(
+            "Replace labels that differ", key=f"replace {started}", help="Either way, both stay in the frame's history."
+        )
         with st.container(horizontal=True):
             busy = job_panel.is_running(project, "import")
-            importing = st.form_submit_button("Import", type="primary", disabled=busy)
-            trying = st.form_submit_button("Try it without changing anything", disabled=busy)
-    if (importing or trying) and bool(path) != bool(files):
-        options = {"images": typed_path(images), "replace_labels": overrule, "dry_run": trying}
+            importing = st.button("Import", type="primary", disabled=busy)
+            trying = st.button("Try it without changing anything", disabled=busy)
+    if (importing or trying) and not busy:
+        options = {"path": path, "images": images, "replace_labels": overrule, "dry_run": trying}
         if files:
             folder = uploads.save(project, files)
-            path = str(
-                next(folder.glob("*/*" if len(files) == 1 else "*")) if len(list(folder.iterdir())) == 1 else folder
-            )
-            options["uploads"] = folder.name
-        job_panel.start(project, "import", path=path, **options)
-    elif importing or trying:
-        notice("Either upload the labels, or give their path on this computer.", "caution")
-    job_panel.show_last(project, "import")
+            options |= {"path": str(folder), "uploads": folder.name}
+        if files or path:
+            st.session_state[_IMPORTS] += importing  # After a trial, the same files are wanted again.
+            job_panel.start(project, "import", **options)
+        else:
+            notice("Upload the labels, or give their path on this computer under “Labels”.", "caution")
+    if (job := job_panel.last_job(project, "import")) and job.state is JobState.DONE:
+        _show_imported(project, job)
+    else:
+        job_panel.show_last(project, "import")
+        _offer_drafts(project)
+
+
+def _show_imported(project: Project, job: Job) -> None:
+    """The summary, and then each list of faults, however long, in a box of its own."""
+    summary, *lists = re.split(f"\n(?={'|'.join(map(re.escape, FAULTS))})", job.message)
+    notice(summary, "caution" if IMPOSSIBLE in summary else "good")
+    _offer_drafts(project)
+    for text in lists:
+        with st.container(height=220 if text.count("\n") > _LONGEST_UNSCROLLED else "content", border=False):
+            notice(text, "caution")
+
+
+def _offer_drafts(project: Project) -> None:
+    if (queue := project.queues.named(QUEUE, Purpose.LABEL)) and (left := project.queues.left(queue, "")):
+        go_button(f"Check the {count(left, 'draft')}", "annotate", queue=queue.id)
 
 
 def _export(project: Project) -> None:
     st.subheader("Export")
-    with st.form("export"):
-        format = st.selectbox("Format", FORMATS, format_func=TITLES.__getitem__)
-        folder = typed_path(st.text_input("Folder", placeholder="Leave it empty for a zip to download"))
-        choices = {
-            "split": SPLITS,
-            "recording": [recording.name for recording in project.recordings.all()],
-            "slice": SLICES,
-            "activity": project.frames.activities(),
-            "state": ["done", "approved"],
-            "tag": [],
-        }
+    release = _details(project)
+    downloads = project.folder / "exports"
+    with st.container(border=True):
         columns = st.columns(2)
-        only = {
-            kind: columns[place % 2].multiselect(
-                kind.capitalize(), values, placeholder="All", accept_new_options=kind == "tag"
-            )
-            for place, (kind, values) in enumerate(choices.items())
-        }
-        proposals = st.checkbox("The latest proposals instead of the labels", help="Model output, with a score.")
-        exporting = st.form_submit_button("Export", type="primary", disabled=job_panel.is_running(project, "export"))
+        format = columns[0].selectbox(
+            "Format", FORMATS, format_func=TITLES.__getitem__, key="format", bind="query-params"
+        )
+        folder = columns[1].text_input("Folder", placeholder="Empty: a zip to download", key="to", bind="query-params")
+        only = _filters(project)
+        earlier = {path.name: str(path) for path in sorted(downloads.glob("*.zip"))}
+        since = st.selectbox(
+            "Say what changed since",
+            earlier,
+            index=None,
+            placeholder="An earlier download, or type an export's path",
+            accept_new_options=True,
+            key="since",
+            bind="query-params",
+        )
+        proposals = st.checkbox(
+            "The latest proposals instead of the labels",
+            help="Model output, with a score.",
+            key="proposals",
+            bind="query-params",
+        )
+        exporting = st.button("Export", type="primary", disabled=job_panel.is_running(project, "export"))
     if exporting:
-        folder = folder or str(project.folder / "exports" / f"{format}{'-proposals' * proposals}.zip")
-        job_panel.start(project, "export", folder=folder, format=format, proposals=proposals, only=only)
+        # Each version gets a file of its own, so that the next can be compared with it.
+        name = re.sub(r"[^\w.]+", "-", f"{release.name[:40]} {release.version[:20]} {format}").strip("-.")
+        folder = typed_path(folder) or str(downloads / f"{name}{'-proposals' * proposals}.zip")
+        since = since and earlier.get(since, typed_path(since))
+        job_panel.start(project, "export", folder=folder, format=format, proposals=proposals, only=only, since=since)
     job = job_panel.show_last(project, "export")
     if job and job.state is JobState.DONE:
         written = Path(job.arguments["folder"])
-        if written.parent == project.folder / "exports" and written.is_file():
-            text = f"Download {written.name} ({written.stat().st_size / 1e6:,.1f} MB)"
+        if written.parent == downloads and written.is_file():
+            text = f"Download {written.name} ({size(written.stat().st_size)})"
             st.html(f"<a class='download' href='/api/exports/{quote(written.name)}' download>{escape(text)}</a>")
+
+
+def _details(project: Project) -> Release:
+    release = describe(project)
+    with st.expander("Name, version, licence, citation and camera", key="details", bind="query-params"):
+        # The keys change with the stored values, so that a change made elsewhere shows and isn't saved over.
+        with st.form(f"details {hash(release)}", border=False):
+            st.caption("Set once. Every export carries them, in its data card and in COCO's `info` and `licenses`.")
+            hints = {"name": "Night ward poses", "version": "1.0", "licence": "CC BY 4.0", "camera": "FLIR Boson 640"}
+            typed = {
+                field: column.text_input(field.capitalize(), asdict(release)[field], placeholder=f"Such as {hint}")
+                for column, (field, hint) in zip([*st.columns(2), *st.columns(2)], hints.items(), strict=True)
+            }
+            typed["citation"] = st.text_area("Citation", release.citation, placeholder="Plain text or BibTeX")
+            saving = st.form_submit_button("Save the details")
+        if saving:
+            with showing_errors():
+                describe(project, **typed)
+                st.rerun()
+        if release.stated():
+            notice(f"Exports carry the {', '.join(release.stated())} above.", "good")
+    return release
+
+
+def _filters(project: Project) -> dict[str, list[str]]:
+    choices = {
+        "split": SPLITS,
+        "recording": [recording.name for recording in project.recordings.all()],
+        "slice": SLICES,
+        "activity": project.frames.activities(),
+        "state": ["done", "approved"],
+        "tag": [],
+    }
+    return {
+        kind: column.multiselect(
+            kind.capitalize(),
+            values,
+            placeholder="All",
+            accept_new_options=kind == "tag",
+            key=kind,
+            bind="query-params",
+        )
+        for column, (kind, values) in zip([*st.columns(3), *st.columns(3)], choices.items(), strict=True)
+    }

@@ -144,7 +144,9 @@ def _export(
     except (ThermdataError, OSError) as error:
         if gone := [frame_name(frame) for frame, image in zip(frames, images, strict=True) if not image.path.exists()]:
             mend = remedy(command="`thermdata check --repair`", app="“Check and repair” on the home page")
-            raise _ImagesGoneError(f"The project has lost the images of {some(gone)}. {mend} draws them again.") from error
+            raise _ImagesGoneError(
+                f"The project has lost the images of {some(gone)}. {mend} draws them again."
+            ) from error
         raise
     with suppress(OSError):  # The project is read-only.
         project.models.imported.note_export(
