@@ -19,7 +19,8 @@ STILL_SUFFIXES = tuple(dict.fromkeys(suffix for one in READERS[::-1] if not one.
 
 WHAT_IS_READ = (
     f"thermdata reads videos ({' '.join(VIDEO_SUFFIXES)}), "
-    f"stills ({' '.join(STILL_SUFFIXES)}) and zip archives of them."
+    f"stills ({' '.join(STILL_SUFFIXES)}) and zip archives of them. "
+    "A .csv or .npy file must hold a picture's matrix of temperatures."
 )
 
 _MOST_CAMERAS = 8

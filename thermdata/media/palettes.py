@@ -26,6 +26,8 @@ _STOPS = {
     "lava": "000000 14326e 1464a0 008c8c 50508c 8c1e6e b42346 e62814 fa6e00 ffb400 ffe664 ffffff",
     "arctic": "0a0a8c 0000f0 0078ff 32f0ff 5a9696 645a50 b46414 ff6400 ffb400 ffe650 fffff0",
 }
+_BY_NAME = {"dji-arctic": "0000ff 0048c5 007b86 049c48 4bd81a a9fd00 eef904 fd7e00 fc080c fd05d4 ffffff"}
+"""Palettes that a file or a user can name, but that are never guessed."""
 _OPENCV = {
     **{name: getattr(cv2, f"COLORMAP_{name.upper()}") for name in ("jet", "turbo", "inferno", "magma", "plasma")},
     "viridis": cv2.COLORMAP_VIRIDIS,
@@ -33,8 +35,8 @@ _OPENCV = {
     "spectrum": cv2.COLORMAP_RAINBOW,
 }
 FALSE_COLOURS = (*_STOPS, *_OPENCV)
-_REVERSED = "-reversed"
-CURVES = tuple(name + direction for name in FALSE_COLOURS for direction in ("", _REVERSED))
+REVERSED = "-reversed"
+CURVES = tuple(name + direction for name in (*FALSE_COLOURS, *_BY_NAME) for direction in ("", REVERSED))
 PALETTES = (WHITE_HOT, BLACK_HOT, COLOUR, *CURVES, MIXED)
 
 _POINTS = 64
@@ -103,17 +105,19 @@ def is_grey(picture: Pixels) -> bool:
     return picture.ndim == 2 or bool((np.ptp(picture[::8, ::8], axis=2) > _GREY_WITHIN).mean() < 0.03)
 
 
-def decode(picture: Pixels, curve: str) -> Pixels:
-    """(h, w, 3) false colour to (h, w) white-hot."""
+def decode(picture: Pixels, curve: str, *, black_is_cold: bool = True) -> Pixels:
+    """(h, w, 3) false colour to (h, w) white-hot. Black borders are cold in all but reversed palettes."""
     red, green, blue = np.moveaxis(picture >> 2, 2, 0)
-    return np.asarray(_table(curve).take(red.astype(np.int32) << 12 | green.astype(np.int32) << 6 | blue))
+    return np.asarray(
+        _table(curve, black_is_cold).take(red.astype(np.int32) << 12 | green.astype(np.int32) << 6 | blue)
+    )
 
 
 @lru_cache(16)
-def _table(curve: str) -> Pixels:
-    """The grey of every colour, at 6 bits a channel. Black borders are cold, unless the palette ends in black."""
+def _table(curve: str, black_is_cold: bool) -> Pixels:
+    """The grey of every colour, at 6 bits a channel."""
     points = _resampled(_colours_of(curve), 256)
-    points = points if points[-1].max() <= _BLACK else np.vstack([points, [0, 0, 0]])
+    points = np.vstack([points, [0, 0, 0]]) if black_is_cold else points
     colours = np.indices((64, 64, 64), np.float32).reshape(3, -1).T * 4 + 1.5
     nearest = [_distances(points, some).argmin(axis=1) for some in np.split(colours, 64)]
     return np.asarray(np.concatenate(nearest) % 256, np.uint8)
@@ -121,10 +125,10 @@ def _table(curve: str) -> Pixels:
 
 @cache
 def _template(name: str) -> Floats:
-    if name.endswith(_REVERSED):
-        return _template(name.removesuffix(_REVERSED))[::-1]
-    if name in _STOPS:
-        return _resampled(_colours_of(_STOPS[name]), _POINTS)
+    if name.endswith(REVERSED):
+        return _template(name.removesuffix(REVERSED))[::-1]
+    if stops := (_STOPS | _BY_NAME).get(name):
+        return _resampled(_colours_of(stops), _POINTS)
     ramp = cv2.applyColorMap(np.arange(256, dtype=np.uint8), _OPENCV[name])[:, 0, ::-1]
     return _resampled(ramp[::-1] if name == "spectrum" else ramp, _POINTS)  # OpenCV's runs from red to violet.
 

@@ -79,8 +79,9 @@ def suits(tone: Tone, files: Sequence[Path]) -> bool:
     shallow = []
     for path in files[:: max(1, len(files) // _WINDOW_SAMPLES)]:
         with suppress(ThermdataError):
-            reader = reader_for(path)
-            if reader.since > tone.version or not tone.fits(pixels := next(reader.decode(1)).pixels):
+            pixels = read_source(path, 0, None)
+            is_read_alike = tone.version == VERSION or np.array_equal(pixels, read_source(path, 0, None, tone.version))
+            if not is_read_alike or not tone.fits(pixels):
                 return False
             shallow += [path] * (pixels.dtype == np.uint8)
     if not shallow or tone.palette == MIXED:

@@ -26,13 +26,13 @@ def upright_pixels(frame: av.VideoFrame, reformatter: VideoReformatter) -> NDArr
     pixels = _pixels(frame, reformatter)
     if frame.interlaced_frame and len(pixels) > 2:
         pixels = _deinterlaced(pixels)
-    return _turned(pixels, turn_of(frame))
+    return turned(pixels, turn_of(frame))
 
 
 def upright_cells(frame: av.VideoFrame, reformatter: VideoReformatter, turn: Turn) -> Floats:
     """The cells of a frame's fingerprint, from its brightness alone where that is at hand."""
     pixels = _plane(frame, 0) if frame.format.name in _PLANAR_YUV else _pixels(frame, reformatter)
-    return cells_of(_turned(pixels, turn))
+    return cells_of(turned(pixels, turn))
 
 
 def turn_of(frame: av.VideoFrame) -> Turn:
@@ -46,12 +46,12 @@ def turn_of(frame: av.VideoFrame) -> Turn:
     return swapped, -1 if d < 0 else 1, -1 if a < 0 else 1
 
 
-def _turned(pixels: NDArray[Any], turn: Turn) -> NDArray[Any]:
+def turned(pixels: NDArray[Any], turn: Turn) -> NDArray[Any]:
     if turn == _UPRIGHT:
         return pixels
     swapped, down, across = turn
-    turned: Any = cv2.transpose(pixels) if swapped else pixels
-    return np.asarray(turned if down == across == 1 else cv2.flip(turned, 1 if down > 0 else min(across, 0)))
+    result: Any = cv2.transpose(pixels) if swapped else pixels
+    return np.asarray(result if down == across == 1 else cv2.flip(result, 1 if down > 0 else min(across, 0)))
 
 
 def _pixels(frame: av.VideoFrame, reformatter: VideoReformatter) -> NDArray[Any]:
@@ -80,10 +80,15 @@ def _deinterlaced(pixels: NDArray[Any]) -> NDArray[Any]:
     return result
 
 
-def _plane(frame: av.VideoFrame, index: int) -> NDArray[np.uint8]:
-    plane = frame.planes[index]
+def bytes_of(plane: av.video.plane.VideoPlane) -> NDArray[np.uint8]:
+    """A plane's rows, with their padding."""
     values: NDArray[np.uint8] = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
-    return values.reshape(-1, plane.line_size)[: plane.height, : plane.width]
+    rows = values.reshape(-1, abs(plane.line_size))[: plane.height]
+    return rows if plane.line_size > 0 else rows[::-1]
+
+
+def _plane(frame: av.VideoFrame, index: int) -> NDArray[np.uint8]:
+    return bytes_of(plane := frame.planes[index])[:, : plane.width]
 
 
 def _is_neutral(chroma: NDArray[np.uint8]) -> bool:

@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil, inf
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,8 @@ SAME_TIME = 1e-5
 
 READERS: list[type["Reader"]] = []
 """In the order in which they are asked for a file: the newest first, so a subclass before its base."""
+
+_Result = TypeVar("_Result")
 
 Kind = Literal["video", "stack", "stills"]
 
@@ -49,6 +52,7 @@ class Reader(ABC):
     """Reads one camera file. A subclass registers itself, and needs only `suffixes` and `decode`."""
 
     path: Path
+    version: int = VERSION
     suffixes: ClassVar[tuple[str, ...]]
     is_video: ClassVar[bool] = False
     is_radiometric: ClassVar[bool] = False
@@ -122,6 +126,24 @@ class Reader(ABC):
     def head(self, size: int) -> bytes:
         with self.path.open("rb") as file:
             return file.read(size)
+
+
+def once_per_file(files: int) -> Callable[[Callable[[Path], _Result]], Callable[[Path], _Result]]:
+    """Cache what a function finds out about each of the last few files, for as long as the file is unchanged."""
+
+    def decorate(function: Callable[[Path], _Result]) -> Callable[[Path], _Result]:
+        cached = lru_cache(files)(lambda path, *_: function(path))
+
+        def look_up(path: Path) -> _Result:
+            try:
+                status = path.stat()
+            except OSError as error:
+                raise unreadable(path, str(error.strerror)) from error
+            return cached(path, status.st_ino, status.st_size, status.st_mtime_ns)
+
+        return look_up
+
+    return decorate
 
 
 def camera_name(model: object, sides: Iterable[int], values: str) -> str:

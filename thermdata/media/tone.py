@@ -111,7 +111,7 @@ class Tone:
         if pixels.dtype != np.uint8:
             return np.asarray(np.rint(np.nan_to_num(tone.shares(pixels).clip(0, 1)) * 255), np.uint8)
         if tone.curve and not palettes.is_grey(pixels):
-            pixels = palettes.decode(pixels, tone.curve)
+            pixels = palettes.decode(pixels, tone.curve, black_is_cold=not tone.palette.endswith(palettes.REVERSED))
         elif tone.palette == BLACK_HOT:
             pixels = np.asarray(cv2.bitwise_not(grey(pixels)), np.uint8)
         return self._masked(pixels)

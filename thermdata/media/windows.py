@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 _SAMPLED_PIXELS = 100_000
-_LEAST_SHARE = 1 / 12
+_LEAST_SHARE = 1 / 6
 """Of a window's greys. A scene that gets fewer needs another window."""
+_LEAST_SHARE_OF_BACKGROUND = 1 / 16
+"""The same for a scene that starts at the same value as the others, as a room does before anybody comes in."""
 _MOST_OUTSIDE = 1 / 4
 """The share of a still's range that a window may cut off."""
 _NOISE_SPAN = 10
@@ -53,13 +55,17 @@ class Scale:
     """Empty if somebody chose the window, which then holds every still that reaches into it."""
     low: float
     high: float
+    background: float | None = None
+    """Where the bulk of the values starts, in the still that spans the most."""
 
     def holds(self, sample: Sample) -> bool:
         """Whether the window shows a still well: it cuts little off, and leaves the scene enough greys."""
         span, inside = sample.high - sample.low, min(sample.high, self.high) - max(sample.low, self.low)
         if not self.grid:
             return inside >= 0
-        has_greys = sample.is_blank or span >= _LEAST_SHARE * (self.high - self.low)
+        is_background = self.background is None or abs(sample.low - self.background) <= span / 4
+        least = _LEAST_SHARE_OF_BACKGROUND if is_background else _LEAST_SHARE
+        has_greys = sample.is_blank or span >= least * (self.high - self.low)
         return sample.grid == self.grid and inside >= (1 - _MOST_OUTSIDE) * span and has_greys
 
 
@@ -83,7 +89,7 @@ def scales_of(samples: Sequence[Sample]) -> tuple[Scale, ...]:
         else:
             groups.append([sample])
     groups.sort(key=len, reverse=True)
-    return tuple(Scale(group[0].grid, *window) for group in groups if (window := window_of(group)))
+    return tuple(Scale(group[0].grid, *window, group[0].low) for group in groups if (window := window_of(group)))
 
 
 def with_window(scales: Sequence[Scale], low: float, high: float) -> tuple[Scale, ...]:
@@ -98,7 +104,7 @@ def _belongs(sample: Sample, group: Sequence[Sample]) -> bool:
     gap = max(sample.low - max(one.high for one in group), min(one.low for one in group) - sample.high)
     window = window_of(together := [*group, sample])
     is_near = gap <= (group[0].high - group[0].low) / 2
-    return is_near and window is not None and all(map(Scale(group[0].grid, *window).holds, together))
+    return is_near and window is not None and all(map(Scale(group[0].grid, *window, group[0].low).holds, together))
 
 
 def _percentile(ordered: NDArray[Any], percent: float) -> float:

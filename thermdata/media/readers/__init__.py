@@ -15,7 +15,7 @@ for module in iter_modules(__path__):
 def find_reader(path: Path, suffix: str | None = None, version: int = VERSION) -> Reader | None:
     """The first reader that has the file's suffix and accepts its content."""
     suffix = suffix or path.suffix.lower()
-    for reader in (kind(path) for kind in READERS if suffix in kind.suffixes and kind.since <= version):
+    for reader in (kind(path, version) for kind in READERS if suffix in kind.suffixes and kind.since <= version):
         with suppress(OSError, ThermdataError):  # A more general reader will say what is wrong.
             if reader.accepts():
                 return reader

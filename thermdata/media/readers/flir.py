@@ -1,81 +1,90 @@
-"""FLIR's radiometric JPEGs, read as temperatures that are aligned with the picture."""
+"""Radiometric JPEGs with a FLIR block, as FLIR's cameras and DJI's XT series write them, read as temperatures."""
 
+import io
 import warnings
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import ExifTags
 from PIL.ImageFile import ImageFile
 
-from thermdata.media import palettes
+from thermdata.media import fff, palettes, placing
 from thermdata.media.changes import Pixels, grey
 from thermdata.media.reader import Decoded
-from thermdata.media.readers.stills import StillReader, opened, orientation_of, pixels_of, upright
+from thermdata.media.readers.stills import StillReader, opened, orientation_of, pixels_of, segments_of, upright
 
-_WIDTH = 160
-_LEAST_CORRELATION = 0.6
-_ZOOMS = np.geomspace(0.6, 1.7, 43)
-"""How much wider the raw grid's field of view may be than the picture's."""
+_MARK = b"FLIR\0"
+_CHUNK_HEADER = 8
+
+UNREAD = "The raw values can't be read, so the picture was used."
+_UNSHOWN = "The picture doesn't show the raw values, as when it is the camera's photo, so the picture was used."
 
 
 class FlirReader(StillReader):
     is_radiometric = True
 
     def accepts(self) -> bool:
-        if self.head(2) != b"\xff\xd8" or b"FLIR" not in self.head(2**20):  # Quicker than parsing every JPEG.
+        if self.head(2) != b"\xff\xd8" or _MARK not in self.head(2**20):  # Quicker than parsing every JPEG.
             return False
         with opened(self.path) as image:
-            return any(data.startswith(b"FLIR\0") for _, data in getattr(image, "applist", ()))
+            return any(data.startswith(_MARK) for _, data in getattr(image, "applist", ()))
 
     def picture(self, image: ImageFile) -> Decoded:
-        raw = _temperatures(self.path, pixels_of(image))
-        return super().picture(image) if raw is None else Decoded(upright(raw, orientation_of(image)))
+        picture = pixels_of(image)
+        values, remark = (
+            (_as_in_version_1(self.path, image, picture), "") if self.version == 1 else _values(image, picture)
+        )
+        decoded = super().picture(image) if values is None else Decoded(upright(values, orientation_of(image)))
+        return replace(decoded, remark=remark)
 
     def is_deep(self) -> bool:
         return True
 
 
-def _temperatures(path: Path, picture: Pixels) -> NDArray[np.float32] | None:
-    """°C at each pixel of the picture as it is stored, before any EXIF rotation.
+def _values(image: ImageFile, picture: Pixels) -> tuple[NDArray[Any] | None, str]:
+    """°C at each pixel of the picture as it is stored, before any EXIF rotation, and a remark."""
+    if not (block := fff.Block.at(io.BytesIO(_block_of(image)), 0)):
+        return None, UNREAD
+    try:
+        counts = block.counts()
+    except ValueError:
+        return None, UNREAD
+    celsius = fff.in_celsius(counts, block.celsius_table())
+    raw, remark = (counts, fff.UNCALIBRATED) if celsius is None else (celsius, "")
+    ways = [
+        lambda: placing.placed_by_greys(raw, _white_hot(picture, block.curve())),
+        lambda: placing.placed_by_edges(raw, picture),
+    ]
+    for way in ways[::-1] if raw.shape == picture.shape[:2] else ways:  # Grids of one size rarely differ in view.
+        if (placed := way()) is not None:
+            return placed, remark
+    if str(image.getexif().get(ExifTags.Base.Make)).startswith("DJI"):  # Its photos are files of their own.
+        return placing.stretched(raw, picture), placing.UNMATCHED
+    return None, _UNSHOWN
 
-    The raw grid is smaller than the picture and can cover another field of view, and labels refer to the picture.
-    None if the values can't be read or the picture doesn't show them, as when it is the camera's visible-light photo.
-    """
+
+def _as_in_version_1(path: Path, image: ImageFile, picture: Pixels) -> NDArray[np.float32] | None:
+    """The frames of older recordings are known by their hash, so what flyr couldn't read must stay a picture."""
     import flyr
 
+    if fff.is_little_endian(_block_of(image)):  # It would take seconds to fail.
+        return None
     try:
         with warnings.catch_warnings(action="ignore"):
             thermogram = flyr.unpack(str(path))
             raw = np.nan_to_num(thermogram.celsius.astype(np.float32), nan=float(np.nanmin(thermogram.celsius)))
     except Exception:  # It knows only some cameras, and fails on the others in any way.
         return None
-    painted = thermogram.palette and picture.ndim == 3
-    shown = palettes.decode(picture, palettes.curve_of(np.array(thermogram.palette.rgbs))) if painted else grey(picture)
-    fit, placement = _register(raw, shown)
-    if fit < _LEAST_CORRELATION:
-        return None
-    placed = cv2.warpAffine(raw, placement, shown.shape[::-1], flags=cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(placed, np.float32)
+    curve = palettes.curve_of(np.array(thermogram.palette.rgbs)) if thermogram.palette else ""
+    return placing.placed_by_greys(raw, _white_hot(picture, curve))
 
 
-def _register(raw: NDArray[np.float32], shown: Pixels) -> tuple[float, NDArray[np.float64]]:
-    """Align the raw grid with the picture's middle. Returns their correlation and the (2, 3) affine map."""
-    scale = _WIDTH / shown.shape[1]
-    small = _ranks(cv2.resize(shown, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
-    top, left = (side // 5 for side in small.shape)  # Logos and scales lie around the edge.
-    middle, ranks, best = small[top:-top, left:-left], _ranks(raw), (-1.0, np.eye(2, 3))
-    for zoom in (1.0, *_ZOOMS):
-        growth = zoom * _WIDTH / raw.shape[1]
-        grid = cv2.resize(ranks, None, fx=growth, fy=growth)
-        if middle.size and min(np.subtract(grid.shape, middle.shape)) >= 0:
-            _, fit, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(grid, middle, cv2.TM_CCOEFF_NORMED))
-            if fit > best[0] + 1e-3:
-                shift = (np.array([left - x, top - y]) + growth / 2) / scale - 0.5
-                best = fit, np.column_stack([np.eye(2) * growth / scale, shift])
-    return best
+def _block_of(image: ImageFile) -> bytes:
+    return b"".join(data[_CHUNK_HEADER:] for data in segments_of(image, "APP1") if data.startswith(_MARK))
 
 
-def _ranks(values: NDArray[np.generic]) -> NDArray[np.float32]:
-    """Each value's rank, from 0 to 1. Cameras stretch their palettes in different ways, but keep the order."""
-    return np.asarray(np.searchsorted(np.sort(values, axis=None), values) / values.size, np.float32)
+def _white_hot(picture: Pixels, curve: str) -> Pixels:
+    return palettes.decode(picture, curve) if curve and picture.ndim == 3 else grey(picture)

@@ -100,6 +100,11 @@ def opened(path: Path) -> Iterator[ImageFile]:
         raise unreadable(path, getattr(error, "strerror", None) or f"it is cut short or damaged ({error})") from error
 
 
+def segments_of(image: ImageFile, name: str) -> list[bytes]:
+    """The contents of a JPEG's segments of one kind, such as APP1."""
+    return [data for kind, data in getattr(image, "applist", ()) if kind == name]
+
+
 def _grey_if_neutral(pixels: NDArray[Any]) -> NDArray[Any]:
     return pixels[..., 0] if pixels.ndim == 3 and (pixels == pixels[..., :1]).all() else pixels
 

@@ -77,8 +77,7 @@ class VideoReader(Reader):
     def decoded(
         self, frame: av.VideoFrame, reformatter: VideoReformatter, stream: av.VideoStream, index: int
     ) -> Decoded:
-        lossy = stream.codec_context.codec.lossy and stream.profile != _LOSSLESS_H264
-        return Decoded(planes.upright_pixels(frame, reformatter), index, time_of(frame, stream), lossy)
+        return Decoded(planes.upright_pixels(frame, reformatter), index, time_of(frame, stream), is_lossy(stream))
 
     def cells(self, frame: av.VideoFrame, reformatter: VideoReformatter, turn: planes.Turn) -> Floats:
         return planes.upright_cells(frame, reformatter, turn)
@@ -149,6 +148,10 @@ class VideoReader(Reader):
             if before < len(shown) or ticks[: len(shown)].tolist() != shown or not np.diff(ticks).all():
                 return 0, None
             return before, _seconds(int(ticks[before]) - (stream.start_time or 0), stream.time_base)
+
+
+def is_lossy(stream: av.VideoStream) -> bool:
+    return stream.codec_context.codec.lossy and stream.profile != _LOSSLESS_H264
 
 
 def _packet_ticks(container: InputContainer, stream: av.VideoStream, end: float) -> Sequence[int]:

@@ -66,7 +66,6 @@ def add_files(
             project.recordings.set_provisional(recording.id, ids[0])
             put_in_time_order(project, recording.id, ids[0])
     reading.count(recording, sources)
-    result.notes += reading.report.notes(recording.name, tone)
     return recording
 
 
@@ -168,6 +167,7 @@ class _Reading:
         self._result.frames += len(pictures)
         self._result.files += len(sources)
         self._result.repeats += sum(picture.repeat is not None for picture in pictures)
+        self._result.notes += self.report.notes(recording.name, self._tone)
         self._result.warnings += self.report.warnings(recording.name)
 
     def _fingerprint(self, path: Path, start: float, stop: float) -> None:

@@ -17,6 +17,7 @@ from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.files import sha256
 from thermdata.support.names import readable
 from thermdata.support.progress import Progress, silent
+from thermdata.support.words import some
 from thermdata.workflows.footage.adding import add_files, extend
 from thermdata.workflows.footage.copies import find_twins, fingerprint_older
 from thermdata.workflows.footage.ingested import Ingested, Request
@@ -108,6 +109,12 @@ class _Ingest:
         project, asked, result = self._project, self._asked, self.result
         sorted_out = [(footage, *self._sort_out(footage)) for footage in together]
         sibling = next((recording for _, _, recording in sorted_out if recording), None)
+        if len(together) > 1 and any(new and not recording for _, new, recording in sorted_out):
+            cameras = some([one.camera or "ordinary pictures" for one in together], 8)
+            result.notes.append(
+                f"{together[0].name} holds stills of {len(together)} cameras: {cameras}. "
+                "Each camera's are a recording with a tone of its own, all in one group."
+            )
         for footage, new, recording in (one for one in sorted_out if one[1]):
             if recording and not suits(Tone.from_json(recording.tone), list(new)):
                 result.notes.append(

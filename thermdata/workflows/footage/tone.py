@@ -53,7 +53,7 @@ def set_tone(
     A mask is left, top, right and bottom in pixels. `window` is the raw values to show as black and as white.
     With `auto`, the palette and window that aren't given are worked out again, as for new footage.
     """
-    with project.lock("footage"):
+    with project.writing_footage():
         found = project.recordings.named(recording)
         result = Toned(found.name, Tone.from_json(found.tone))
         if not auto and (palette, masks, window) == (None, None, None):
@@ -78,7 +78,7 @@ def set_tone(
 
 def redraw(project: Project, recording: str, progress: Progress) -> None:
     """Draw a recording's missing and damaged images again, in the tone that it has. The others aren't touched."""
-    with project.lock("footage"):
+    with project.writing_footage():
         found = project.recordings.named(recording)
         lost = [frame for frame in project.frames.find(recording_id=found.id) if not _is_intact(project, frame)]
         for done, (frame, shown) in enumerate(_drawn(project, found, lost, Tone.from_json(found.tone), None), 1):
