@@ -12,7 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from thermdata.store import leftovers
 from thermdata.store.blindness import Blindness
-from thermdata.store.colour import ColourStreams
+from thermdata.store.colour import OVERLAYS, ColourStreams
 from thermdata.store.database import BACKUP_MARK, Database
 from thermdata.store.dismissals import Dismissals
 from thermdata.store.errors import damaged
@@ -166,7 +166,9 @@ class Project:
     def leftovers(self) -> list[Path]:
         """The files that interrupted work on the footage has left. Hold the lock "footage"."""
         unpacked = [path for path in self.folder.glob("uploads/scratch-*/**/*") if path.is_file()]
-        return leftovers.leftovers(self._database, self.folder) + unpacked
+        overlays = {path for path in self.folder.glob(f"{OVERLAYS}/*.png") if path.stem.isdecimal()}
+        overlays -= {self.colour.overlay(recording.id) for recording in self.recordings.all()}
+        return [*leftovers.leftovers(self._database, self.folder), *unpacked, *overlays]
 
     def clear_leftovers(self) -> list[int]:
         """Delete those files, and return their sizes."""
@@ -194,7 +196,7 @@ class Project:
         """
         removal = self.removal(recording_id)
         with self.writing_footage(refusal):
-            files = removal.own_files()
+            files = [*removal.own_files(), self.colour.overlay(recording_id)]
             with self.transaction():
                 confirm()
                 removal.delete()
@@ -212,7 +214,7 @@ class Project:
 
     def made(self, file: Path) -> bool:
         """Whether this is one of the project's own files, as found under a folder that also holds the project."""
-        return any(file.is_relative_to(self.folder / part) for part in (*KEPT_FOLDERS, "exports"))
+        return any(file.is_relative_to(self.folder / part) for part in (*KEPT_FOLDERS, OVERLAYS, "exports"))
 
     def setting(self, name: str) -> str | None:
         value: str | None = self._database.value("SELECT value FROM settings WHERE name = ?", [name])
