@@ -1,16 +1,19 @@
 """The pages around the editor, when empty, failing and in use. test_loop.py walks the main path."""
 
 import re
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from harness.editing import own_tab
-from harness.pages import go_to, press, sees, type_choice, type_number
+from harness.pages import SLOW, go_to, press, sees, type_choice, type_number
 from harness.projects import add_proposals, add_recording, add_simulated, label, predicted, standing
-from harness.serving import Server, free_port
-from thermdata import Project, export_labels, ingest, status
+from harness.serving import Server, eventually, free_port
+from thermdata import Project, audit, export_labels, ingest, status
 from thermdata.simulate import Clip
+from thermdata.store import JobState
+from thermdata.workflows.scoring.score import report
 
 ODD_NAME = "<b>a</b> *b* :smile: $c$"
 
@@ -43,6 +46,8 @@ def test_an_empty_projects_pages_say_what_to_do_first_and_ask_no_other_host(tab,
     sees(page, "Next: add footage")
     for title, text in {
         "Propose": "no frames to propose people in",
+        "Annotate": "no frames to label",
+        "Ingest": "Add footage",
         "Team": "no frames to label",
         "Score": "nothing to score against",
         "Failures": "There are no frames yet",
@@ -51,23 +56,33 @@ def test_an_empty_projects_pages_say_what_to_do_first_and_ask_no_other_host(tab,
     }.items():
         go_to(page, title)
         sees(page, text)
+    go_to(page, "Team")
+    page.get_by_role("tab", name="Sign-in links").click()
+    sees(page, "The app answers on this computer only")
     assert [url for url in requested if url.startswith("http") and not url.startswith(server.url)] == []
 
 
-def test_the_sample_opens_in_the_editor_apart_from_the_project_and_trains_a_starter_offline(tab, server, project):
+def test_the_sample_leads_from_the_editor_through_scoring_to_the_failures_offline(tab, server, project):
     page = tab.page
     page.goto(server.url)
     press(page, "Try the sample")
-    page.wait_for_selector("[data-frame]", timeout=120_000)
-    sample = status(Project.open(project.folder.with_name("thermdata-sample")))
-    assert (sample.frames, len(project.frames)) == (200, 0)
-    assert all(sample.splits[split]["labelled"] for split in ("train", "val", "test"))
-    tab.says("Proposals are on their way")
+    page.wait_for_selector("[data-frame]", timeout=SLOW)
+    sample = Project.open(project.folder.with_name("thermdata-sample"))
+    assert (len(sample.frames), len(project.frames)) == (200, 0)
+    assert all(status(sample).splits[split]["labelled"] for split in ("train", "val", "test"))
+    sees(page, "Next: correct 3 frames")
+    eventually(lambda: status(sample).proposed == 200)
+    for frame in (2, 3, 4):
+        label(sample, frame)
+    page.get_by_role("link", name="Next: score the model").click()
+    press(page, "Score")
+    page.get_by_role("link", name="Next: see the failures").click(timeout=SLOW)
+    sees(page, "Weak on")
+    expect(page.locator(".close-up img").first).to_be_in_viewport(ratio=1)
     go_to(page, "Home")
     sees(page, "These clips are simulated")
-    sees(page, "Training a starter model")
-    press(page, "Cancel")
-    sees(page, "Cancelled")
+    press(page, "Skip this step")
+    sees(page, "Next: train a model")
     press(page, "Go to your own project")
     sees(page, "Next: add footage")
 
@@ -97,17 +112,21 @@ def test_the_team_page_shows_pace_and_makes_queues_and_calibration_batches(tab, 
 
     page.get_by_role("tab", name="Queues").click()
     page.get_by_label("Name", exact=True).fill(ODD_NAME)
-    press(page, "Add the queue")
-    expect(page.get_by_test_id("stText").get_by_text(ODD_NAME)).to_be_visible()
+    type_number(page, "From frame", 10)
+    sees(page, f"4 frames: {ODD_NAME}.mp4, frame 10 to {ODD_NAME}.mp4, frame 25")
+    for _ in range(2):
+        press(page, "Add the queue")
+        expect(page.get_by_test_id("stText").get_by_text(ODD_NAME, exact=True)).to_be_visible()
 
     page.get_by_role("tab", name="Agreement").click()
-    press(page, "Add a calibration batch")
+    page.get_by_role("button", name="Add a calibration batch").dblclick()
     press(page, "Label the latest batch")
     tab.shows().says("Calibration")
+    made = {queue.name: project.queues.frame_ids(queue) for queue in project.queues.all() if queue.stored_id}
+    assert made == {ODD_NAME: {3, 4, 5, 6}, "Calibration 1": {1, 2, 3, 4, 5, 6}}
     for author in ("first", "second"):
         label(project, 2, standing(100), author=author, blind=True)
-    go_to(page, "Team")
-    page.get_by_role("tab", name="Agreement").click()
+    page.go_back()
     sees(page, "Between first, second.")
 
 
@@ -120,28 +139,65 @@ def test_the_failures_page_leads_to_label_errors_and_to_frames_worth_labelling(t
     page.goto(f"{server.url}/failures")
     page.get_by_role("tab", name="Label errors").click()
     sees(page, "1 duplicate person")
-    press(page, "Go through them in the editor")
-    tab.shows(3)
+    expect(page.locator(".close-up span")).to_have_text([audit(project).findings[0]["reason"]])
+    for _ in range(2):
+        press(page, "Go through them in the editor")
+        tab.shows(3)
+        page.go_back()
+    assert [queue.name for queue in project.queues.all() if queue.stored_id] == ["Audit"]
+    press(page, "Dismiss")
+    page.get_by_text("Show the dismissed").click()
+    press(page, "Restore")
+    sees(page, "1 duplicate person")
 
     Clip(0, seconds=1).write(tmp_path / "simulated.mp4")
     ingest(project, [tmp_path / "simulated.mp4"])
     add_proposals(project, range(7, 12), predicted(standing(400, height=120)))
-    go_to(page, "Failures")
     page.get_by_role("tab", name="What to label next").click()
     press(page, "Select and queue")
     press(page, "Label them")
     assert tab.shows().frame in range(7, 12)
 
 
-def test_the_contact_sheet_names_the_palette_which_can_be_changed(tab, server, project):
+def test_back_and_a_reload_find_failures_on_its_model_and_slice(tab, server, project):
+    page, done = tab.page, list(project.frames.find(states=["done"]))
+    for name in ("older.pt", "newer.pt"):
+        model = project.models.register(name, name, name)
+        project.scores.add_predictions(model.id, [(frame.id, predicted(standing(100), 9)) for frame in done])
+        report(project, model, done, "all")
+
+    def is_in_place():
+        sees(page, "Back to the weakest slices")
+        expect(page.get_by_role("combobox", name="Model")).to_have_value("older.pt")
+        assert parse_qs(urlsplit(page.url).query) == {"model": ["older.pt"], "slice": ["upright"]}
+
+    page.goto(f"{server.url}/failures")
+    type_choice(page, "Model", "older.pt")
+    page.locator(".st-key-look-at-upright button").click()
+    is_in_place()
+    page.locator(".close-up").first.click()
+    tab.shows()
+    page.go_back()
+    is_in_place()
+    go_to(page, "Score")  # Which has a `model` of its own.
+    sees(page, "By joint")
+    expect(page.locator(".frames a").first).to_contain_text(f"{ODD_NAME}.mp4, frame ")
+    page.go_back()
+    is_in_place()
+
+
+def test_home_shows_what_was_cancelled_without_a_tick_until_it_is_left(tab, server, project):
     page = tab.page
-    page.goto(f"{server.url}/ingest")
-    sees(page, "simulated · white-hot")
-    page.get_by_text("Palette, masks and window").click()
-    type_choice(page, "Recorded in", "black-hot")
-    press(page, "Apply")
-    sees(page, "Redrew 5 frames")
-    sees(page, "simulated · black-hot")
+    job = project.jobs.add("propose", {})
+    project.jobs.report(job, "Finding people", 4, 11)
+    project.jobs.end(job, JobState.CANCELLED)
+    page.goto(server.url)
+    sees(page, "Proposing was cancelled at 4 of 11.")
+    expect(page.locator(".steps i").nth(1)).to_have_text("!")
+    press(page, "Leave it")
+    expect(page.locator(".steps i").nth(1)).to_have_text("✓")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    expect(page.get_by_test_id("stTopNavLink").get_by_text("Import and export")).to_be_in_viewport(ratio=1)
 
 
 def test_an_uploaded_zip_can_be_tried_and_the_project_backed_up(tab, server, project, tmp_path):

@@ -21,13 +21,15 @@ _WEAK_BY = 0.05
 RARE_BELOW = 0.15
 _FEWEST_TO_JUDGE = 5
 _WORST_KEPT = 12
+_STRETCH = 5
 _AT_A_TIME = 5000
 
 
 class ScoredPerson(NamedTuple):
     frame_id: int
+    revision_id: int
     row: int
-    """In the frame's accepted label."""
+    """In that label."""
     oks: float
 
 
@@ -78,7 +80,7 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
     """Everyone first, then the weakest slice. Empty when the model has been scored on nobody."""
     in_training: Counter[str] = Counter()
     members: dict[str, list[int]] = defaultdict(list)
-    scored: list[tuple[int, int, bool, Basis, Floats]] = []
+    scored: list[tuple[int, int, int, bool, Basis, Floats]] = []
     for frame, label, people in sliced_labels(project, project.frames.find(states=LABELLED)):
         score, basis = scorer.score(label), scorer.basis(label)
         missed = score.missed if score else []
@@ -87,18 +89,22 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
             if score:
                 for name in names:
                     members[name].append(len(scored))
-                scored.append((frame.id, row, missed[row], basis, score.similarity[row]))
+                scored.append((frame.id, label.id, row, missed[row], basis, score.similarity[row]))
     if not scored:
         return []
 
-    frame_ids, label_rows, lost, bases, similarity = map(np.array, zip(*scored, strict=True))
+    frame_ids, _, _, lost, bases, similarity = map(np.array, zip(*scored, strict=True))
     oks = known_mean(similarity)
     learnt = np.isin(bases, list(LEARNT))
     fair = ~learnt | learnt.all()
     overall, figures = mean(oks[fair]) or 0, []
 
     def persons(rows: Rows) -> list[ScoredPerson]:
-        return [ScoredPerson(int(frame_ids[row]), int(label_rows[row]), float(oks[row])) for row in rows]
+        """The first of these, with the first of each short stretch of footage ahead of its neighbours."""
+        rows = rows[: 20 * _WORST_KEPT]
+        stretches = [(f.recording_id, f.position // _STRETCH) for f in project.frames.each(frame_ids[rows].tolist())]
+        places = sorted(range(len(stretches)), key=lambda at: stretches[at] in stretches[:at])[:_WORST_KEPT]
+        return [ScoredPerson(*scored[row][:3], float(oks[row])) for row in rows[places]]
 
     for name, everybody in members.items():
         rows = np.array(everybody)
@@ -121,8 +127,8 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
                 rare=(share or 0) < RARE_BELOW,
                 worst_frames=list(worst.items())[:_WORST_KEPT],
                 missed=len(unfound),
-                worst_found=persons(ranked[~lost[ranked]][:_WORST_KEPT]),
-                some_missed=persons(unfound[:: max(1, len(unfound) // _WORST_KEPT)][:_WORST_KEPT]),
+                worst_found=persons(ranked[~lost[ranked]]),
+                some_missed=persons(unfound[:: max(1, len(unfound) // _WORST_KEPT)]),
             )
         )
     return sorted(figures, key=lambda one: (one.name != EVERYONE, one.oks is None, one.oks or 0))

@@ -11,18 +11,19 @@ from uuid import uuid4
 import streamlit as st
 
 _SCRIPT = """
-const visit = (address) => {
+const visit = ({ address, how = "pushState" }) => {
   const url = new URL(address, location.href);
   if (url.search) return location.assign(url);
-  if (url.href !== location.href) history.pushState({}, "", url);
+  if (url.href !== location.href) history[how]({}, "", url);
   dispatchEvent(new PopStateEvent("popstate"));
 };
 const onClick = (event) => {
-  const link = event.target.closest?.("header a[href], [data-testid*=NavLink][href], .steps a");
+  const link = event.target.closest?.("[data-testid*=NavLink][href], a.page");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   event.stopPropagation();
-  if (link.pathname !== location.pathname) visit(link.closest(".steps") ? link.href : link.pathname);
+  const address = link.matches(".page") ? link.href : link.pathname;
+  if (address !== location.pathname) visit({ address });
 };
 const onBack = (event) => {
   if (!event.isTrusted || !location.search) return;
@@ -40,17 +41,24 @@ export default ({ data }) => {
 
 
 def follow_links() -> None:
-    """Take over the navigation's links, and the browser's Back and Forward."""
-    st.html("<style>[class*=st-key-address-] { display: none; }</style>")
-    _mount("address-links", None)
+    """Take over the navigation's links, links of the class `page`, and the browser's Back and Forward."""
+    _mount("unseen-links", None)
+
+
+def address(page: str, **query: str) -> str:
+    path = "/" if page == "home" else f"/{page}"
+    return f"{path}?{urlencode(query)}" if query else path
 
 
 def go(page: str, **query: str) -> None:
     """Send the browser to a page. The rest of this one still runs."""
-    path = "/" if page == "home" else f"/{page}"
-    _mount(f"address-{uuid4().hex}", f"{path}?{urlencode(query)}" if query else path)
+    _mount(f"unseen-{uuid4().hex}", {"address": address(page, **query)})
 
 
-def _mount(key: str, address: str | None) -> None:
-    component = st.components.v2.component("thermdata.address", js=_SCRIPT, isolate_styles=False)
-    component(key=key, data=address)
+def redirect(page: str) -> None:
+    """As `go`, but Back passes over this page."""
+    _mount("unseen-redirect", {"address": address(page), "how": "replaceState"})
+
+
+def _mount(key: str, visit: dict[str, str] | None) -> None:
+    st.components.v2.component("thermdata.address", js=_SCRIPT)(key=key, data=visit)

@@ -1,15 +1,23 @@
-"""Frames as small pictures with skeletons drawn on them, each a link into the editor."""
+"""Frames as pictures with skeletons drawn on them, each a link into the editor."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from thermdata.media.overlay import data_uri, drawn
-from thermdata.pose import People, Predictions
+from thermdata.pose import Floats, People, Predictions
 from thermdata.store import Frame, Project
+from thermdata.support.words import frame_name
 from thermdata.workflows.labelling.annotate import note_overlays
+
+Item = TypeVar("Item")
+
+ACROSS = 4
+LEGEND = "<span class='label'>Label</span> <span class='prediction'>Prediction</span>"
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,9 @@ class Tile:
     title: str
     label: People | None = None
     predictions: Predictions | None = None
+    around: Floats | None = None
+    """A box, for a close-up."""
+    text: str = ""
 
 
 def gallery(project: Project, tiles: Iterable[Tile], model_id: int | None = None) -> None:
@@ -26,13 +37,23 @@ def gallery(project: Project, tiles: Iterable[Tile], model_id: int | None = None
     tiles = [Tile(t.frame, "To be labelled blind") if _is_drawn_on(t) and t.frame.id in hidden else t for t in tiles]
     if drawn_on := [tile.frame for tile in tiles if _is_drawn_on(tile)]:
         note_overlays(project, drawn_on, st.session_state["visitor"].name, [model_id] if model_id else [])
-    links = (
-        f"<a href='/annotate?frame={tile.frame.id}'>"
-        f"<img alt='' src='{data_uri(drawn(project.frames.path(tile.frame.image), tile.label, tile.predictions))}'>"
-        f"<b>{escape(tile.title)}</b>{escape(tile.frame.source)}, frame {tile.frame.index}</a>"
-        for tile in tiles
+    st.html(f"<div class='gallery'>{''.join(_link(project, tile) for tile in tiles)}</div>")
+
+
+def cards(items: Sequence[Item]) -> Iterator[tuple[Item, DeltaGenerator]]:
+    """Each item with its place in a grid, for a tile with buttons under it."""
+    for start in range(0, len(items), ACROSS):
+        row = st.container(key=f"cards-{start}").columns(ACROSS)
+        yield from zip(items[start : start + ACROSS], row, strict=False)
+
+
+def _link(project: Project, tile: Tile) -> str:
+    picture = drawn(project.frames.path(tile.frame.image), tile.label, tile.predictions, around=tile.around)
+    return (
+        f"<a href='/annotate?frame={tile.frame.id}' class='{'close-up' * (tile.around is not None)}'>"
+        f"<img alt='' src='{data_uri(picture)}'><b>{escape(tile.title)}</b>"
+        f"<span>{escape(tile.text)}</span>{escape(frame_name(tile.frame))}</a>"
     )
-    st.html(f"<div class='gallery'>{''.join(links)}</div>")
 
 
 def _is_drawn_on(tile: Tile) -> bool:

@@ -21,8 +21,11 @@ def last_job(project: Project, *kinds: str) -> Job | None:
 
 
 def start(project: Project, kind: str, **arguments: Any) -> None:
+    """A second click, as from another tab, only shows the job that the first one started."""
     with showing_errors():
-        jobs.start(project, kind, **arguments)
+        last = last_job(project, kind)
+        if not (last and last.state is JobState.RUNNING and last.arguments == arguments):
+            jobs.start(project, kind, **arguments)
         st.rerun()
 
 

@@ -6,24 +6,20 @@ Streamlit reads labels and alerts as Markdown, so whatever may hold a user's tex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
-from pathlib import Path
 from typing import Any, Literal
 
 import streamlit as st
 
-from thermdata.store import Project
+from thermdata.store import Frame, Project
 from thermdata.support.errors import ThermdataError
+from thermdata.support.words import frame_name
 from thermdata.web import served
 from thermdata.web.address import go as go
 
 OFFICIAL_MODELS = [f"yolov8{size}-pose.pt" for size in "nsmlx"]
 
-_FRAME_LINKS = {"Frame": st.column_config.LinkColumn(display_text=r"frame=(\d+)", width="small")}
-_STYLE = (Path(__file__).parent / "style.css").read_text("utf-8")
-
 
 def heading(title: str, lead: str) -> None:
-    st.html(f"<style>{_STYLE}</style>")
     st.title(title)
     st.html(f"<p class='lead'>{escape(lead)}</p>")
 
@@ -45,20 +41,22 @@ def metrics(figures: Mapping[str, str], meanings: Mapping[str, str] | None = Non
         column.metric(name, value, help=(meanings or {}).get(name), border=True)
 
 
+def frame_link(frame: Frame) -> str:
+    """The frame's name, as HTML that leads to it in the editor."""
+    return f"<a href='/annotate?frame={frame.id}'>{escape(frame_name(frame))}</a>"
+
+
 def frame_table(rows: Sequence[Mapping[str, Any]]) -> None:
-    """A table whose column Frame holds ids, shown as links into the editor."""
-    st.dataframe(_linked(rows), column_config=_FRAME_LINKS)
-
-
-def choose_frames(rows: Sequence[Mapping[str, Any]], *, key: str) -> list[int]:
-    """The same table, in which rows can be ticked. Returns their places."""
-    return list(
-        st.dataframe(_linked(rows), column_config=_FRAME_LINKS, key=key, on_select="rerun")["selection"]["rows"]
+    """A table whose column Frame holds ids, shown as the frames' names and links. Long texts wrap."""
+    frames = {frame.id: frame for frame in served.project().frames.each([row["Frame"] for row in rows])}
+    titles = [f"<th>{escape(name)}</th>" for name in rows[0]] if rows else []
+    body = (
+        "".join(f"<td>{frame_link(frames[v]) if name == 'Frame' else escape(str(v))}</td>" for name, v in row.items())
+        for row in rows
+        if row["Frame"] in frames
     )
-
-
-def _linked(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    return [{**row, "Frame": f"/annotate?frame={row['Frame']}"} for row in rows]
+    table = "".join(f"<tr>{cells}</tr>" for cells in ("".join(titles), *body))
+    st.html(f"<div class='frames'><table>{table}</table></div>")
 
 
 def go_button(label: str, page: str, *, primary: bool = False, **query: str) -> None:
@@ -78,6 +76,14 @@ def first_do(reason: str, label: str, page: str) -> None:
     with st.container(border=True, horizontal_alignment="center", vertical_alignment="center", height=220):
         st.text(reason, text_alignment="center")
         go_button(label, page, primary=True)
+
+
+def no_frames(reason: str) -> None:
+    """`first_do` for an empty project, on a page that annotators see too."""
+    if st.session_state["visitor"].owner:
+        first_do(reason, "Add footage", "ingest")
+    else:
+        notice(f"{reason} They appear once the project's owner has added footage.")
 
 
 def leave_sample_button() -> None:
@@ -100,7 +106,8 @@ def choose_weights(project: Project, label: str, default: str, *more: str) -> st
     choice = st.selectbox(
         label,
         known_weights(project, default, *more),
-        key=f"{label} {default}",  # Without one, the choice would be lost whenever a run joins the list.
+        key=label.lower(),
+        bind="query-params",
         accept_new_options=True,
         help="A finished run, an Ultralytics model, or type the path of any 17-point pose checkpoint.",
     )

@@ -1,22 +1,24 @@
 """The sample project: simulated clips, for trying every step with no footage at hand."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
 
-from thermdata.propose import WeightsUnavailableError
-from thermdata.simulate import Clip
+from thermdata.simulate import STARTER_WEIGHTS, Clip
 from thermdata.store import Action, Edit, Mode, Project
 from thermdata.support.errors import ThermdataError
+from thermdata.support.files import keep, sha256
 from thermdata.support.progress import Progress, silent
+from thermdata.train.files import WEIGHTS
 from thermdata.workflows.background import jobs
 from thermdata.workflows.footage.ingest import ingest
-from thermdata.workflows.proposing.propose import Proposed, propose_people
 
 STARTER = "starter"
 
+_STARTER_IMGSZ = 160
 _SEEDS = (1, 0, 2, 3)
 _SECONDS = 10
 _TAGS = {
@@ -39,19 +41,11 @@ def open_sample(folder: Path, *, progress: Progress = silent) -> Project:
     if project.setting("sample") != "ready":
         _simulate(project, progress)
         project.set("sample", "ready")
-    unproposed = any(row.proposed < row.frames for row in project.frames.tally() if row.state != "excluded")
-    if unproposed and not jobs.is_running(project, "sample"):
+    if project.proposals.last_model_id() is None and not project.setting("weights"):
+        _add_starter(project)
+    if project.queues.lacking_proposals()[0] and not jobs.is_running(project, "sample", "propose"):
         jobs.start(project, "sample")
     return project
-
-
-def propose_for_sample(project: Project, *, progress: Progress = silent) -> Proposed:
-    """Propose with pretrained weights or, where they can't be fetched, with a starter model trained here."""
-    try:
-        return propose_people(project, progress=progress)
-    except WeightsUnavailableError:
-        _train_starter(project, progress)
-        return propose_people(project, weights=STARTER, progress=progress)
 
 
 def _simulate(project: Project, progress: Progress) -> None:
@@ -82,12 +76,12 @@ def _simulate(project: Project, progress: Progress) -> None:
                     project.frames.set_activity(frame, frame, _TAGS[truth.activities[0]])
 
 
-def _train_starter(project: Project, progress: Progress) -> None:
-    from thermdata.train.starter import train_starter
-    from thermdata.workflows.training.train import finish
-
-    run = project.runs.get(STARTER) or project.runs.add(STARTER, {"start": "scratch", "start_model_id": None}, [])
-    if not run.finished:
-        trained = train_starter(run.folder, lambda _, done, total: progress("Training a starter model", done, total))
-        finish(project, run, trained)
-    project.set("weights", STARTER)
+def _add_starter(project: Project) -> None:
+    """Give the project the starter model as a run, to propose with and to train from. It needs no download."""
+    record = {"start": "scratch", "start_model_id": None, "weights": WEIGHTS, "settings": {"imgsz": _STARTER_IMGSZ}}
+    keep(STARTER_WEIGHTS, project.runs.folder / STARTER / WEIGHTS)
+    with project.transaction():
+        run = project.runs.get(STARTER) or project.runs.add(STARTER, record, [])
+        model = project.models.register(STARTER, sha256(STARTER_WEIGHTS), STARTER)
+        project.runs.update(replace(run, record=record, model_id=model.id))
+        project.set("weights", STARTER)

@@ -38,11 +38,16 @@ def test_a_slice_that_is_weak_and_rare_is_named_and_trained_on_frames_are_kept_a
     assert (lying.oks, lying.train_share, found.unlabelled["lying"]) == (0, 0, 2)
     assert [one.name for one in found.weak_and_rare] == ["rotated", "lying"]
     assert np.array(lying.worst_frames).tolist() == [[frame, 0] for frame in range(20, 25)]
+    assert (lying.missed, lying.worst_found) == (5, [])
+    assert {(one.frame_id, one.row) for one in lying.some_missed} == {(frame, 0) for frame in range(20, 25)}
+    assert {one.frame_id for one in everyone.worst_found} == set(range(15, 20))
 
 
 def test_more_of_a_slice_can_be_queued(scored):
     queue = queue_slice(scored, "lying")
     assert scored.queues.claim(queue, annotator="a", holder="a", keep=[], after=None, count=9)[0] == [11, 12]
+    label(scored, 11)
+    assert queue_slice(scored, "lying") == queue
     with pytest.raises(ThermdataError, match="seems to show 'small'"):
         queue_slice(scored, "small")
 

@@ -3,15 +3,16 @@
 from collections import defaultdict
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from thermdata.curate.agreement import Agreement, agreement
-from thermdata.store import Member, Project, Purpose
+from thermdata.store import Frame, Member, Project, Purpose
 from thermdata.store.returns import KEPT_DAYS
-from thermdata.support.words import count, duration, figure
+from thermdata.support.words import count, duration, figure, frame_name
 from thermdata.web import access, served
 from thermdata.web.charts import daily_chart, joint_chart
 from thermdata.web.summaries import summary
-from thermdata.web.widgets import first_do, frame_table, go_button, heading, metrics, notice, open_tab, showing_errors
+from thermdata.web.widgets import frame_table, go_button, heading, metrics, no_frames, notice, open_tab, showing_errors
 from thermdata.workflows.labelling import queues, sharing
 from thermdata.workflows.labelling.team import TeamProgress, team_progress
 
@@ -26,15 +27,11 @@ _PURPOSES = {
 def show() -> None:
     project, visitor = served.project(), st.session_state["visitor"]
     heading("Team", "How fast the labelling goes, what is waiting, and how well the annotators agree.")
-    if not len(project.frames):
-        first_do(
-            "There are no frames to label yet.", *(("Add footage", "ingest") if visitor.owner else ("Back", "home"))
-        )
-        if visitor.owner:
-            st.subheader("Sign-in links")
-            _links(served.own_project(), visitor)
-        return
     match open_tab(["Progress", "Queues", "Agreement", *["Sign-in links"] * visitor.owner]):
+        case "Sign-in links":
+            _links(served.own_project(), visitor)
+        case _ if not len(project.frames):
+            no_frames("There are no frames to label yet.")
         case "Progress":
             if progress := summary(project, team_progress):
                 _progress(project, progress)
@@ -42,8 +39,6 @@ def show() -> None:
             _queues(project, visitor)
         case "Agreement":
             _agreement(project, agreement(project.labels.accepted_blind()), visitor)
-        case "Sign-in links":
-            _links(served.own_project(), visitor)
 
 
 def _progress(project: Project, progress: TeamProgress) -> None:
@@ -107,22 +102,35 @@ def _sent_back(project: Project, visitor: Member) -> None:
 def _new_queue(project: Project) -> None:
     st.subheader("Queue selected frames")
     st.caption("To queue any FiftyOne view or selection, use “Send to a queue” in FiftyOne.")
-    recordings = {recording.id: recording.name for recording in project.recordings.all()}
-    with st.form("queue"):
-        columns = st.columns([3, 2, 2, 2])
-        recording = columns[0].selectbox("Recording", recordings, format_func=recordings.__getitem__)
-        first = columns[1].number_input("From its frame", 1, value=1)
-        last = columns[2].number_input("To its frame", 1, value=None, placeholder="the last")
-        step = columns[3].number_input("One in", 1, value=1)
-        left, right = st.columns([5, 4])
-        name = left.text_input("Name", "Selected frames")
+    recordings = {recording.name: recording.id for recording in project.recordings.all()}
+    with st.container(border=True):
+        columns = st.columns([3, 3, 3, 2])
+        name = columns[0].selectbox("Recording", recordings, key="recording", bind="query-params")
+        frames = _stretch(list(project.frames.find(recording_id=recordings[name])), columns[1], columns[2])
+        step = columns[3].number_input("Take one in", 1, value=1)
+        left, right = st.columns([6, 5])
+        title = left.text_input("Name", "Selected frames")
         purpose = right.selectbox("To", _PURPOSES, format_func=_PURPOSES.__getitem__)
-        adding = st.form_submit_button("Add the queue")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            adding = st.button("Add the queue", disabled=not (frames := frames[::step]))
+            span = f": {frame_name(frames[0])} to {frame_name(frames[-1])}" if frames else ""
+            st.text(f"{count(len(frames), 'frame')}{span}")
     if adding:
         with showing_errors():
-            chosen = [frame.id for frame in project.frames.find(recording_id=recording)][first - 1 : last : step]
-            queues.queue_frames(project, name, chosen, purpose=purpose)
+            queues.queue_frames(project, title, [frame.id for frame in frames], purpose=purpose)
             st.rerun()
+
+
+def _stretch(frames: list[Frame], left: DeltaGenerator, right: DeltaGenerator) -> list[Frame]:
+    """The frames between two that are chosen as the editor names them: by number in a video, and stills by file."""
+    if len({frame.source for frame in frames}) > 1:
+        names = [frame_name(frame) for frame in frames]
+        first = left.selectbox("From", range(len(frames)), format_func=names.__getitem__)
+        last = right.selectbox("Up to", range(len(frames)), len(frames) - 1, format_func=names.__getitem__)
+        return frames[first : last + 1]
+    start = left.number_input("From frame", 0, value=0, help="The number in the editor's title.")
+    end = right.number_input("To frame", 0, value=None, placeholder="the last")
+    return [frame for frame in frames if start <= frame.index and (end is None or frame.index <= end)]
 
 
 def _agreement(project: Project, agreed: Agreement | None, visitor: Member) -> None:
@@ -144,14 +152,17 @@ def _agreement(project: Project, agreed: Agreement | None, visitor: Member) -> N
     else:
         notice("No frame has been labelled blind by two annotators yet.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if visitor.owner:
+        if batches := [queue for queue in project.queues.all() if queue.purpose is Purpose.CALIBRATE]:
+            go_button("Label the latest batch", "annotate", primary=True, queue=batches[-1].id)
+            if visitor.owner:
+                done = "For when everyone has labelled it. Its labels and the agreement stay."
+                st.button("Remove the batch", help=done, on_click=project.queues.remove, args=(batches[-1],))
+        elif visitor.owner:
             size = st.number_input("Frames", 1, value=20, width=160)
             if st.button("Add a calibration batch"):
                 with showing_errors():
                     queues.calibration_batch(project, size)
                     st.rerun()
-        if batches := [queue for queue in project.queues.all() if queue.purpose is Purpose.CALIBRATE]:
-            go_button("Label the latest batch", "annotate", primary=True, queue=batches[-1].id)
 
 
 def _links(project: Project, visitor: Member) -> None:

@@ -46,7 +46,7 @@ WORKFLOWS = {
     "export": "exchange.export:export_labels",
     "backup": "upkeep.backup:backup",
     "check": "upkeep.check:check",
-    "sample": "sample:propose_for_sample",
+    "sample": "proposing.propose:propose_people",
 }
 
 _NICENESS = 15

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from thermdata.store import JobState, Project
+from thermdata.store import Project
 from thermdata.web import job_panel
 from thermdata.web.gallery import Tile, gallery
 from thermdata.web.summaries import summary
 from thermdata.web.widgets import first_do, go_button
 from thermdata.workflows.scoring.failures import most_uncertain
+from thermdata.workflows.scoring.select import open_selection
 
 _PICTURED = 12
 
@@ -23,20 +24,23 @@ def show(project: Project) -> None:
         "other, with a random share. The test split is never mined."
     )
     busy = job_panel.is_running(project, "select", "uncertainty")
+    begun = open_selection(project)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        count = st.number_input("Frames", 1, value=50, width=160)
-        selecting = st.button("Select and queue", type="primary", disabled=busy)
+        count = st.number_input("Frames", 1, value=50, width=160, key="frames", bind="query-params")
+        label = "Select more" if begun else "Select and queue"
+        selecting = st.button(label, type="secondary" if begun else "primary", disabled=busy)
         flipped = "Runs the model on each frame's mirror image. Where the two disagree, it is unsure."
         measuring = st.button("Measure flip disagreement", help=flipped, disabled=busy)
         go_button("Browse in FiftyOne", "browse", view="most-uncertain")
     if selecting:
-        job_panel.start(project, "select", count=count)
+        job_panel.start(project, "select", count=count, extend=True)
     if measuring:
         job_panel.start(project, "uncertainty")
-    job = job_panel.show_last(project, "select", "uncertainty")
-    selections = [queue for queue in project.queues.all() if queue.stored_id and queue.name.startswith("Selection")]
-    if job and job.kind == "select" and job.state is JobState.DONE and selections:
-        go_button("Label them", "annotate", queue=selections[-1].id)
+    job_panel.show_last(project, "select", "uncertainty")
+    if begun:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            go_button("Label them", "annotate", primary=True, queue=begun.id)
+            st.text(f"{project.queues.left(begun, st.session_state['visitor'].name):,} left in “{begun.name}”")
     st.subheader("The most uncertain frames")
     st.caption("Uncertainty runs from 0 to 1 and needs no label. It is not an OKS.")
     tiles = []
