@@ -214,7 +214,7 @@ def test_another_project_on_the_port_gets_nothing_and_the_edits_wait(tab, server
         with Server(other.folder, port=server.port):
             tab.says("The server now shows another project")
             tab.page.get_by_text("Open it").click()
-            tab.says("No frames yet")
+            tab.page.get_by_text("There are no frames to label yet").wait_for()
             add_recording(other, "other", len(project.frames))
             tab.shows(1).saved()
     finally:

@@ -63,7 +63,7 @@ def test_a_real_clip_goes_through_the_whole_loop_in_the_browser(project, shared,
         sees(page, "run-1 on 8 frames")
         sees(page, "This model trained on 8 of the frames")
         press(page, "See the failures")
-        expect(page.locator(".gallery img")).to_have_count(8)
+        expect(page.locator(".close-up img").first).to_be_visible()
 
         press(page, "Browse them in FiftyOne")
         fiftyone = page.frame_locator("iframe")

@@ -112,10 +112,10 @@ def _record(project: Project, job_id: int, outcome: Future[tuple[JobState, str]]
     except ThermdataError as error:
         state, message = JobState.INTERRUPTED if isinstance(error, WorkerLostError) else JobState.FAILED, str(error)
     # `uploads` names a folder that exists only for this job. It stays after an interruption, for the next try.
-    # A cancelled ingest has copied what it needs into the project.
+    # A cancelled ingest has copied what it needs into the project. A failed pairing goes on with points clicked on it.
     job = project.jobs[job_id]
     spent = state is not JobState.INTERRUPTED or (job.kind, job.state) == ("ingest", JobState.CANCELLED)
-    if spent and (uploads := job.arguments.get("uploads")):
+    if spent and (job.kind, state) != ("pair", JobState.FAILED) and (uploads := job.arguments.get("uploads")):
         shutil.rmtree(project.folder / "uploads" / Path(uploads).name, ignore_errors=True)
     with suppress(OSError):
         project.jobs.end(job_id, state, without_upload_folders(project, message))

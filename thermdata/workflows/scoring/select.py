@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from thermdata.curate.selection.selector import Selector
-from thermdata.formats.labels import some
 from thermdata.store import LABELLED, Frame, Project, Purpose, Queue, State
 from thermdata.support import words
 from thermdata.support.errors import ThermdataError, remedy
@@ -109,7 +108,7 @@ def _advice(frames: Sequence[Frame], selector: Selector, unproposed: int) -> lis
     sizes, empty = Counter(frame.recording for frame in frames if frame.split == "train"), selector.empty
     if deserted := [name for name, n in Counter(frame.recording for frame in empty).items() if n == sizes[name]]:
         notes.append(
-            f"Nobody was found in {some(deserted, 5)}. If somebody is there, label a few of "
+            f"Nobody was found in {words.some(deserted, 5)}. If somebody is there, label a few of "
             "those frames from the recording's own queue."
         )
     bare = {frame.split for frame in frames} - {frame.split for frame in frames if frame.state in LABELLED}

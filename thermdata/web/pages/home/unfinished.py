@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from thermdata.formats.labels import some
 from thermdata.store import Job, JobState, Project
-from thermdata.support.words import count
+from thermdata.support.words import count, some
 from thermdata.web.pages.home.guide import skipped
 from thermdata.workflows.background import jobs
 
