@@ -1,6 +1,7 @@
 """The command line. A command parses, calls a workflow and prints; it imports that workflow only when it runs."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -14,17 +15,28 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
-    *(serving.app, serving.demo),
-    *(footage.ingest, footage.recordings, footage.rename, footage.remove),
-    *(footage.tone, colour.pair, colour.unpair, models.propose, learning.learn),
-    *(models.score, models.failures, serving.index, serving.browse),
-    *(curation.audit, curation.select),
-    *(training.train, training.study, training.compare, training.adopt, training.export_model, predicting.predict),
-    *(data.import_, data.describe, data.export, data.split, data.status, upkeep.check, upkeep.backup),
-    *(team.queue, team.progress, team.invite, team.revoke),
-):
-    commands.command(command.__name__.rstrip("_").replace("_", "-"))(command)
+_BY_TOPIC: dict[str, list[Callable[..., None]]] = {
+    "The app": [serving.app, serving.demo],
+    "Footage": [
+        *(footage.ingest, footage.recordings, footage.tone, footage.rename, footage.remove),
+        *(colour.pair, colour.unpair, data.split),
+    ],
+    "Labelling": [models.propose, learning.learn, team.queue, team.progress, team.invite, team.revoke],
+    "Finding failures": [models.score, models.failures, serving.index, serving.browse, curation.audit, curation.select],
+    "Models": [
+        training.train,
+        training.study,
+        training.compare,
+        training.adopt,
+        predicting.predict,
+        training.export_model,
+    ],
+    "Labels in and out": [data.import_, data.describe, data.export],
+    "The project": [data.status, upkeep.check, upkeep.backup],
+}
+for topic, functions in _BY_TOPIC.items():
+    for function in functions:
+        commands.command(function.__name__.rstrip("_").replace("_", "-"), rich_help_panel=topic)(function)
 
 
 def main() -> None:
