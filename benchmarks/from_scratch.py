@@ -11,12 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from harness.starter import ARCHITECTURE, FIRST_SEED, train_starter
 from thermdata.pose import CONFIDENT
 from thermdata.pose.oks import UNMATCHED, known_mean, match
 from thermdata.pose.skeleton import BODY
 from thermdata.propose import Yolo
-from thermdata.simulate import Clip
-from thermdata.train.starter import ARCHITECTURE, FIRST_SEED, train_starter
+from thermdata.simulate import STARTER_WEIGHTS, Clip
 
 TARGET = 0.75
 LONGER = {"clips": 500, "epochs": 10}
@@ -26,20 +28,23 @@ EVERY = 10
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--starter", action="store_true", help="train only as long as the sample does")
+    parser.add_argument("--starter", action="store_true", help="only score the model that thermdata ships")
     parser.add_argument("--folder", type=Path, help="keep the run here, or resume it")
     arguments = parser.parse_args()
+    if arguments.starter:
+        score(STARTER_WEIGHTS)
+        return
 
     with tempfile.TemporaryDirectory() as scratch:
         wall, cpu = time.perf_counter(), time.process_time()
-        trained = train_starter(arguments.folder or Path(scratch), **({} if arguments.starter else LONGER))
+        trained = train_starter(arguments.folder or Path(scratch), **LONGER)
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         details = trained.details
         print(f"Recipe    {ARCHITECTURE}, {details['settings']}")
         print(f"Data      {details['images']['train']} simulated frames from seeds {FIRST_SEED} and up")
         print(f"Time      {wall:.0f} s, {cpu:.0f} s of CPU, on {details['device']} in {details['precision']}")
         oks = score(trained.weights)
-    if oks < TARGET and not arguments.starter:
+    if oks < TARGET:
         sys.exit(f"OKS is below the target of {TARGET}.")
 
 

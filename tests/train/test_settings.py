@@ -59,5 +59,5 @@ def test_settings_check_themselves(wrong):
 
 
 def test_the_package_imports_without_torch():
-    code = "import sys, thermdata.train.starter; assert not {'torch', 'ultralytics'} & set(sys.modules)"
+    code = "import sys, thermdata.train; assert not {'torch', 'ultralytics'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
