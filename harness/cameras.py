@@ -80,10 +80,12 @@ def write_stacked(path, frames, codec="rawvideo", pixels="yuyv422", *, rotation=
     """Frames of two bytes a pixel, as FFmpeg records them from the camera."""
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, rate=25)
-        (stream.height, stream.width), stream.pix_fmt = frames[0].shape, pixels
+        stream.pix_fmt = pixels
         if rotation:
             stream.set_display_rotation(rotation)
-        for words in frames:
+        for number, words in enumerate(frames):
+            if not number:
+                stream.height, stream.width = words.shape
             sent = words if pixels == "gray16le" else np.ascontiguousarray(words)[..., None].view(np.uint8)
             frame = av.VideoFrame.from_ndarray(sent, "gray16le" if pixels == "gray16le" else "yuyv422")
             container.mux(stream.encode(frame.reformat(format=pixels)))

@@ -75,7 +75,7 @@ def recognise(pictures: Sequence[Pixels]) -> tuple[str, str]:
 
 def may_be_black_hot(pictures: Sequence[Pixels]) -> bool:
     """Whether grey footage has more small dark things than bright ones, even if too few to be sure."""
-    return bool(pictures) and bool(np.median([_spots(picture)[0] for picture in pictures]) > 1)
+    return bool(pictures) and bool(np.median([_spots(picture)[0] for picture in pictures[::3]]) > 1)
 
 
 def is_plainly_white_hot(picture: Pixels) -> bool:
@@ -102,7 +102,10 @@ def curve_of(colours: Floats) -> str:
 
 def is_grey(picture: Pixels) -> bool:
     """Whether a picture is grey, apart from a small coloured logo and the tint that compression leaves."""
-    return picture.ndim == 2 or bool((np.ptp(picture[::8, ::8], axis=2) > _GREY_WITHIN).mean() < 0.03)
+    if picture.ndim == 2:
+        return True
+    channels = np.ascontiguousarray(np.moveaxis(picture[::8, ::8], 2, 0))  # Far faster than along the last axis.
+    return bool((np.ptp(channels, axis=0) > _GREY_WITHIN).mean() < 0.03)
 
 
 def decode(picture: Pixels, curve: str, *, black_is_cold: bool = True) -> Pixels:

@@ -139,7 +139,7 @@ def once_per_file(files: int) -> Callable[[Callable[[Path], _Result]], Callable[
                 status = path.stat()
             except OSError as error:
                 raise unreadable(path, str(error.strerror)) from error
-            return cached(path, status.st_ino, status.st_size, status.st_mtime_ns)
+            return cached(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
         return look_up
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from thermdata.media.changes import Pixels, thumbnail
+from thermdata.media.changes import Pixels, grey, thumbnail
 from thermdata.media.palettes import COLOUR, FALSE_COLOURS, MIXED, WHITE_HOT
 from thermdata.media.reader import Decoded
 from thermdata.media.tone import Tone
@@ -85,7 +85,5 @@ def _described(palette: str) -> str:
 
 
 def _is_flat(pixels: Pixels) -> bool:
-    sparse = np.sort(pixels[::32, ::32, ...].reshape(-1, *pixels.shape[2:]), axis=0)  # It settles most frames at once.
-    return (sparse[-len(sparse) // 10] - sparse[len(sparse) // 10]).max() < 4 * _FLAT and np.ptp(
-        thumbnail(pixels)
-    ) < _FLAT
+    sparse = sorted(grey(pixels[::48, ::48]).tobytes())  # It settles most frames at once.
+    return sparse[-1 - len(sparse) // 20] - sparse[len(sparse) // 20] < 3 * _FLAT and np.ptp(thumbnail(pixels)) < _FLAT

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 import cv2
@@ -108,8 +109,10 @@ class Tone:
     def apply(self, pixels: NDArray[Any]) -> Pixels:
         """Map a picture to 8 bits. Returns the very same array if nothing changes."""
         tone = self.for_picture(pixels)
+        if pixels.dtype == np.uint16:
+            return _greys_of_counts(*tone.window(pixels)).take(self._masked(pixels))
         if pixels.dtype != np.uint8:
-            return np.asarray(np.rint(np.nan_to_num(tone.shares(pixels).clip(0, 1)) * 255), np.uint8)
+            return _greys(tone.shares(pixels))
         if tone.curve and not palettes.is_grey(pixels):
             pixels = palettes.decode(pixels, tone.curve, black_is_cold=not tone.palette.endswith(palettes.REVERSED))
         elif tone.palette == BLACK_HOT:
@@ -154,6 +157,15 @@ class Tone:
             around[top:bottom, left:right] = False
             shown[top:bottom, left:right] = np.median(pixels[around], axis=0) if around.any() else 0
         return shown
+
+
+def _greys(shares: NDArray[np.float64]) -> Pixels:
+    return np.asarray(np.rint(np.nan_to_num(shares.clip(0, 1), copy=False) * 255), np.uint8)
+
+
+@lru_cache(8)
+def _greys_of_counts(black: float, white: float) -> Pixels:
+    return _greys((np.arange(2**16) - black) / (white - black))
 
 
 def _recognise(pictures: Sequence[Pixels], stills: bool) -> tuple[str, str]:

@@ -67,8 +67,10 @@ class StackedStillReader(stills.StillReader):
     since = 2
 
     def accepts(self) -> bool:
+        if not stacked.may_be_stacked(*stills.header_of(self.path).size) or self.count_frames() > 1:
+            return False
         with stills.opened(self.path) as image:
-            return stacked.may_be_stacked(*image.size) and self.count_frames() == 1 and _half(image) is not None
+            return _half(image) is not None
 
     def picture(self, image: ImageFile) -> Decoded:
         half = _half(image)

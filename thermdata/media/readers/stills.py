@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
-from thermdata.media.reader import MAX_PIXELS, Decoded, Reader, camera_name, too_large, unreadable
+from thermdata.media.reader import MAX_PIXELS, Decoded, Reader, camera_name, once_per_file, too_large, unreadable
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 _KEPT_AS = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png"}
@@ -45,24 +45,37 @@ class StillReader(Reader):
         return Decoded(_grey_if_neutral(pixels))
 
     def count_frames(self) -> int:
-        with opened(self.path) as image:
-            return int(getattr(image, "n_frames", 1)) if _is_stack(image) else 1
+        return header_of(self.path).frames
 
     def is_deep(self) -> bool:
-        with opened(self.path) as image:
-            return _is_deep_grey(image) or _is_deep_colour(image)
+        return header_of(self.path).is_deep
 
     def camera(self) -> str:
+        if not self.is_deep():
+            return ""
         with opened(self.path) as image:
-            if not (self.is_radiometric or _is_deep_grey(image) or _is_deep_colour(image)):
-                return ""
             values = "raw values" if self.is_radiometric else "floats" if image.mode == "F" else "counts"
+            # A PNG's own method would decode it, to look for tags after its pixels.
             return camera_name(Image.Image.getexif(image).get(ExifTags.Base.Model), image.size, values)
 
     def size(self) -> tuple[int, int]:
         with opened(self.path) as image:
             sideways = orientation_of(image) >= 5 and image.format != "TIFF"  # Pillow turns a TIFF's size itself.
             return (image.height, image.width) if sideways else image.size
+
+
+class Header(NamedTuple):
+    size: tuple[int, int]
+    """As it is stored."""
+    is_deep: bool
+    frames: int
+
+
+@once_per_file(1024)
+def header_of(path: Path) -> Header:
+    with opened(path) as image:
+        size, is_deep = image.size, _is_deep_grey(image) or _is_deep_colour(image)
+        return Header(size, is_deep, int(getattr(image, "n_frames", 1)) if _is_stack(image) else 1)
 
 
 def upright(values: NDArray[Any], orientation: int) -> NDArray[Any]:
@@ -114,7 +127,7 @@ def pixels_of(image: Image.Image) -> NDArray[Any]:
         return np.asarray(image)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
-    return np.asarray(image if image.mode == "L" else image.convert("RGB"))
+    return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
 
 
 def _is_plain(image: ImageFile) -> bool:
