@@ -12,11 +12,11 @@ from thermdata.workflows.proposing.improving import improvement
 from thermdata.workflows.proposing.models import find_model
 
 
-def test_a_click_waits_for_one_call_of_the_model_and_then_has_it_alone(project, weights, tmp_path, monkeypatch):
+def test_a_click_waits_for_one_call_of_the_model_and_then_has_it_alone(project, small_weights, tmp_path, monkeypatch):
     Clip(0, seconds=1).write(tmp_path / "clip.mp4")
     ingest(project, [tmp_path / "clip.mp4"], every=8)
     project.frames.set_splits([1, 2, 3], "train")
-    propose_people(project, weights=weights)
+    propose_people(project, weights=small_weights)
     service, callers, go_on = model_service.ModelService(project), [], threading.Event()
     service.find_person(1, [320, 256]).result(120)
     predict = Yolo.predict
@@ -44,14 +44,18 @@ def test_a_click_waits_for_one_call_of_the_model_and_then_has_it_alone(project, 
     assert callers[1] is not callers[0]
 
 
-def test_a_new_labelling_model_proposes_the_frames_ahead_anew_and_those_that_had_nothing(project, weights, tmp_path):
+def test_a_new_labelling_model_proposes_the_frames_ahead_anew_and_those_that_had_nothing(
+    project, small_weights, tmp_path
+):
     Clip(0, seconds=1).write(tmp_path / "clip.mp4")
     ingest(project, [tmp_path / "clip.mp4"], every=6)
     project.frames.set_splits([1, 2, 3, 4], "train")
-    start, other = find_model(project, weights)[0], project.models.register("other", "other", None)
+    start, other = find_model(project, small_weights)[0], project.models.register("other", "other", None)
     project.proposals.add(start.id, [(1, Predictions.of()), (2, Predictions.of())])
     project.proposals.add(other.id, [(4, Predictions.of())])
-    (learnt := tmp_path / "learnt.pt").write_bytes(weights.read_bytes() + b"\0")  # The same model under another hash.
+    (learnt := tmp_path / "learnt.pt").write_bytes(
+        small_weights.read_bytes() + b"\0"
+    )  # The same model under another hash.
     begun = replace(project.learning.new_round(), start_id=start.id)
     new = project.learning.take_over(begun, learnt, [], {}, afresh=True).model_id
 

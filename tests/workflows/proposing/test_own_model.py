@@ -106,13 +106,13 @@ def test_a_model_that_fails_midway_leaves_its_earlier_predictions_whole(project,
     assert project.scores.predictions(1, frames[0].id).joints == pytest.approx(TRUTH[0].joints, abs=1)
 
 
-def test_what_needs_the_object_later_says_so(project, frames, weights, monkeypatch, tmp_path):
+def test_what_needs_the_object_later_says_so(project, frames, small_weights, monkeypatch, tmp_path):
     thermdata.propose_people(project, weights=Dots())
     assert "dots aren't at hand" in str(thermdata.measure_uncertainty(project))
     label(project, frames[0].id, TRUTH[0])
-    monkeypatch.setenv("THERMDATA_WEIGHTS", str(weights))
+    monkeypatch.setenv("THERMDATA_WEIGHTS", str(small_weights))
     result = thermdata.score(project)
-    assert (result.model, "dots proposed last" in result.notes[-1]) == (weights.name, True)
+    assert (result.model, "dots proposed last" in result.notes[-1]) == (small_weights.name, True)
     with pytest.raises(ThermdataError, match="needs a checkpoint"):
         thermdata.adopt(project, Dots())
     with pytest.raises(ThermdataError, match="needs a checkpoint"):

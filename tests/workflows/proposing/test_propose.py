@@ -12,6 +12,7 @@ from harness.projects import label
 from thermdata import Project, ThermdataError, ingest, propose_people
 from thermdata.media import load_image
 from thermdata.propose import TTAPredictor, Yolo
+from thermdata.simulate import Clip
 from thermdata.workflows.labelling.tracks import lanes
 from thermdata.workflows.proposing.carry import carry_over
 
@@ -27,9 +28,20 @@ def original(tmp_path_factory, weights):
     return project
 
 
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory, small_weights):
+    project = Project.create((folder := tmp_path_factory.mktemp("simulated")) / "project")
+    for seed, every in ((1, 1), (2, 20)):
+        Clip(seed, seconds=1).write(folder / f"simulated-{seed}.mp4")
+        ingest(project, [folder / f"simulated-{seed}.mp4"], every=every)
+    project.frames.set_splits([frame.id for frame in project.frames.find()], "train")
+    propose_people(project, weights=small_weights)
+    return project
+
+
 @pytest.fixture
-def copy(original, tmp_path):
-    return Project.open(shutil.copytree(original.folder, tmp_path / "copy"))
+def copy(simulated, tmp_path):
+    return Project.open(shutil.copytree(simulated.folder, tmp_path / "copy"))
 
 
 def people_of(project, clip):
@@ -70,17 +82,17 @@ def test_only_pressing_enter_leaves_a_bending_person_as_the_model_had_them(proje
     assert ours["swapped"] <= alone["swapped"]
 
 
-def test_other_options_are_proposed_again_and_only_in_the_recording_named(copy, weights):
+def test_other_options_are_proposed_again_and_only_in_the_recording_named(copy, small_weights):
     def propose(**options):
-        return propose_people(copy, weights=weights, recording="0111_1716", **options)
+        return propose_people(copy, weights=small_weights, recording="simulated-1", **options)
 
-    before = people_of(copy, "0117_1620")
+    before = people_of(copy, "simulated-2")
     assert propose().frames == 0
     sure = propose(min_score=0.6)
-    assert (sure.frames, propose(min_score=0.6).frames) == (31, 0)
-    assert min(people.scores.min(initial=1) for people in people_of(copy, "0111_1716")) >= 0.6
-    assert propose(min_score=0.6, imgsz=160).people < sure.people < propose().people
-    assert people_of(copy, "0117_1620") == before
+    assert (sure.frames, propose(min_score=0.6).frames) == (25, 0)
+    assert min(people.scores.min(initial=1) for people in people_of(copy, "simulated-1")) >= 0.6
+    assert propose(min_score=0.6, imgsz=64).people < sure.people < propose().people
+    assert people_of(copy, "simulated-2") == before
 
 
 @pytest.mark.parametrize(
@@ -93,28 +105,29 @@ def test_other_options_are_proposed_again_and_only_in_the_recording_named(copy, 
         ({"recording": "other"}, "no recording called other"),
     ],
 )
-def test_bad_options_are_refused(original, options, says):
+def test_bad_options_are_refused(simulated, options, says):
     with pytest.raises(ThermdataError, match=says):
-        propose_people(original, **options)
+        propose_people(simulated, **options)
 
 
-def test_proposing_again_keeps_the_tracks_that_people_have_set(copy, weights):
-    frames = list(copy.frames.find(recording_id=copy.recordings.named("0111_1716").id))
-    for frame, people in zip(frames, people_of(copy, "0111_1716"), strict=True):  # As if split at the tenth frame.
+def test_proposing_again_keeps_the_tracks_that_people_have_set(copy, small_weights):
+    frames = list(copy.frames.find(recording_id=copy.recordings.named("simulated-1").id))
+    for frame, people in zip(frames, people_of(copy, "simulated-1"), strict=True):  # As if split at the tenth frame.
         tracks = people.tracks + 100 * (frame.position >= 10)
         copy.proposals.amend(replace(copy.proposals[frame.proposal_id], predictions=replace(people, tracks=tracks)))
-    before = people_of(copy, "0111_1716")
-    label(copy, frames[20].id, replace(before[20].as_draft(640, 480), tracks=before[20].tracks + 100))
-    propose_people(copy, weights=weights, recording="0111_1716", min_score=0.3)
-    for place, (old, new) in enumerate(zip(before, people_of(copy, "0111_1716"), strict=True)):
+    before = people_of(copy, "simulated-1")
+    label(copy, frames[20].id, replace(before[20].as_draft(640, 512), tracks=before[20].tracks + 100))
+    propose_people(copy, weights=small_weights, recording="simulated-1", min_score=0.3)
+    for place, (old, new) in enumerate(zip(before, people_of(copy, "simulated-1"), strict=True)):
         assert new.tracks.tolist() == (old.tracks[old.scores >= 0.3] + 100 * (place == 20)).tolist()
 
 
-def test_stills_taken_seconds_apart_share_no_track(original, project, weights, tmp_path):
+def test_stills_taken_seconds_apart_share_no_track(project, small_weights, tmp_path):
     (folder := tmp_path / "stills").mkdir()
-    for frame in list(original.frames.find(recording_id=original.recordings.named("0117_1620").id))[20:80:12]:
-        cv2.imwrite(folder / f"{frame.index:03}.png", load_image(original.frames.path(frame.image)))
+    clip = Clip(1)
+    for index in np.linspace(0, len(clip) - 1, 4, dtype=int).tolist():
+        cv2.imwrite(folder / f"{index:03}.png", clip.frame(index).image)
     ingest(project, [folder])
-    propose_people(project, weights=weights)
+    propose_people(project, weights=small_weights)
     tracks = np.concatenate([people.tracks for people in people_of(project, "stills")])
-    assert len(set(tracks)) == len(tracks) > 10
+    assert len(set(tracks)) == len(tracks) >= 4

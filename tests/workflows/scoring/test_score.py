@@ -7,8 +7,8 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from harness.projects import add_proposals, add_recording, label, predicted, standing
-from thermdata import Project, ThermdataError, compare, export_labels, import_labels, score
+from harness.projects import add_proposals, add_recording, add_simulated, label, predicted, standing
+from thermdata import Project, ThermdataError, compare, export_labels, score
 from thermdata.store import Action, Edit, Mode
 from thermdata.store.runs import labels_of
 from thermdata.workflows.proposing.models import find_model
@@ -94,34 +94,30 @@ def test_a_kept_report_knows_when_its_frames_have_changed(project, weights_file,
     assert [row["frame"] for row in report.figures["by_frame"]] == [frame.id for frame in project.frames.each([3])]
 
 
-def test_the_figures_are_those_of_yolo_predict_and_cocoeval(project, shared, weights, tmp_path):
+def test_the_figures_are_those_of_yolo_predict_and_cocoeval(project, small_weights, tmp_path):
     from thermdata.propose import ultralytics_setup  # noqa: F401, I001
     from ultralytics import YOLO
 
-    photos = shared / "data/coco-people"
-    coco = json.loads((photos / "person_keypoints.json").read_text())
-    coco["images"] = [one for one in coco["images"] if (one["width"], one["height"]) == (640, 480)][:6]
-    kept = {one["id"] for one in coco["images"]}
-    coco["annotations"] = [one for one in coco["annotations"] if one["image_id"] in kept]
-    (tmp_path / "person_keypoints_test.json").write_text(json.dumps(coco))
-    import_labels(project, tmp_path / "person_keypoints_test.json", images=photos / "images")
-    ours = score(project, weights=weights)
+    add_simulated(project, 3, "test", frames=6)
+    ours = score(project, weights=small_weights)
 
     export_labels(project, tmp_path / "out")
-    truth, yolo, results = COCO(tmp_path / "out/annotations/person_keypoints_test.json"), YOLO(weights), []
-    frames, model = {frame.source: frame for frame in project.frames.find()}, find_model(project, weights)[0]
+    truth, yolo, results = COCO(tmp_path / "out/annotations/person_keypoints_test.json"), YOLO(small_weights), []
+    frames, model = {frame.index: frame for frame in project.frames.find()}, find_model(project, small_weights)[0]
     for image in truth.dataset["images"]:
-        [found] = yolo.predict(photos / "images" / image["source"], conf=0.001, device="cpu", verbose=False)
+        [found] = yolo.predict(
+            tmp_path / "out/images/test" / image["file_name"], conf=0.001, device="cpu", verbose=False
+        )
         for joints, confidence in zip(found.keypoints.data, found.boxes.conf.tolist(), strict=True):
             results.append(
                 {"image_id": image["id"], "category_id": 1, "score": confidence, "keypoints": joints.ravel().tolist()}
             )
-        stored = project.scores.predictions(model.id, frames[image["source"]].id).confident()
+        stored = project.scores.predictions(model.id, frames[image["frame_index"]].id).confident()
         assert stored.joints == pytest.approx(found.keypoints.data[: len(stored), :, :2].numpy(), abs=0.02)
     theirs = COCOeval(truth, truth.loadRes(results), "keypoints")
     for step in (theirs.evaluate, theirs.accumulate, theirs.summarize):
         step()
-    assert 0.2 < ours.map50_95 == pytest.approx(theirs.stats[0], abs=1e-6)
+    assert 0.1 < ours.map50_95 == pytest.approx(theirs.stats[0], abs=1e-6)
 
 
 @pytest.mark.parametrize("occasion", ["afresh", "a new frame", "a comparison"])

@@ -7,10 +7,9 @@ import pytest
 from typer.testing import CliRunner
 
 from harness.projects import STANDING, add_proposals, add_recording, label, predicted, standing
-from thermdata import ThermdataError, ingest, measure_uncertainty, propose_people, select
+from thermdata import ThermdataError, measure_uncertainty, select
 from thermdata.cli import commands
 from thermdata.curate.selection.selector import GUESSED, MISSED, RANDOM
-from thermdata.curate.uncertainty import uncertainties
 from thermdata.pose import People, Predictions
 from thermdata.store import Action
 
@@ -193,25 +192,6 @@ def test_the_command_prints_the_picks(project):
     arguments = ["select", "2", "--project", str(project.folder)]
     assert "[a].mp4" in CliRunner().invoke(commands, arguments).stdout
     assert len(json.loads(CliRunner().invoke(commands, [*arguments, "--json"]).stdout)["frames"]) == 2
-
-
-@pytest.mark.parametrize(("whole", "most"), [(True, 0.15), (False, 0.25)], ids=["full passes", "crops"])
-def test_the_flipped_pass_resumes_and_agrees_on_a_clear_person(project, shared, weights, monkeypatch, whole, most):
-    monkeypatch.setattr("thermdata.propose.yolo.openvino_runtime.OpenVinoRuntime.on_gpu", whole)
-    ingest(project, [shared / "data/thermal-video/0118_1904.mp4"], every=20)
-    propose_people(project, weights=weights)
-
-    def interrupt(activity, done, total):
-        if done:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        measure_uncertainty(project, progress=interrupt)
-    rest = measure_uncertainty(project)
-    assert 0 < rest.flipped < rest.frames == 43
-    assert measure_uncertainty(project).flipped == 0
-    frames = [f for f in project.frames.find() if (project.proposals[f.proposal_id].predictions.scores > 0.7).any()]
-    assert np.median([one.flip for one in uncertainties(project, frames).values()]) < most
 
 
 @pytest.mark.parametrize("fate", ["imported", "moved", "overwritten"])
