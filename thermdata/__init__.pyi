@@ -29,6 +29,7 @@ from .workflows.scoring.compare import adopt as adopt
 from .workflows.scoring.compare import compare as compare
 from .workflows.scoring.failures import failures as failures
 from .workflows.scoring.flip import measure_uncertainty as measure_uncertainty
+from .workflows.scoring.import_model import import_predictions as import_predictions
 from .workflows.scoring.score import score as score
 from .workflows.scoring.select import select as select
 from .workflows.training.folds import score_out_of_fold as score_out_of_fold

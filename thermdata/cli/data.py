@@ -15,12 +15,37 @@ from thermdata.support.home import DEFAULT_PROJECT
 def import_(
     path: Annotated[Path, typer.Argument(help="COCO, YOLO, CVAT, Label Studio or LabelMe: a file, folder or zip.")],
     images: Annotated[Path | None, typer.Option(help="Where the images are, if not beside the labels.")] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Let these labels overrule those that differ.")] = False,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Read a model's predictions, and keep them under this name: a COCO results list, or what MMPose, "
+            "AlphaPose, OpenPose or Ultralytics wrote.",
+        ),
+    ] = None,
+    ids_from: Annotated[
+        Path | None,
+        typer.Option(metavar="COCO_FILE", help="With --model: what it was run on, if not this project's export."),
+    ] = None,
+    recording: Annotated[str | None, typer.Option(help="With --model: the recording, if the files don't say.")] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overrule labels that differ, or drop the model's earlier predictions.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")] = False,
     project: Folder = DEFAULT_PROJECT,
     as_json: AsJson = False,
 ) -> None:
-    """Add labels that were made elsewhere, with their images."""
+    """Add labels that were made elsewhere, with their images; or another model's predictions."""
+    if model is not None:
+        if images:
+            raise ThermdataError(
+                "Predictions attach to the project's frames. Ingest the images, and leave out --images."
+            )
+        options = {"ids_from": ids_from, "recording": recording, "replace": replace, "dry_run": dry_run}
+        run(thermdata.import_predictions, project, as_json, path, model=model, **options)
+        return
+    if ids_from or recording:
+        raise ThermdataError("--ids-from and --recording are for a model's predictions. Name the model with --model.")
     with TemporaryDirectory() as nowhere:
         opened = thermdata.Project.create(nowhere if dry_run and not thermdata.Project.exists(project) else project)
         run(thermdata.import_labels, opened, as_json, path, images=images, replace_labels=replace, dry_run=dry_run)

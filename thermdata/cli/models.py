@@ -7,9 +7,9 @@ import typer
 import thermdata
 from thermdata.cli.common import WEIGHTS, AsJson, Folder, out, run, show, show_table
 from thermdata.support.home import DEFAULT_PROJECT
-from thermdata.support.words import figure
+from thermdata.support.words import figure, frame_name
 
-WeightsOption = Annotated[str | None, typer.Option(help=WEIGHTS)]
+WeightsOption = Annotated[str | None, typer.Option(help=f"{WEIGHTS} Or the name given to imported predictions.")]
 _WORST_SHOWN = 5
 
 
@@ -59,16 +59,14 @@ def score(
         result = run(thermdata.score, project, as_json, weights=weights, split=split, afresh=afresh)
     if as_json:
         return
+    worst, frames = result.by_frame[:_WORST_SHOWN], thermdata.Project.open(project).frames
     show_table(
         ["Labels", "Frames", "OKS", "Body OKS"],
         [(basis, row["frames"], figure(row["oks"]), figure(row["body_oks"])) for basis, row in result.by_basis.items()],
     )
     show_table(
-        ["Worst frames", "Source", "Index", "OKS", "Worst joint"],
-        [
-            (row["frame"], row["source"], row["frame_index"], figure(row["oks"]), row["worst_joint"] or "–")
-            for row in result.by_frame[:_WORST_SHOWN]
-        ],
+        ["Worst frames", "OKS", "Worst joint"],
+        [(frame_name(frames[row["frame"]]), figure(row["oks"]), row["worst_joint"] or "–") for row in worst],
     )
     out.print(result.convention, style="dim")
 

@@ -11,13 +11,14 @@ from thermdata.formats.finder import files_under
 from thermdata.formats.labels import LabelSet
 from thermdata.formats.labelstudio import read as labelstudio
 from thermdata.formats.names import split_in
+from thermdata.formats.predictions.recognise import tool_of
 from thermdata.formats.search import Search
 from thermdata.formats.text import read_json
 from thermdata.formats.yolo import ndjson
 from thermdata.formats.yolo import read as yolo
 from thermdata.formats.yolo.layout import YAML
 from thermdata.formats.yolo.write import RECORDS
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 
 _READ = (
     "thermdata reads COCO keypoints, Halpe, YOLO pose, Ultralytics NDJSON, CVAT XML, Label Studio JSON, and LabelMe or "
@@ -94,8 +95,12 @@ def _descriptions(path: Path, root: Path, files: list[Path]) -> list[Path]:
 def _why_unreadable(path: Path, files: list[Path], contents: list[object]) -> str:
     firsts = [content[0] if isinstance(content, list) and content else content for content in contents]
     keys = {key for first in firsts if isinstance(first, dict) for key in first}
-    if "image_id" in keys:
-        return f"{path} is a list of COCO results, which doesn't name its images. Add `images` and `categories` to it."
+    if tool := tool_of(contents):
+        how = remedy(
+            command="Import it with --model NAME, to keep its predictions under that name.",
+            app="Import it under “Another model's predictions” on the Score page.",
+        )
+        return f"{path} holds {tool}, not labels. {how}"
     if "annotation_id" in keys:
         return f"{path} is Label Studio's JSON-MIN, which doesn't say whose each joint is. Export it as JSON instead."
     if {file.suffix.lower() for file in files} & {".zip", ".tar", ".gz", ".7z"}:

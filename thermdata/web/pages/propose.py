@@ -33,6 +33,8 @@ def show() -> None:
                 ["fast", "thorough"],
                 default="fast",
                 required=True,
+                key="effort",
+                bind="query-params",
                 help="`thorough` also finds small and lying people, and needs fewer corrections, but takes about ten "
                 "times as long. The editor does it by itself for the frames that come next.",
             )
@@ -47,16 +49,20 @@ def show() -> None:
 
 
 def _options(project: Project) -> dict[str, Any]:
-    with st.expander("More options"), st.container(horizontal=True):
+    with st.expander("More options", key="more", bind="query-params"), st.container(horizontal=True):
         names = [recording.name for recording in project.recordings.all()]
         return {
-            "recording": st.selectbox("Recording", names, index=None, placeholder="All"),
+            "recording": st.selectbox(
+                "Recording", names, index=None, placeholder="All", key="recording", bind="query-params"
+            ),
             "imgsz": st.number_input(
                 "Image size",
                 IMAGE_SIZES[0],
                 IMAGE_SIZES[-1],
                 None,
                 step=32,
+                key="imgsz",
+                bind="query-params",
                 placeholder="To suit the people",
                 help="The long side that frames are scaled to. Larger finds smaller people, and takes longer.",
             ),
@@ -66,6 +72,8 @@ def _options(project: Project) -> dict[str, Any]:
                 0.99,
                 CONFIDENT,
                 step=0.05,
+                key="min_score",
+                bind="query-params",
                 help="Lower finds fainter people, and more false ones.",
             ),
         }

@@ -10,10 +10,12 @@ from thermdata.store import LABELLED, Project
 from thermdata.support.words import count, figure
 from thermdata.web import job_panel, served
 from thermdata.web.charts import joint_chart
-from thermdata.web.widgets import choose_weights, first_do, frame_table, go_button, heading, metrics, notice
+from thermdata.web.pages import other_models
+from thermdata.web.widgets import choose_weights, first_do, frame_table, go_button, heading, metrics, notice, open_tab
 from thermdata.workflows.scoring.reports import KeptReport, kept_reports
 from thermdata.workflows.scoring.score import ROUNDED, default_scored
 
+_HELD_OUT = "held out"
 _FIGURES = {"OKS": "oks", "Body OKS": "body_oks", "mAP50-95": "map50_95"}
 _BASES = {
     Basis.BLIND: "Blind: made with no proposal",
@@ -30,29 +32,33 @@ _BASES = {
 def show() -> None:
     project = served.project()
     heading("Score", "Compare a model with the accepted labels: OKS for each frame, person and joint, and COCO's mAP.")
+    if open_tab(["Scores", other_models.TITLE]) == other_models.TITLE and len(project.frames):
+        other_models.show(project)
+        return
     if not any(project.frames.find(states=LABELLED, limit=1)):
         first_do("No frame is done yet, so there is nothing to score against.", "Correct frames", "annotate")
         return
     with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
         weights = choose_weights(project, "Model", default_scored(project))
-        split = st.selectbox("Frames", [None, *SPLITS, "all"], format_func=lambda s: s or "held out", width=170)
+        split = st.selectbox("Frames", [_HELD_OUT, *SPLITS, "all"], width=170, key="frames", bind="query-params")
         scoring = st.button("Score", type="primary", disabled=job_panel.is_running(project, "score"))
     if scoring:
-        job_panel.start(project, "score", weights=weights, split=split)
+        job_panel.start(project, "score", weights=weights, split=None if split == _HELD_OUT else split)
     job_panel.show_unless_done(project, "score")
     if reports := kept_reports(project):
         if len(reports) > 1:
             st.dataframe([_summary(report) for report in reports])
-        if reports[0].outdated or reports[0].figures.get("rounded"):
-            _outdated(project, reports[0])
-        _report(reports[0].figures)
+        shown = next((report for report in reports if report.model.weights == weights), reports[0])
+        if shown.outdated or shown.figures.get("rounded"):
+            _outdated(project, shown)
+        _report(shown.figures)
 
 
 def _summary(report: KeptReport) -> dict[str, str]:
-    figures = report.figures
+    figures, left = report.figures, len(report.figures.get("not_run", ()))
     return {
         "Model": figures["model"] + " (by an earlier release)" * figures.get("rounded", False),
-        "Frames": f"{figures['frames']:,} ({figures['split']})",
+        "Frames": f"{figures['frames']:,} ({figures['split']})" + (f", not run on {left:,} more" if left else ""),
         **{name: figure(figures[key]) for name, key in _FIGURES.items()},
         "Labels": "changed since" if report.outdated else "as they are now",
     }
@@ -90,14 +96,13 @@ def _report(report: dict[str, Any]) -> None:
         joint_chart(report["joints"], report["joint_counts"])
         st.subheader("The worst frames")
         frame_table([_row(row) for row in report["by_frame"] if row["oks"] is not None])
-        go_button("See the failures", "failures", primary=True)
+        go_button("See the failures", "failures", primary=True, model=report["model"])
     st.caption(report["convention"])
 
 
 def _row(frame: dict[str, Any]) -> dict[str, Any]:
     return {
         "Frame": frame["frame"],
-        "Source": f"{frame['source']}, frame {frame['frame_index']}",
         "OKS": figure(frame["oks"]),
         "Body OKS": figure(frame["body_oks"]),
         "Worst joint": (frame["worst_joint"] or "–").replace("_", " "),
