@@ -95,7 +95,7 @@ def test_a_cancelled_ingest_goes_on(page, project, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         ingest(project, [write_video(tmp_path / "late.mp4", filmed(2, 15))], progress=cancel)
     page.goto("/ingest")
-    sees(page, "An ingest is unfinished, with late still to do")
+    sees(page, "An ingest is unfinished. Still to add: late")
     press(page, "Go on from there")
     sees(page, "Added 3 frames")
     expect(page.get_by_text("An ingest is unfinished")).to_have_count(0, timeout=SLOW)

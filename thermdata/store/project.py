@@ -45,6 +45,7 @@ KEPT_FOLDERS = ("sources", "frames", "runs", "studies", "labelling")
 _OWN_FILES = (BACKUP_MARK, f"sources/{'[0-9a-f]' * 64}*", f"frames/??/{'[0-9a-f]' * 32}.*")
 _UNTIDY = "locks/untidy"
 """Exists while footage files are written or deleted, and so after a kill."""
+_COUNT_RUNS = "SELECT count(*) FROM runs"
 _LAST_REMOVAL = "last change before a removal"
 
 
@@ -203,13 +204,16 @@ class Project:
             leftovers.delete(files)
 
     def despite_removals(self, work: Callable[[], Result]) -> Result:
-        """Call work that goes on where it stopped, and again if it fails after a recording was removed under it."""
+        """Call work that goes on where it stopped, and again if it fails after a recording was removed under it.
+
+        Not if it has begun a training run, since with other labels it would begin a second one.
+        """
         while True:
-            before = self.setting(_LAST_REMOVAL)
+            before, runs = self.setting(_LAST_REMOVAL), self._database.value(_COUNT_RUNS)
             try:
                 return work()
             except Exception:
-                if self.setting(_LAST_REMOVAL) == before:
+                if self.setting(_LAST_REMOVAL) == before or self._database.value(_COUNT_RUNS) != runs:
                     raise
 
     def made(self, file: Path) -> bool:

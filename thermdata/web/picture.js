@@ -4,7 +4,11 @@
 const CLICK = 4;
 
 export default ({ parentElement, data, setStateValue }) => {
-  const picture = parentElement.querySelector(".picture") ?? parentElement.appendChild(create(data, setStateValue));
+  let picture = parentElement.querySelector(".picture");
+  if (picture?.dataset.size !== String(data.size)) {
+    picture?.remove();
+    picture = parentElement.appendChild(create(data, setStateValue));
+  }
   picture.querySelector("img").src = data.src;
 };
 
@@ -12,6 +16,7 @@ export default ({ parentElement, data, setStateValue }) => {
 function create({ kind, size, marks: given }, setStateValue) {
   const [picture, layer, marks] = [element("div", `picture ${kind}`), element("div", "layer"), structuredClone(given)];
   picture.append(Object.assign(element("img"), { alt: "", draggable: false }), layer);
+  picture.dataset.size = String(size);
   picture.style.aspectRatio = size.join("/");
   picture.style.maxWidth = `${(70 * size[0]) / size[1]}vh`;
 

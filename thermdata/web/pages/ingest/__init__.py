@@ -10,19 +10,18 @@ from thermdata.web.widgets import heading, notice
 from thermdata.workflows.footage.leftovers import clear_up
 from thermdata.workflows.footage.manage import list_recordings
 
-_STYLE, _SHARED_STYLE = (Path(__file__).parents[up].joinpath("style.css").read_text("utf-8") for up in (0, 2))
+_STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
 
 
 def show() -> None:
     project, asked = served.project(), st.query_params.get("recording")
     clear_up(project)
     recordings = list_recordings(project)
+    st.html(f"<style>{_STYLE}</style>")
     if chosen := next((one for one in recordings if str(one.id) == asked), None):
-        st.html(f"<style>{_SHARED_STYLE}{_STYLE}</style>")  # A heading is Markdown, which a name must not be taken for.
         recording.show(project, chosen)
         return
     heading("Ingest", "Add thermal videos, stills, or zips of them. The project keeps its own copy of each file.")
-    st.html(f"<style>{_STYLE}</style>")
     if asked and (removed := st.session_state.get(f"removed {asked}")):
         notice(removed, "good")
     elif asked:

@@ -99,7 +99,7 @@ def _offer(project: Project, unfinished: UnfinishedIngest) -> None:
     if gone := [path for path in paths if path not in present]:
         advice = " Upload the files again to go on." if gone == uploaded else " Its files have moved: add them again."
     with st.container(horizontal=True, vertical_alignment="center"):
-        notice(f"An ingest is unfinished, with {some(unfinished.waiting)} still to do.{advice}", "caution")
+        notice(f"An ingest is unfinished. Still to add: {some(unfinished.waiting)}.{advice}", "caution")
         if present and st.button("Go on from there", key=f"go on {unfinished.id}", type="primary"):
             folder = {"uploads": uploaded[0].name} if uploaded else {}
             job_panel.start(project, "ingest", **unfinished.arguments | {"paths": list(map(str, present))} | folder)

@@ -53,12 +53,10 @@ def _splits(project: Project, recordings: Sequence[Listed]) -> None:
         editing = st.toggle("Edit the groups", key="groups", bind="query-params")
         with st.popover("Redraw the splits"):
             st.text("Frames may move between train, val and test, so earlier runs' scores won't compare with new ones.")
-            # A second click was aimed at the splits as they were, and finds its button gone.
-            redrawing = st.button("Redraw", type="primary", key=f"redraw {st.session_state.get('redrawn', 0)}")
+            redrawing = st.button("Redraw", type="primary")
     with showing_errors():
         if redrawing:
             split.redraw(project)
-            st.session_state["redrawn"] = st.session_state.get("redrawn", 0) + 1
             st.rerun()
         if editing:
             _groups(project, recordings)
