@@ -13,6 +13,7 @@ from harness.serving import Server, eventually, free_port
 from thermdata import Project, audit, export_labels, ingest, status
 from thermdata.simulate import Clip
 from thermdata.store import JobState
+from thermdata.workflows.labelling.sharing import invite
 from thermdata.workflows.scoring.score import report
 
 ODD_NAME = "<b>a</b> *b* :smile: $c$"
@@ -184,6 +185,10 @@ def test_back_and_a_reload_find_failures_on_its_model_and_slice(tab, server, pro
     expect(page.locator(".frames a").first).to_contain_text(f"{ODD_NAME}.mp4, frame ")
     page.go_back()
     is_in_place()
+    entries = page.evaluate("history.length")
+    page.get_by_role("tab", name="What to label next").click()
+    page.wait_for_url("**/failures?tab=What+to+label+next")
+    assert page.evaluate("navigation.canGoForward && history.length") == entries
 
 
 def test_home_shows_what_was_cancelled_without_a_tick_until_it_is_left(tab, server, project):
@@ -241,3 +246,18 @@ def test_a_study_is_run_from_the_train_page_and_its_run_adopted(browser, tmp_pat
         page.get_by_role("tab", name="Runs").click()
         press(page, "Make it the proposer")
         sees(page, "study-arm5-seed0 is now the project's proposer")
+
+
+def test_an_annotator_who_joins_an_empty_project_waits_and_then_gets_the_editor(browser, tmp_path):
+    project, port = Project.create(tmp_path), free_port()
+    url = f"http://127.0.0.1:{port}"
+    with Server(project.folder, "--public-url", url, port=port), browser.new_context() as context:
+        page, held = context.new_page(), []
+        page.route("**/editor/main.js", lambda route: held.append(route))
+        page.goto(invite(project, "early", url=url))
+        sees(page, "once the project's owner has added footage")
+        expect(page.get_by_role("button", name="Add footage")).to_have_count(0)
+        add_recording(project, "late", 1)
+        sees(page, "Opening the editor")
+        eventually(lambda: page.wait_for_timeout(10) or held)[0].continue_()
+        page.wait_for_selector("[data-frame]", timeout=SLOW)

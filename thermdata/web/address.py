@@ -30,6 +30,12 @@ const onBack = (event) => {
   event.stopImmediatePropagation();
   location.reload();
 };
+// Streamlit adds an entry to the history when it drops the parameter of a widget that is gone. Back would stall on it.
+history.pushState = (state, title, address) => {
+  const url = new URL(address, location.href);
+  const drops = url.pathname === location.pathname && url.searchParams.size < new URL(location.href).searchParams.size;
+  History.prototype[drops ? "replaceState" : "pushState"].call(history, state, title, address);
+};
 export default ({ data }) => {
   if (data) return visit(data);
   const listening = new AbortController();

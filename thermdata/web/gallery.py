@@ -17,7 +17,7 @@ from thermdata.workflows.labelling.annotate import note_overlays
 Item = TypeVar("Item")
 
 ACROSS = 4
-LEGEND = "<span class='label'>Label</span> <span class='prediction'>Prediction</span>"
+LEGEND = "<span class='label'>Label</span> <span class='prediction'>Prediction</span> <span>L: left shoulder</span>"
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Tile:
     around: Floats | None = None
     """A box, for a close-up."""
     text: str = ""
+    outlined: bool = False
 
 
 def gallery(project: Project, tiles: Iterable[Tile], model_id: int | None = None) -> None:
@@ -48,7 +49,8 @@ def cards(items: Sequence[Item]) -> Iterator[tuple[Item, DeltaGenerator]]:
 
 
 def _link(project: Project, tile: Tile) -> str:
-    picture = drawn(project.frames.path(tile.frame.image), tile.label, tile.predictions, around=tile.around)
+    path = project.frames.path(tile.frame.image)
+    picture = drawn(path, tile.label, tile.predictions, around=tile.around, outlined=tile.outlined)
     return (
         f"<a href='/annotate?frame={tile.frame.id}' class='{'close-up' * (tile.around is not None)}'>"
         f"<img alt='' src='{data_uri(picture)}'><b>{escape(tile.title)}</b>"

@@ -20,8 +20,8 @@ def show() -> None:
         no_frames("There are no frames to label yet.")
         _await_frames()
         return
+    st.html("<p class='opening'>Opening the editor…</p>")  # The editor covers it.
     st.components.v2.component("thermdata.editor", js=_LOADER)(key="editor")
-    st.html("<p class='opening' role='status'>Opening the editor…</p>")  # The editor covers it.
 
 
 @st.fragment(run_every=3)

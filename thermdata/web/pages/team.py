@@ -107,10 +107,12 @@ def _new_queue(project: Project) -> None:
         columns = st.columns([3, 3, 3, 2])
         name = columns[0].selectbox("Recording", recordings, key="recording", bind="query-params")
         frames = _stretch(list(project.frames.find(recording_id=recordings[name])), columns[1], columns[2])
-        step = columns[3].number_input("Take one in", 1, value=1)
+        step = columns[3].number_input("Take one in", 1, value=1, key="step", bind="query-params")
         left, right = st.columns([6, 5])
-        title = left.text_input("Name", "Selected frames")
-        purpose = right.selectbox("To", _PURPOSES, format_func=_PURPOSES.__getitem__)
+        title = left.text_input("Name", "Selected frames", key="name", bind="query-params")
+        purpose = right.selectbox(
+            "To", _PURPOSES, format_func=_PURPOSES.__getitem__, key="purpose", bind="query-params"
+        )
         with st.container(horizontal=True, vertical_alignment="center"):
             adding = st.button("Add the queue", disabled=not (frames := frames[::step]))
             span = f": {frame_name(frames[0])} to {frame_name(frames[-1])}" if frames else ""
@@ -124,12 +126,14 @@ def _new_queue(project: Project) -> None:
 def _stretch(frames: list[Frame], left: DeltaGenerator, right: DeltaGenerator) -> list[Frame]:
     """The frames between two that are chosen as the editor names them: by number in a video, and stills by file."""
     if len({frame.source for frame in frames}) > 1:
-        names = [frame_name(frame) for frame in frames]
-        first = left.selectbox("From", range(len(frames)), format_func=names.__getitem__)
-        last = right.selectbox("Up to", range(len(frames)), len(frames) - 1, format_func=names.__getitem__)
+        places = {frame_name(frame): place for place, frame in enumerate(frames)}
+        first = places[left.selectbox("From", places, key="first", bind="query-params")]
+        last = places[right.selectbox("Up to", places, len(places) - 1, key="last", bind="query-params")]
         return frames[first : last + 1]
-    start = left.number_input("From frame", 0, value=0, help="The number in the editor's title.")
-    end = right.number_input("To frame", 0, value=None, placeholder="the last")
+    start = left.number_input(
+        "From frame", 0, value=0, help="The number in the editor's title.", key="from", bind="query-params"
+    )
+    end = right.number_input("To frame", 0, value=None, placeholder="the last", key="to", bind="query-params")
     return [frame for frame in frames if start <= frame.index and (end is None or frame.index <= end)]
 
 
@@ -158,7 +162,7 @@ def _agreement(project: Project, agreed: Agreement | None, visitor: Member) -> N
                 done = "For when everyone has labelled it. Its labels and the agreement stay."
                 st.button("Remove the batch", help=done, on_click=project.queues.remove, args=(batches[-1],))
         elif visitor.owner:
-            size = st.number_input("Frames", 1, value=20, width=160)
+            size = st.number_input("Frames", 1, value=20, width=160, key="frames", bind="query-params")
             if st.button("Add a calibration batch"):
                 with showing_errors():
                     queues.calibration_batch(project, size)

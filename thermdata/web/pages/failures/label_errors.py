@@ -47,7 +47,7 @@ def _finding(project: Project, rank: int, finding: Finding) -> None:
     label, by = project.labels[finding["revision"]].people, finding.get("by")
     title = f"Dismissed by {by}" if by else f"{rank}. {finding['kind'].replace('_', ' ').capitalize()}"
     frame, box = project.frames[finding["frame"]], np.array(finding["box"])
-    gallery(project, [Tile(frame, title, label, around=box, text=finding["reason"])])
+    gallery(project, [Tile(frame, title, label, around=box, text=finding["reason"], outlined=True)])
     key = sha256(json.dumps(finding).encode()).hexdigest()  # A click must not pass to one that takes this one's place.
     st.button("Restore" if by else "Dismiss", key, None if by else _MEANING, _judge, (project, finding, not by))
 
