@@ -83,7 +83,7 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
     scored: list[tuple[int, int, int, bool, Basis, Floats]] = []
     for frame, label, people in sliced_labels(project, project.frames.find(states=LABELLED)):
         score, basis = scorer.score(label), scorer.basis(label)
-        missed = score.missed if score else []
+        missed: list[bool] = score.missed.tolist() if score else []
         for row, names in people.items():
             in_training.update(names if frame.split == "train" else ())
             if score:
@@ -104,7 +104,7 @@ def figures_by_slice(project: Project, scorer: Scorer) -> list[SliceFigures]:
         rows = rows[: 20 * _WORST_KEPT]
         stretches = [(f.recording_id, f.position // _STRETCH) for f in project.frames.each(frame_ids[rows].tolist())]
         places = sorted(range(len(stretches)), key=lambda at: stretches[at] in stretches[:at])[:_WORST_KEPT]
-        return [ScoredPerson(*scored[row][:3], float(oks[row])) for row in rows[places]]
+        return [ScoredPerson(*scored[int(row)][:3], float(oks[row])) for row in rows[places]]
 
     for name, everybody in members.items():
         rows = np.array(everybody)
