@@ -21,6 +21,7 @@ def main() -> None:
     parser.add_argument("--imgsz", type=int)
     parser.add_argument("--batch", type=int, default=16)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--unlabelled", action="store_true", help="learn from unlabelled frames too")
     parser.add_argument("--propose", action="store_true", help="propose with the new run afterwards")
     options = parser.parse_args()
 
@@ -34,6 +35,7 @@ def main() -> None:
             imgsz=options.imgsz,
             batch=options.batch,
             seed=options.seed,
+            unlabelled=options.unlabelled,
             progress=progress,
         )
         proposed = thermdata.propose_people(project, weights=run.name, progress=progress) if options.propose else ""
