@@ -23,7 +23,7 @@ from thermdata.train.labelling import examples
 from thermdata.train.settings import Settings
 from thermdata.train.snapshot import UNLABELLED, Example, read_snapshot, write_pseudo_labels
 
-SURE_JOINT = 0.5
+SURE_JOINT = 0.7
 """A joint with less confidence teaches nothing. The confidence falls as the teacher's views disagree."""
 
 _NEARBY = 2
@@ -68,7 +68,7 @@ def pseudo_labels(frames: Sequence[Example], found: Sequence[Predictions]) -> It
 
 
 def _predict(model: Yolo, frames: Sequence[Example], progress: Progress) -> Iterator[Predictions]:
-    teacher = TTAPredictor(model)
+    teacher = TTAPredictor(model, adapted=True)
     pool = teacher.pool()
     try:
         for done, found in enumerate(pool.map(lambda one: teacher.people(load_image(one.path), min_score=0), frames)):
