@@ -116,6 +116,17 @@ def test_entries_that_no_frame_can_take_are_all_listed(read, tmp_path, blank):
         assert cause in sentence
 
 
+def test_an_absent_joint_needs_no_place(read):
+    [image] = read([{"keypoints": [None, float("nan"), 0, *POINTS[3:]]}]).images
+    assert (image.doubts, image.people.labelled.sum()) == ((), 16)
+
+
+def test_an_image_is_not_taken_for_empty_while_an_annotation_lacks_its_image(read, tmp_path, blank):
+    blank(tmp_path / "set/b.png")
+    labels = read([{}, {"image_id": None}], [{}, {"id": 2, "file_name": "b.png"}])
+    assert ([bool(image.doubts) for image in labels.images], len(labels.left_out)) == ([False, True], 1)
+
+
 def test_scores_make_predictions_even_of_an_empty_image(read, tmp_path, blank):
     blank(tmp_path / "set/b.png")
     found, empty = read([{"score": 0.5}], [{}, {"id": 2, "file_name": "b.png"}]).images

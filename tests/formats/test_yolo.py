@@ -35,6 +35,7 @@ def read(tmp_path, blank):
         {"labels/a.txt": LINE.replace(".", ",")},
         {"labels/a.txt": LINE, "data.yaml": "names: [person, no]\ncreated: 2024-02-30\ntest:", "ci.yml": "[" * 2000},
         {"labels/a.txt": LINE + " 0.1 0.1 2" * 9, "data.yaml": "kpt_shape: [26, 3]"},
+        {"labels/a.txt": LINE.replace(" 0 0 0", " nan nan 0")},
         {"labels/a.b.txt": LINE.replace(" ", "\t")},
         {"labels/a.txt": BOX + " 0.25 0.5" * 16 + " 0 0"},
         {"labels/a.txt": f"0 0.1 0.1 0.1 0.1\n1{LINE[1:]}", "data.yaml": "\ufeffnames: [dog, Person]\r\n"},

@@ -101,7 +101,8 @@ def with_flags(points: Floats, *, scored: bool) -> Floats:
     if points.shape[1] == 3:
         return points
     placed = (points >= 0).all(axis=1) & points.any(axis=1)
-    return np.column_stack([points, placed * (1 if scored else VISIBLE)])
+    flags = np.where(np.isnan(points).any(axis=1), np.nan, placed * (1 if scored else VISIBLE))
+    return np.column_stack([points, flags])
 
 
 def check_count(people: int, where: str) -> None:

@@ -230,8 +230,10 @@ class Search:
         # More frames of a video that the project has belong on its side of the splits.
         group = self._groups.get(source) if one.group is None and source and is_video(Path(source)) else one.group
         known = frame.id if frame and frame.size == size else None
-        origin = source, one.frame_index, group and readable(group)
-        return LabelledImage(path, *size, None, None, None, *origin, known=known, doubts=doubts)
+        group, index = group and readable(group), one.frame_index
+        return LabelledImage(
+            path, *size, None, source=source, frame_index=index, group=group, known=known, doubts=doubts
+        )
 
 
 def _resized(one: ImageRef, image: LabelledImage) -> str | None:

@@ -18,7 +18,7 @@ from filelock import FileLock
 from thermdata.store.errors import DamagedError, explained, read_only
 from thermdata.store.migrations import current_format, migrate
 from thermdata.support import syncing
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -147,7 +147,8 @@ class Database:
         if found == current_format():
             return
         if not found and self.value("SELECT 1 FROM sqlite_master"):
-            raise ThermdataError(f"{self.path} is another program's database. Name another folder with --project.")
+            advice = remedy(command="Name another folder with --project.", app="Start the app on another folder.")
+            raise ThermdataError(f"{self.path} is another program's database. {advice}")
         with closing(connect(self._file)) as connection, connection:
             connection.execute("PRAGMA journal_mode = WAL").fetchall()
             if found and not self.unwritable:

@@ -205,7 +205,7 @@ class Labels:
             if frame is None:
                 raise no_frame(self._database, edit.frame_id)
             if wrong := fault(edit.people, frame["width"], frame["height"]):
-                raise ThermdataError(f"In frame {edit.frame_id}, {wrong}. Correct or delete them.")
+                raise ThermdataError(f"In this frame, {wrong}. Correct or delete them.")
             head = self[frame["head_id"]] if frame["head_id"] else None
             outcome = self._outcome(edit, frame, head)
             state = self._state_after(edit, State(frame["state"])) if outcome is Outcome.APPLIED else frame["state"]

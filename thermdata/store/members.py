@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from thermdata.store.database import Database
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, remedy
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,10 @@ class Members:
                     "person. To change the role, revoke their link first."
                 )
             if known and not replace:
+                renew = remedy(command="add --replace", app="press “New link” on the Team page")
                 raise ThermdataError(
                     f"{known.name} has a link already. Choose another name for another person. To end that link and "
-                    "make a new one, press “New link” on the Team page, or add --replace."
+                    f"make a new one, {renew}."
                 )
             name = (known or member).name
             self._database.write("REPLACE INTO members VALUES (?, ?, ?)", [name, _hash(token), member.owner])

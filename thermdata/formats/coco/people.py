@@ -52,6 +52,9 @@ def bodies_by_image(document: Document, faults: dict[int, list[str]], file: str,
     # People with a box alone say nothing of how the file lays out its joints.
     everyone = chain(*bodies.values(), *loose.values(), *unread.values())
     refuse_misread(body for body in everyone if body.faults or len(body.placed))
+    if any(annotation.image_id is None for annotation in document.annotations):
+        unsure = Body.empty(file).faulty("it has nobody, but an annotation that names no image may be its own")
+        unread = {image_id: [unsure] for image_id, own in bodies.items() if not (own or image_id in loose)} | unread
     for image_id, poses in loose.items():
         bodies[image_id] = join_boxes_and_poses(bodies[image_id], poses, notes)
     return {image_id: own + unread.get(image_id, []) for image_id, own in bodies.items()}

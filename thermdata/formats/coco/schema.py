@@ -98,8 +98,9 @@ def _take_out(entries: list[Any], wrong: ErrorDetails) -> str | None:
         values = entry[field]
         step = 2 if len(values) == 2 * JOINT_COUNT or len(values) % 3 else 3
         point = inside[1] // step
+        is_absent = step == 3 and values[point * step + 2] == 0  # Some tools write NaN for its place.
         values[point * step : (point + 1) * step] = [0] * len(values[point * step : (point + 1) * step])
-        return f"a number of point {point + 1} is {what}, so the point was left out"
+        return None if is_absent else f"a number of point {point + 1} is {what}, so the point was left out"
     entry.pop(field, None)
     if field == "attributes" or (field == "keypoints" and not value):  # Halpe has people with no list of points.
         return None

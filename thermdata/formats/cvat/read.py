@@ -70,7 +70,8 @@ class _File:
         self._refusals: list[ThermdataError] = []
 
     def drawings(self) -> list[Drawing]:
-        images, frames, depth = [], defaultdict[_Place, _Drawn](_Drawn), 0
+        images: list[tuple[dict[str, str], Drawing]] = []
+        frames, depth = defaultdict[_Place, _Drawn](_Drawn), 0
         with self._path.open("rb") as file:
             # Entities can be declared only before the root, so the guarded parser, which is slow, need go no further.
             next(guarded_iterparse(file, ["start"]))

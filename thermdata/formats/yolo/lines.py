@@ -89,7 +89,7 @@ class LineParser:
         box = np.concatenate([centre - size / 2, centre + size / 2])
         body = self._posed(box, values[5:], self._skeletons[number], where, entry, scored)
         if lost:
-            body = _without_nan(body).faulty("a value is NaN or no number, so its point or box was left out")
+            body = _without_nan(body)
         if max(np.abs(values[1:5]).max(), np.abs(body.placed).max(initial=0)) > 2:
             return Body.empty(where, entry).faulty(
                 "its coordinates aren't shares of the image's width and height, from 0 to 1",
@@ -130,7 +130,11 @@ class LineParser:
 
 def _without_nan(body: Body) -> Body:
     points = np.where(np.isnan(body.points).any(axis=1, keepdims=True), 0, body.points)
-    return replace(body, box=np.zeros(4) if np.isnan(body.box).any() else body.box, points=points)
+    mended = replace(body, box=np.zeros(4) if np.isnan(body.box).any() else body.box, points=points)
+    # Some tools write NaN for the place of an absent joint.
+    if mended.box is body.box and np.array_equal(points[:, 2], body.points[:, 2]):
+        return mended
+    return mended.faulty("a value is NaN or no number, so its point or box was left out")
 
 
 def _lines_in(path: Path) -> list[list[str]] | None:

@@ -98,7 +98,7 @@ def _show_imported(project: Project, job: Job) -> None:
 
 def _offer_drafts(project: Project) -> None:
     if (queue := project.queues.named(QUEUE, Purpose.LABEL)) and (left := project.queues.left(queue, "")):
-        go_button(f"Check the {count(left, 'draft')}", "annotate", queue=queue.id)
+        go_button(f"Check {count(left, 'draft')}", "annotate", queue=queue.id)
 
 
 def _export(project: Project) -> None:
@@ -148,7 +148,7 @@ def _details(project: Project) -> Release:
     with st.expander("Name, version, licence, citation and camera", key="details", bind="query-params"):
         # The keys change with the stored values, so that a change made elsewhere shows and isn't saved over.
         with st.form(f"details {hash(release)}", border=False):
-            st.caption("Set once. Every export carries them, in its data card and in COCO's `info` and `licenses`.")
+            st.caption("Set once. Every export carries them, in its data card and in COCO's own fields.")
             hints = {"name": "Night ward poses", "version": "1.0", "licence": "CC BY 4.0", "camera": "FLIR Boson 640"}
             typed = {
                 field: column.text_input(field.capitalize(), asdict(release)[field], placeholder=f"Such as {hint}")
@@ -161,7 +161,7 @@ def _details(project: Project) -> Release:
                 describe(project, **typed)
                 st.rerun()
         if release.stated():
-            notice(f"Exports carry the {', '.join(release.stated())} above.", "good")
+            notice(f"Saved. Exports carry: {', '.join(release.stated())}.", "good")
     return release
 
 
