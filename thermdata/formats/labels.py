@@ -7,6 +7,7 @@ from typing import Literal
 from thermdata.formats.origins import Origins
 from thermdata.pose import People, Predictions
 from thermdata.support.names import readable
+from thermdata.support.words import some
 
 Split = Literal["train", "val", "test"]
 
