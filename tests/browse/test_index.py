@@ -17,6 +17,8 @@ from thermdata.workflows.browsing.database import connected
 from thermdata.workflows.browsing.index import update_index
 from thermdata.workflows.browsing.mongod import running_mongod
 
+NOT_PATCHES = {"sample_collection_name": {"$regex": "^samples"}}  # FiftyOne keeps patches as data sets of their own.
+
 
 def edit_sample(project, frame_id, update):
     with samples_of(project) as samples:
@@ -102,8 +104,7 @@ def test_a_copy_has_its_own_data_set_and_takes_it_along(project, tmp_path):
     for own in (project, moved):
         assert all(sample["filepath"].startswith(str(own.folder)) for sample in indexed(own).values())
     with samples_of(project) as samples:
-        # FiftyOne makes passing data sets of its own for patches views.
-        assert set(samples.database.datasets.distinct("name", {"persistent": True})) == names
+        assert set(samples.database.datasets.distinct("name", NOT_PATCHES)) == names
 
 
 def test_a_project_that_went_back_to_a_backup_is_written_again(project):
@@ -124,7 +125,7 @@ def test_the_users_database_is_used_and_left_as_it_was(uri, tmp_path, monkeypatc
         client.theirs.config.insert_one({"version": "1.5.0", "type": "fiftyone"})
         client.theirs.datasets.insert_one(scratch | {"sample_collection_name": "samples.0"})
         name = update_index(Project.create(tmp_path / "empty")).dataset
-        assert set(client.theirs.datasets.distinct("name")) == {"scratch", name}
+        assert set(client.theirs.datasets.distinct("name", NOT_PATCHES)) == {"scratch", name}
         assert client.theirs.config.distinct("version") == ["1.5.0"]
 
 

@@ -17,6 +17,7 @@ from thermdata.curate.scored import Scorer
 from thermdata.curate.scores import FrameScore
 from thermdata.curate.slices import Slices, slice_people
 from thermdata.pose import NO_TRACK, Floats, People, Predictions
+from thermdata.pose.oks import UNMATCHED
 from thermdata.pose.skeleton import JOINTS
 from thermdata.store import LABELLED, Frame, Project, Revision, State
 
@@ -99,13 +100,18 @@ def _document(
         "source": frame.source,
         "source_frame": frame.index,
         "seconds": frame.timestamp,
+        "position": frame.position,
     }
-    people = [person._asdict() for person in slices]
+    people = [person._asdict() | {"slices": person.names()} for person in slices]
     if label:
+        for row, person in enumerate(people):
+            person["row"] = row
         for prefix, scorer in scorers.items():
             if score := scorer.score(label):
                 of_frame, of_people = _scores(score, scorer.basis(label).value)
                 document |= {prefix + name: value for name, value in of_frame.items()}
+                if not prefix:
+                    document["model"] = scorer.model.name
                 document |= _bodies(f"{prefix}prediction", frame, score.predictions, _rows(false=score.false.tolist()))
                 for person, scores in zip(people, of_people, strict=True):
                     person |= {prefix + name: value for name, value in scores.items()}
@@ -114,7 +120,7 @@ def _document(
         document |= _bodies("label" if label else "proposal", frame, shown, people)
         document |= {
             "people": len(people),
-            "slices": sorted({name for person in slices for name in person.names()}),
+            "slices": sorted({name for person in people for name in person["slices"]}),
             "estimated": not label,
         }
     return {name: value for name, value in document.items() if value is not None}
@@ -126,7 +132,13 @@ def _scores(score: FrameScore, basis: str) -> tuple[Document, list[Document]]:
     oks, body_oks = _known(score.person_oks), _known(score.person_body_oks)
     worst = [row[JOINTS.index(joint)] if joint else None for joint, row in zip(joints, similarity, strict=True)]
     of_people = _rows(
-        oks=oks, body_oks=body_oks, worst_joint=joints, worst_joint_ks=worst, missed=missed, basis=[basis] * len(oks)
+        oks=oks,
+        body_oks=body_oks,
+        worst_joint=joints,
+        worst_joint_ks=worst,
+        missed=missed,
+        basis=[basis] * len(oks),
+        partner=[None if row == UNMATCHED else row for row in score.partners.tolist()],
     )
     lowest = min((pair for pair in zip(worst, joints, strict=True) if pair[1]), key=itemgetter(0), default=(None, None))
     of_frame = {

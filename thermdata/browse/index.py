@@ -18,8 +18,9 @@ from thermdata.browse.documents import documents, sample_id, with_neighbours
 from thermdata.browse.schema import Document, Group
 from thermdata.browse.tags import KEPT, keep_tags, show_tags
 from thermdata.browse.views import VIEWS
+from thermdata.curate.leaks import known_leaks
 from thermdata.curate.scored import Scorer
-from thermdata.store import Frame, Model, Project
+from thermdata.store import Frame, Project
 from thermdata.support.progress import Progress, silent
 
 _BATCH = 500
@@ -28,7 +29,7 @@ _SLOWEST_TAGGING = timedelta(seconds=10)
 """FiftyOne dates a change when it begins, not when it is stored."""
 
 _STATE = "info.thermdata"
-"""Where a data set's description says which project it shows, and as of when."""
+"""Where a data set's description says which project it shows, and as of when. Its token is unset during a rewrite."""
 
 
 class Index:
@@ -58,8 +59,9 @@ class Index:
             models = [project.models[model_id] for model_id in project.scores.reports()]
             layout = hashlib.sha256(repr((schema.groups(models), VIEWS, self._versions)).encode()).hexdigest()
             # Both sides note each update's token. A project restored from a backup has an older one.
-            current = {"folder": str(project.folder), "layout": layout, "token": project.setting("index")}
+            current: Document = {"folder": str(project.folder), "layout": layout, "token": project.setting("index")}
             current["removal"] = project.setting("last change before a removal")  # Removed frames leave no change.
+            current["models"] = [{"name": model.name, "prefix": schema.own_prefix(model)} for model in models]
             whole = not current.items() <= state.items()
             frames = {f.id: f for f in project.frames.find(changed_after=None if whole else state["change"])}
             stale = tagged | (self._deleted() if thoroughly and not whole else set())
@@ -67,20 +69,31 @@ class Index:
             if not (whole or frames):
                 return 0
 
+            # A change to one recording can make a leak of another, whose frames then have another basis.
+            leaks = known_leaks(project)
+            current["leaks"] = hashlib.sha256(repr(sorted(leaks.frame_ids)).encode()).hexdigest()
+            if not whole and current["leaks"] != state.get("leaks"):
+                whole, frames = True, {frame.id: frame for frame in project.frames.find()}
             if whole:
-                self._datasets.update_one({"name": self.name}, {"$set": {f"{_STATE}.token": "unfinished"}})
+                # An open App takes the model's name off the page before that model's fields pass to another.
+                outdated = ["token", *["models"] * (current["models"] != state.get("models"))]
+                self._datasets.update_one({"name": self.name}, {"$unset": {f"{_STATE}.{key}": "" for key in outdated}})
             altered = list(frames.values()) if whole else with_neighbours(project, list(frames.values()))
-            self._write(altered, models, progress, lay_out=layout != state.get("layout"))
+            self._write(
+                altered,
+                [Scorer(project, model, leaks) for model in models],
+                progress,
+                lay_out=layout != state.get("layout"),
+            )
             if whole:
                 ours = [sample_id(frame_id) for frame_id in frames]
                 self._samples().delete_many({"_id": {"$nin": ours}, KEPT: {"$exists": True}})
             self._note(current | {"change": last_change})
             return len(frames)
 
-    def _write(self, frames: list[Frame], models: list[Model], progress: Progress, *, lay_out: bool) -> None:
-        groups = schema.groups(models)
+    def _write(self, frames: list[Frame], scorers: list[Scorer], progress: Progress, *, lay_out: bool) -> None:
+        groups = schema.groups([scorer.model for scorer in scorers])
         fields = {path for group in groups for path in group.fields if "." not in path}
-        scorers = [Scorer(self._project, model) for model in models]
         # Documents are made while FiftyOne starts and while the database stores the earlier ones.
         with ThreadPoolExecutor(1) as writer:
             try:
@@ -112,6 +125,7 @@ class Index:
 
     def _note(self, state: Document) -> None:
         state |= {"project": self._project.id, "computer": socket.gethostname(), "token": secrets.token_hex(8)}
+        state |= {"activities": self._project.frames.activities(), "updated": datetime.now(UTC)}
         self._project.set("index", state["token"])
         self._datasets.update_one({"name": self.name}, {"$set": {_STATE: state}})
 

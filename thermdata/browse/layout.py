@@ -1,14 +1,12 @@
 """Makes the FiftyOne data set, or updates its fields, sidebar, colours and saved views. Runs in a worker."""
 
-from functools import reduce
-from operator import or_
 from typing import Any
 
 import fiftyone as fo
-from fiftyone import ViewField as F
 
 from thermdata.browse.schema import OURS, Group
-from thermdata.browse.views import VIEWS, View
+from thermdata.browse.stages import apply_view
+from thermdata.browse.views import VIEWS
 from thermdata.pose.skeleton import JOINTS, LIMBS
 
 _KINDS: dict[str, dict[str, Any]] = {
@@ -31,7 +29,7 @@ def lay_out(name: str, sidebar: list[Group]) -> None:
     dataset.app_config = _app_config(sidebar)
     dataset.save()
     for view in VIEWS:
-        dataset.save_view(view.name, _view(dataset, view), description=view.description, overwrite=True)
+        dataset.save_view(view.name, apply_view(dataset.view(), view), description=view.description, overwrite=True)
 
 
 def _declare(dataset: fo.Dataset, fields: dict[str, str]) -> None:
@@ -60,21 +58,3 @@ def _app_config(groups: list[Group]) -> fo.DatasetAppConfig:
             color_by="field", opacity=1, fields=[{"path": path, "fieldColor": group.colour} for path, group in drawn]
         ),
     )
-
-
-def _view(dataset: fo.Dataset, view: View) -> fo.DatasetView:
-    if view.patches:
-        # `to_patches` would make the patches now, and the saved view would keep showing those.
-        people = fo.ToPatches("label_boxes", other_fields=["frame", "recording", "split", "label", "prediction"])
-        return fo.DatasetView(dataset, _stages=[people, fo.SortBy(F(f"label_boxes.{view.by}").if_null(float("inf")))])
-    if not view.where:
-        frames = (
-            dataset.exists(view.by) if view.below is None else dataset.exists(view.by).match(F(view.by) < view.below)
-        )
-        return frames.sort_by(view.by, reverse=view.highest_first)
-    wanted = F.all([F(name) == value for name, value in view.where.items()])
-    anybody = reduce(or_, [F(f"{field}.detections").filter(wanted).length() > 0 for field in view.among])
-    frames = dataset.match((F("state") != "excluded") & anybody)
-    for field in view.among:
-        frames = frames.filter_labels(field, wanted, only_matches=False)
-    return frames.sort_by(F(view.by).if_null(float("inf")))

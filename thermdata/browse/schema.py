@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from thermdata.store import Model
 
 # A field's kind is one of bool, int, float, str, strings, skeletons and boxes.
-_FRAME = {
+FRAME = {
     "frame": "int",
     "state": "str",
     "split": "str",
@@ -17,14 +17,19 @@ _FRAME = {
     "source": "str",
     "source_frame": "int",
     "seconds": "float",
+    "position": "int",
     "people": "int",
 }
 _SLICES = {
     **dict.fromkeys(("occluded", "cut_off", "small", "rotated", "estimated"), "bool"),
     **dict.fromkeys(("facing", "tilt", "posture"), "str"),
     "hidden_joints": "int",
+    "slices": "strings",
 }
-_SCORES = {"oks": "float", "body_oks": "float", "worst_joint": "str", "worst_joint_ks": "float", "basis": "str"}
+SCORES = {"oks": "float", "body_oks": "float", "worst_joint": "str", "worst_joint_ks": "float", "basis": "str"}
+"""What both a frame and a person have of each model."""
+PERSON_SCORES = SCORES | {"missed": "bool", "partner": "int"}
+FRAME_SCORES = SCORES | {"missed_people": "int", "false_people": "int", "oks_change": "float"}
 _AUDIT = {"suspicion": "float", "suspected": "strings", "suspected_because": "str"}
 _UNCERTAINTY = {
     **dict.fromkeys(("uncertainty", "flip_doubt", "jump_doubt", "limb_doubt", "vanished_doubt"), "float"),
@@ -49,35 +54,35 @@ class Group(NamedTuple):
     shown: bool = True
 
 
+def own_prefix(model: Model) -> str:
+    """What a model's fields begin with once a later model has been scored."""
+    words = "_".join(re.findall("[a-z0-9]+", model.name.lower().removesuffix(".pt")))
+    return f"m{model.id}_{words[:40]}_"
+
+
 def prefixes(models: Sequence[Model]) -> list[str]:
     """The prefix of each scored model's fields, newest first. The newest model has none."""
-    words = ["_".join(re.findall("[a-z0-9]+", model.name.lower().removesuffix(".pt"))) for model in models]
-    return [
-        f"m{model.id}_{word[:40]}_" if model is not models[0] else "" for model, word in zip(models, words, strict=True)
-    ]
+    return [own_prefix(model) if n else "" for n, model in enumerate(models)]
 
 
 def groups(models: Sequence[Model]) -> list[Group]:
-    scored = list(zip(models, prefixes(models), strict=True))
-    per_person = {prefix + name: kind for _, prefix in scored for name, kind in (_SCORES | {"missed": "bool"}).items()}
-    # The saved views need the newest model's fields even before there is one.
-    scores = [_scores(f"Scores: {model.name}", prefix) for model, prefix in scored] or [_scores("Scores", "")]
+    earlier = {own_prefix(model): model.name for model in models[1:]}
+    per_person = {prefix + name: kind for prefix in ("", *earlier) for name, kind in PERSON_SCORES.items()}
     return [
-        Group("Label", _bodies("label", _SLICES | _SCORES | {"missed": "bool"} | per_person), GREEN),
-        scores[0],
+        Group("Label", _bodies("label", _SLICES | {"row": "int"} | per_person), GREEN),
+        # The plain names pass from model to model, so the model's name is stored with the scores, not in the title.
+        Group("Scores", _scores("") | {"model": "str"}, BLUE),
         Group("Proposal", _bodies("proposal", _SLICES), BLUE),
         Group("Slices", {"slices": "strings", "estimated": "bool"}),
         Group("Suspected label errors", _AUDIT, shown=False),
         Group("Uncertainty", _UNCERTAINTY, shown=False),
-        Group("Frame", _FRAME),
-        *scores[1:],
+        Group("Frame", FRAME),
+        *(Group(f"Scores: {name}", _scores(prefix), BLUE, shown=False) for prefix, name in earlier.items()),
     ]
 
 
-def _scores(title: str, prefix: str) -> Group:
-    fields = _bodies("prediction", {"false": "bool"}) | _SCORES | {"missed_people": "int", "false_people": "int"}
-    fields["oks_change"] = "float"
-    return Group(title, {prefix + path: kind for path, kind in fields.items()}, BLUE, shown=not prefix)
+def _scores(prefix: str) -> dict[str, str]:
+    return {prefix + path: kind for path, kind in (_bodies("prediction", {"false": "bool"}) | FRAME_SCORES).items()}
 
 
 def _bodies(name: str, per_person: dict[str, str]) -> dict[str, str]:

@@ -1,6 +1,9 @@
-"""The saved views. Importing this module doesn't import FiftyOne."""
+"""The saved views, and what an address asks the App to show. Importing this module doesn't import FiftyOne."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Self
+from urllib.parse import urlencode
 
 
 @dataclass(frozen=True)
@@ -11,8 +14,8 @@ class View:
     """Keeps the frames in which somebody has these values, and draws only those people's boxes."""
     among: tuple[str, ...] = ("label_boxes", "proposal_boxes")
     """The fields in which to look for them."""
-    by: str = "oks"
-    """The frame field that it is sorted by. Frames without it come last, or are left out if `where` is empty."""
+    by: str | None = "oks"
+    """The frame field to sort by, if not time. Frames without it come last, or are left out if `where` is empty."""
     highest_first: bool = False
     below: float | None = None
     """Leaves out the frames whose `by` isn't under this."""
@@ -24,8 +27,11 @@ class View:
         return self.name.lower().replace(" ", "-")
 
 
+ALL_FRAMES = View("All frames", "Every frame, recording by recording, in the order of time.", by=None)
+WORST_OKS = View("Worst OKS", "Scored frames, the lowest OKS first.")
 VIEWS = (
-    View("Worst OKS", "Scored frames, the lowest OKS first."),
+    ALL_FRAMES,
+    WORST_OKS,
     View("Worst joint", "Scored frames, the one with the furthest-off joint first.", by="worst_joint_ks"),
     View("People", "Each labelled person apart, the lowest OKS first.", patches=True),
     View("Occluded", "People with a hidden joint, or behind somebody else.", {"occluded": True}),
@@ -46,13 +52,29 @@ VIEWS = (
     ),
     View(
         "Regressions",
-        "Frames where the last scored model does worse than the one before.",
+        "Frames where the model does worse than the one scored before it.",
         by="oks_change",
         below=-0.01,
     ),
 )
 
 
-def view_url(url: str, view: View) -> str:
-    """The address of a saved view, from the address that `browsing` gives."""
-    return f"{url}?view={view.slug}"
+@dataclass(frozen=True)
+class Choice:
+    """What to show: a saved view, perhaps of one slice only, and perhaps with an earlier model's scores."""
+
+    view: str = ""
+    """The saved view's slug."""
+    slice: str = ""
+    """As the Failures page names it."""
+    model: str = ""
+    """A scored model's name. Without one, the App shows whichever was scored last."""
+
+    @classmethod
+    def parse(cls, query: Mapping[str, str]) -> Self:
+        return cls(query.get("view", ""), query.get("slice", ""), query.get("model", ""))
+
+    @property
+    def query(self) -> str:
+        """What follows the question mark in the address of the Browse page, or of the App itself."""
+        return urlencode({name: value for name, value in asdict(self).items() if value})

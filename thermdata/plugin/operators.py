@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import threading
 from typing import Any, ClassVar
 from urllib.parse import urlencode
 
@@ -10,7 +11,7 @@ from fiftyone.operators import ExecutionContext, types
 from fiftyone.server.view import get_view
 
 from thermdata.store import Project, Purpose
-from thermdata.support.errors import ThermdataError
+from thermdata.support.errors import ThermdataError, word_for_app
 from thermdata.support.words import count
 from thermdata.workflows.browsing.index import set_excluded
 from thermdata.workflows.labelling.annotate import note_overlays
@@ -23,6 +24,7 @@ _PURPOSES = {
     Purpose.BLIND: "Blind labelling",
     Purpose.CALIBRATE: "Calibration: everybody labels them blind",
 }
+_CUTTING = threading.Lock()
 
 
 class _OnFrames(foo.Operator):  # type: ignore[misc]
@@ -31,6 +33,7 @@ class _OnFrames(foo.Operator):  # type: ignore[misc]
     icon: ClassVar[str | None] = None
     """A Material icon. Without one, it is found only in the list of operators."""
     asks: ClassVar[bool] = True
+    changes_frames: ClassVar[bool] = True
 
     @property
     def config(self) -> foo.OperatorConfig:
@@ -52,6 +55,7 @@ class _OnFrames(foo.Operator):  # type: ignore[misc]
         return types.Property(inputs, view=types.View(label=self.title))
 
     def execute(self, ctx: ExecutionContext) -> None:
+        word_for_app()
         try:
             if not _is_ours(ctx):
                 raise ThermdataError("This data set isn't of the project that is being browsed. Go back to that one.")
@@ -60,6 +64,12 @@ class _OnFrames(foo.Operator):  # type: ignore[misc]
             self.act(ctx, Project.open(os.environ["THERMDATA_PROJECT"]), frames)
         except ThermdataError as error:
             ctx.ops.notify(str(error), "error")
+            return
+        # The frames may leave the view, where a selection would go unseen and catch the next action.
+        ctx.ops.clear_selected_samples()
+        ctx.ops.clear_selected_labels()
+        if self.changes_frames and ctx.current_sample:
+            ctx.ops.close_sample()
 
     def ask(self, inputs: types.Object, ctx: ExecutionContext) -> None:
         """Add to the form."""
@@ -70,6 +80,7 @@ class _OnFrames(foo.Operator):  # type: ignore[misc]
 
 class OpenInEditor(_OnFrames):
     key, title, icon, asks = "open_in_editor", "Open in the editor", "edit", False
+    changes_frames = False
 
     def act(self, ctx: ExecutionContext, project: Project, frames: list[int]) -> None:
         _note_seen(project, frames[:1])
@@ -78,6 +89,7 @@ class OpenInEditor(_OnFrames):
 
 class SendToQueue(_OnFrames):
     key, title, icon = "send_to_queue", "Send to a queue", "playlist_add"
+    changes_frames = False
 
     def ask(self, inputs: types.Object, ctx: ExecutionContext) -> None:
         name = ctx.request_params.get("view_name") or "From FiftyOne"
@@ -123,8 +135,22 @@ class DismissFindings(_OnFrames):
         ctx.ops.notify(f"Dismissed {count(dismissed, 'finding')}, until their labels change.", "success")
 
 
+class RefreshPatches(foo.Operator):  # type: ignore[misc]
+    """Cuts the view's patches again if the index has changed since. FiftyOne keeps them as a copy."""
+
+    @property
+    def config(self) -> foo.OperatorConfig:
+        return foo.OperatorConfig(name="refresh_patches", label="Refresh the patches", unlisted=True)
+
+    def execute(self, ctx: ExecutionContext) -> None:
+        with _CUTTING:
+            view = get_view(ctx.dataset, stages=ctx.request_params.get("view"))
+            if view._is_generated and view._dataset.created_at <= ctx.dataset.info["thermdata"]["updated"]:
+                view.reload()
+
+
 def register(plugin: Any) -> None:
-    for operator in (OpenInEditor, SendToQueue, Exclude, Include, DismissFindings):
+    for operator in (OpenInEditor, SendToQueue, Exclude, Include, DismissFindings, RefreshPatches):
         plugin.register(operator)
 
 
@@ -143,14 +169,16 @@ def _is_ours(ctx: ExecutionContext) -> bool:
 
 
 def _frames(ctx: ExecutionContext) -> list[int]:
-    """The frame that is open, else those selected, else all that the grid shows, in its order."""
+    """The frame that is open, else those selected in the grid, else all that the grid shows, in its order."""
     asked = ctx.request_params
     # Not ctx.view, which drops the sidebar's filters from a saved view.
     view = get_view(
         ctx.dataset, stages=asked.get("view"), filters=asked.get("filters"), extended_stages=asked.get("extended")
     )
-    if chosen := [ctx.current_sample] if ctx.current_sample else ctx.selected:
-        view = (view._base_view if view._is_generated else ctx.dataset).select(chosen, ordered=True)
+    if ctx.current_sample:
+        view = (view._base_view if view._is_generated else ctx.dataset).select(ctx.current_sample)
+    elif ctx.selected:
+        view = view.select(ctx.selected, ordered=True)
     if view._is_generated:
         view = ctx.dataset.select(list(dict.fromkeys(view.values("sample_id"))), ordered=True)
     return [frame for frame in view.values("frame") if frame]

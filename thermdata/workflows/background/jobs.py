@@ -51,6 +51,8 @@ WORKFLOWS = {
 
 _NICENESS = 15
 """The editor comes first when cores are short."""
+_BROWSING_NICENESS = 5
+"""Somebody is looking at FiftyOne, so it comes before the other jobs."""
 _REPORT_EVERY_SECONDS = 0.3
 
 
@@ -60,7 +62,8 @@ def start(project: Project, kind: str, **arguments: Any) -> Job:
         if is_running(project, kind):
             raise ThermdataError("A job of this kind is running. Wait for it, or cancel it.")
         job_id = project.jobs.add(kind, arguments)
-        worker = Worker("The job", ending=Ending.UNWIND, niceness=_NICENESS, log=project.jobs.log(job_id))
+        niceness = _BROWSING_NICENESS if kind == "browse" else _NICENESS
+        worker = Worker("The job", ending=Ending.UNWIND, niceness=niceness, log=project.jobs.log(job_id))
         outcome = worker.submit(_in_project, project.folder, _run, job_id=job_id, kind=kind, arguments=arguments)
         project.jobs.set_process(job_id, worker.process.pid, worker.process.create_time())
     outcome.add_done_callback(partial(_record, project, job_id))

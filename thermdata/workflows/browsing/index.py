@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import TYPE_CHECKING
 
-from thermdata.browse.views import VIEWS, View, view_url
+from thermdata.browse.views import VIEWS, Choice
 from thermdata.pose.validity import mended
 from thermdata.store import Action, Edit, Mode, Project, State
 from thermdata.support.ports import LOOPBACK, free_port, is_listening
@@ -20,7 +20,7 @@ from thermdata.workflows.labelling.annotate import open_frame
 if TYPE_CHECKING:
     from thermdata.browse.index import Index
 
-__all__ = ["VIEWS", "Indexed", "View", "browsing", "set_excluded", "update_index", "view_url"]
+__all__ = ["VIEWS", "Choice", "Indexed", "browsing", "set_excluded", "update_index"]
 
 _FOLLOW_EVERY_SECONDS = 0.5
 
