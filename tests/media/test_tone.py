@@ -44,6 +44,11 @@ def test_faults_do_not_flatten_the_scene():
     assert 0 < greys.min() < greys.max() < 255
 
 
+@pytest.mark.parametrize("fill", [0, -9999, -3.4e38])
+def test_a_filled_border_does_not_flatten_the_scene(fill):
+    assert Tone.fitting([np.pad(room(), 20, constant_values=fill)]) == Tone(7000, 7500, deep=True)
+
+
 def test_deep_pictures_are_not_black_without_a_window():
     assert np.ptp(Tone().apply(room())) == 255
     assert Tone().apply(np.full((2, 2), 7000, np.uint16)).min() > 0

@@ -36,7 +36,8 @@ class Report:
         if own.palette != tone.palette and (own.palette, tone.palette) != (WHITE_HOT, MIXED):
             self.remark(path, f"Taken to be {_described(own.palette)}.")
         if _is_flat(shown.pixels):
-            self.flat.append(self._name(path) + (f", frame {shown.index}" if shown.index or not tone.stills else ""))
+            is_filmed = shown.index or shown.timestamp is not None
+            self.flat.append(self._name(path) + (f", frame {shown.index}" if is_filmed else ""))
 
     def remark(self, path: Path, sentence: str) -> None:
         self._remarks.setdefault(sentence, {})[self._name(path)] = None
@@ -51,7 +52,7 @@ class Report:
             return []
         mend = remedy(
             command="`thermdata tone --auto`, or `--window`, draws them again.",
-            app="“Work it out again” or another window, under Tone on the Ingest page, draws them again.",
+            app="“Work it out again” or another window, in the recording's Tone tab, draws them again.",
         )
         return [
             f"{count(len(self.flat), 'frame')} of {recording} came out flat, with nothing to see: {some(self.flat)}. "
@@ -72,7 +73,7 @@ def _palette_notes(recording: str, tone: Tone) -> list[str]:
     doubt = "If people are darker than their surroundings" if tone.palette == WHITE_HOT else "If that is wrong"
     if tone.palette in FALSE_COLOURS:
         doubt = "If that is wrong, or the palette was reversed"
-    change = remedy(command="with `thermdata tone --palette`", app="under “Recorded in” on the Ingest page")
+    change = remedy(command="with `thermdata tone --palette`", app="under “Recorded in” in its Tone tab")
     return [f"{recording} was taken to be {_described(tone.palette)}. {doubt}, change it {change}."]
 
 
@@ -86,4 +87,5 @@ def _described(palette: str) -> str:
 
 def _is_flat(pixels: Pixels) -> bool:
     sparse = sorted(grey(pixels[::48, ::48]).tobytes())  # It settles most frames at once.
-    return sparse[-1 - len(sparse) // 20] - sparse[len(sparse) // 20] < 3 * _FLAT and np.ptp(thumbnail(pixels)) < _FLAT
+    spread = sparse[-1 - len(sparse) // 20] - sparse[len(sparse) // 20]
+    return spread < 3 * _FLAT and bool(np.ptp(thumbnail(pixels)) < _FLAT)

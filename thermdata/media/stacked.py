@@ -74,7 +74,7 @@ def halves_of_words(words: NDArray[np.uint16]) -> Halves | None:
 
 
 def celsius(words: NDArray[np.uint16]) -> NDArray[np.float32]:
-    return words.astype(np.float32) / 64 - np.float32(273.15)
+    return np.asarray(words / 64 - 273.15, np.float32)
 
 
 def without_tint(picture: Pixels) -> Pixels:

@@ -122,10 +122,13 @@ class Tone:
     def window(self, raw: NDArray[Any]) -> tuple[float, float]:
         """The values that are shown as black and as white."""
         tone = self.for_picture(raw)
-        tone = tone if tone.low is not None else self.fitting([raw], masks=self.masks)
-        if tone.low is None or tone.high is None:
+        if tone.low is not None and tone.high is not None:
+            ends: tuple[float, float] | None = tone.low, tone.high
+        else:
+            ends = windows.window_of([Sample.of(self._masked(raw), with_fill=self.version == 1)])
+        if not ends:
             return (flat := float(np.nan_to_num(raw.flat[0]))) - 1, flat + 1
-        return (tone.high, tone.low) if self.palette == BLACK_HOT else (tone.low, tone.high)
+        return (ends[1], ends[0]) if self.palette == BLACK_HOT else ends
 
     def shares(self, raw: NDArray[Any]) -> NDArray[np.float64]:
         """Scale raw values so that the window runs from 0 to 1, without clipping."""

@@ -33,11 +33,12 @@ class Sample:
     """Whether it holds only noise, as of a shutter or a bare wall."""
 
     @classmethod
-    def of(cls, pixels: NDArray[Any]) -> Self:
+    def of(cls, pixels: NDArray[Any], *, with_fill: bool = False) -> Self:
         inner = pixels[2:-2] if len(pixels) > 16 else pixels  # Some cores put telemetry in the outer rows.
         step = max(1, int(np.sqrt(inner.size / _SAMPLED_PIXELS)))
         values = inner[::step, ::step]
         values = np.sort(values[np.isfinite(values)] if values.dtype.kind == "f" else values, axis=None)
+        values = values if with_fill else _without_fill(values)
         levels = [_percentile(values, percent) for percent in (0, 0.5, 99.8, 100)] if values.size else [0.0] * 4
         with np.errstate(invalid="ignore"):
             steps = abs(np.diff(inner[:: len(inner) // 8 + 1].astype(np.float64), axis=1))
@@ -105,6 +106,15 @@ def _belongs(sample: Sample, group: Sequence[Sample]) -> bool:
     window = window_of(together := [*group, sample])
     is_near = gap <= (group[0].high - group[0].low) / 2
     return is_near and window is not None and all(map(Scale(group[0].grid, *window, group[0].low).holds, together))
+
+
+def _without_fill(ordered: NDArray[Any]) -> NDArray[Any]:
+    """Leave out a value such as 0 or −9999 that fills borders and gaps, far below the scene."""
+    if not ordered.size or ordered[0] > 0:
+        return ordered
+    rest = ordered[np.searchsorted(ordered, ordered[0], "right") :]
+    is_fill = 2 * len(rest) > len(ordered) and float(rest[0]) - float(ordered[0]) > 2 * float(np.ptp(rest)) > 0
+    return rest if is_fill else ordered
 
 
 def _percentile(ordered: NDArray[Any], percent: float) -> float:

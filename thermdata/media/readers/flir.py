@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,7 @@ def _values(image: ImageFile, picture: Pixels) -> tuple[NDArray[Any] | None, str
         return None, UNREAD
     celsius = fff.in_celsius(counts, block.celsius_table())
     raw, remark = (counts, fff.UNCALIBRATED) if celsius is None else (celsius, "")
-    ways = [
+    ways: list[Callable[[], NDArray[Any] | None]] = [
         lambda: placing.placed_by_greys(raw, _white_hot(picture, block.curve())),
         lambda: placing.placed_by_edges(raw, picture),
     ]

@@ -17,8 +17,11 @@ from thermdata.media.reader import Decoded, once_per_file
 from thermdata.media.readers import stills, video
 from thermdata.media.stacked import Halves
 
+_SNAPSHOT_WIDTHS = (*stacked.WIDTHS, 512, 768)
+"""Most photos have the shape of a stacked frame on its side, and aren't worth decoding twice."""
 _WAKING = 200
 """The frames for which a camera may send blanks after it is switched on."""
+_BLANK = 8
 _WHOLE_BYTES = ("yuyv422", "uyvy422", "yvyu422", "yuv422p", "yuvj422p", "gray16le", "gray16be")
 """The pixel formats that keep both bytes of each pixel."""
 
@@ -58,16 +61,15 @@ class StackedVideoReader(video.VideoReader):
     def _half(self, frame: av.VideoFrame, reformatter: VideoReformatter) -> NDArray[np.float32] | NDArray[np.uint8]:
         if self._layout.has_raw:
             return stacked.celsius(_words(frame)[self._layout.halves.raw])
-        return stacked.without_tint(
-            reformatter.reformat(frame, format="rgb24").to_ndarray()[self._layout.halves.picture]
-        )
+        return stacked.without_tint(_pixels(reformatter.reformat(frame, format="rgb24"))[self._layout.halves.picture])
 
 
 class StackedStillReader(stills.StillReader):
     since = 2
 
     def accepts(self) -> bool:
-        if not stacked.may_be_stacked(*stills.header_of(self.path).size) or self.count_frames() > 1:
+        size = stills.header_of(self.path).size
+        if min(size) not in _SNAPSHOT_WIDTHS or not stacked.may_be_stacked(*size) or self.count_frames() > 1:
             return False
         with stills.opened(self.path) as image:
             return _half(image) is not None
@@ -102,12 +104,18 @@ def _layout_of(path: Path) -> _Layout | None:
                 # Turning or enlarging a frame blends the high bytes of neighbours.
                 return _Layout(halves, frame.width in stacked.WIDTHS and frame.width < frame.height)
             if frame.format.is_rgb:
-                halves = stacked.halves_of_picture(frame.to_ndarray(format="rgb24"))
+                halves = stacked.halves_of_picture(_pixels(frame.reformat(format="rgb24")))
             else:
-                halves = stacked.find_halves(*frame.to_ndarray(format="yuv444p")[1:])
+                halves = stacked.find_halves(*_pixels(frame.reformat(format="yuv444p"))[1:])
             if halves:
                 return _Layout(halves, False)
+            if np.ptp(_pixels(frame.reformat(format="gray"))[-frame.height // 3 :]) > _BLANK:
+                break
     return None
+
+
+def _pixels(frame: av.VideoFrame) -> NDArray[np.uint8]:
+    return np.asarray(frame.to_ndarray(), np.uint8)
 
 
 def _words(frame: av.VideoFrame) -> NDArray[np.uint16]:

@@ -21,6 +21,7 @@ from thermdata.support.errors import ThermdataError
 from thermdata.support.files import sha256
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count
+from thermdata.workflows.footage.ingested import TROUBLE
 
 
 @dataclass
@@ -35,7 +36,8 @@ class Toned:
 
     def __str__(self) -> str:
         changed = f" Redrew {count(self.changed, 'frame')}, which kept their labels. Propose again."
-        return "\n".join([f"{self.recording}: {self.tone}.{changed * bool(self.changed)}", *self.warnings, *self.notes])
+        warnings = [TROUBLE + one for one in self.warnings]
+        return "\n".join([f"{self.recording}: {self.tone}.{changed * bool(self.changed)}", *warnings, *self.notes])
 
 
 def set_tone(
@@ -72,7 +74,7 @@ def set_tone(
         report = Report({file: own[0].source for file, own in files.items()})
         result.changed = _redraw(project, found, frames, tone, report, progress)
     result.warnings += report.warnings(found.name)
-    result.notes += report.notes(found.name, tone)
+    result.notes += report.notes(found.name, tone if auto else replace(tone, basis="chosen"))
     return result
 
 

@@ -1,6 +1,5 @@
 """Putting a recording's palette and window right, and drawing its masks."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +41,7 @@ def show(project: Project, recording: Recording) -> None:
     pixels = source_pixels(project, frame)
     with before:
         st.caption("As recorded. Drag over a logo, clock or scale to mask it.")
-        recorded = _picture(replace(Tone(), low=tone.low, high=tone.high), pixels)
+        recorded = _picture(Tone(tone.low, tone.high, scales=tone.scales), pixels)
         changes["masks"] = draw_boxes(recorded, (frame.width, frame.height), tone.masks, key=f"masks {key}")
     new = changed_tone(tone, _files(project, frames), _largest(frames), **changes)
     after.caption("As it will be stored")
