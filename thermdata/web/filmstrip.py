@@ -37,11 +37,12 @@ def stretch(project: Project, asked: Stretch, *, frame_json: Callable[..., dict[
     frames, later = frames[: asked.count], frames[asked.count :]
     earlier = keyframes.stretch(project, asked.id, -asked.count)
     withheld = keyframes.withheld(project, frames, asked.annotator)
+    are_stills = project.recordings[frames[0].recording_id].kind == "stills"
     with project.transaction():  # What is shown is noted, frame by frame.
         shown = {f.id: frame_json(project, f.id, asked.annotator, blind=False) for f in frames if f.id not in withheld}
     return {
         "cells": [
-            {"id": f.id, "number": f.position + 1 if f.timestamp is None else f.index}
+            {"id": f.id, "number": f.position + 1 if are_stills else f.index}
             | {"frame": shown.get(f.id), "withheld": withheld.get(f.id, "")}
             for f in frames
         ],

@@ -54,7 +54,8 @@ async function start(parent, signal) {
   root.focus();
   const address = new URLSearchParams(location.search);
   const frame = /^\d+$/.test(address.get("frame") ?? "") ? Number(address.get("frame")) : null;
-  await editor.route.enter(address.get("queue") ?? session.queues[0].id, frame);
+  const waiting = frame === null && session.queues.find(({ purpose, left }) => left > 0 && purpose !== "review");
+  await editor.route.enter(address.get("queue") ?? (waiting || session.queues[0]).id, frame);
 }
 
 /**

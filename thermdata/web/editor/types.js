@@ -26,6 +26,8 @@
  * @property {number} height
  * @property {string} image
  * @property {boolean} deep Whether its recording has raw values.
+ * @property {string | null} colour Names its recording's pairing with a colour video, if it has one.
+ * @property {string | null} doubt Why an import left it a draft.
  * @property {Repeat | null} repeat
  * @property {number} changed Grows with every change on the server.
  * @property {State} state

@@ -22,7 +22,7 @@ export function capital(text) {
 
 /** @param {Pick<Frame, "source" | "index" | "timestamp">} frame */
 export function frameName({ source, index, timestamp }) {
-  return timestamp === null ? source : `${source}, frame ${index}`;
+  return timestamp === null && !index ? source : `${source}, frame ${index}`;
 }
 
 /** @param {unknown} error */

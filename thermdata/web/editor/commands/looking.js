@@ -41,6 +41,15 @@ export const LOOKING = {
     active: (editor) => editor.showsChanges,
     run: (editor) => void (editor.showsChanges = !editor.showsChanges),
   },
+  colour: {
+    label: "Colour camera",
+    hint: "Blend in the colour camera; again, show it alone; again, hide it",
+    keys: ["/", "Shift+H"],
+    needs: "frame",
+    enabled: ({ current }) => Boolean(current?.frame.colour),
+    active: ({ colour }) => colour !== null,
+    run: (editor) => void (editor.colourShare = (editor.colourShare + 0.5) % 1.5),
+  },
   fit: {
     label: "Fit to person",
     hint: "Zoom to the person, or back out",

@@ -55,7 +55,8 @@ export function filmstripScreen(ui, heartbeat) {
       saving(ui, heartbeat),
       ...icons("stripUndo", "stripRedo"),
     ),
-    h("div", "stage", sheet.element, alerts(ui, heartbeat)),
+    alerts(ui, heartbeat),
+    h("div", "stage", sheet.element),
     h(
       "footer",
       {},

@@ -48,6 +48,8 @@ export class Stage {
       source,
       tone,
       raw,
+      editor.colour,
+      editor.colourShare,
       view.scale,
       view.x,
       view.y,
@@ -90,6 +92,12 @@ export class Stage {
       const { crop, place } = this.#enhancer.apply(plain, selected.box, tone);
       const [x, y, endX, endY] = view.boxOnStage(place);
       pen.drawImage(crop, x, y, endX - x, endY - y);
+    }
+    const { colour, colourShare } = this.#editor;
+    if (colour instanceof ImageBitmap && picture && !playing) {
+      pen.globalAlpha = colourShare;
+      pen.drawImage(colour, left, top, right - left, bottom - top);
+      pen.globalAlpha = 1;
     }
     for (const place of others) this.#drawPerson(pen, place, "other");
   }

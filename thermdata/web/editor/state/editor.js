@@ -9,6 +9,7 @@ import { NO_TRACK } from "../pose/person.js";
 import { compare } from "../pose/proposal.js";
 import { PLAIN } from "../stage/tone.js";
 import { View } from "../stage/view.js";
+import { Colours } from "../sync/colours.js";
 import { outboxOf } from "../sync/outbox.js";
 import { Pictures } from "../sync/pictures.js";
 import { Raws } from "../sync/raws.js";
@@ -52,9 +53,12 @@ export class Editor {
   /** Whether the selected person's box gets the whole range of greys. */
   stretched = false;
   tone = recall("tone", PLAIN);
+  /** How much of the colour camera's picture is laid over the thermal one, from 0 to 1. */
+  colourShare = 0;
   message = "";
   view = new View();
   pictures = new Pictures();
+  colours = new Colours(() => this.update());
   #raws = new Raws(() => this.update());
   /** Brings the screen up to date. */
   render = () => {};
@@ -92,6 +96,12 @@ export class Editor {
   get raw() {
     const { current, tone } = this;
     return current && (tone.brightness || tone.contrast) ? this.#raws.of(current.frame) : null;
+  }
+
+  /** The colour picture, or why it isn't there; null unless it is to be shown. */
+  get colour() {
+    const { current, colourShare } = this;
+    return current?.frame.colour && colourShare ? this.colours.of(current.frame) : null;
   }
 
   /** Whether the frame is on screen, so that a key can't change one that nobody has seen. */

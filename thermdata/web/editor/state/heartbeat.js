@@ -10,6 +10,7 @@ const AFTER_MOVE_MS = 100;
 const IDLE_MS = 20_000;
 /** After this long with no input, the tab's frames return to the queue. */
 const AWAY_MS = 5 * 60_000;
+const COLOURS_AHEAD = 2;
 
 /**
  * What goes on by itself while the editor is open: timing the work, holding frames, prefetching, hearing of changes.
@@ -81,6 +82,7 @@ export class Heartbeat {
     const savedAt = current?.savedAt;
     await route.feed.sync();
     if (!editor.current || editor.signal.aborted) return;
+    if (route.feed.removed.includes(editor.current.frame.id)) return route.leaveRemoved();
     const { frame } = editor.current;
     const isOther = before?.base !== frame.base || before?.proposal?.id !== frame.proposal?.id;
     if (current === editor.current && savedAt === current.savedAt && isOther) {
@@ -89,6 +91,10 @@ export class Heartbeat {
     }
     const upcoming = route.feed.upcoming.flatMap((id) => route.feed.frames.ready(id)?.frame.image ?? []);
     editor.pictures.prefetch([...upcoming, ...frame.neighbours.map(([, image]) => image)]);
+    for (const id of editor.colourShare ? route.feed.upcoming.slice(0, COLOURS_AHEAD) : []) {
+      const next = route.feed.frames.ready(id);
+      if (next) editor.colours.of(next.frame);
+    }
   }
 
   /**

@@ -61,6 +61,16 @@ export class Route {
     return this.#move(this.feed.next(), (from) => this.#leave(from));
   }
 
+  /** The open frame's recording has been removed. Start on the queue afresh, as nothing that is kept may hold. */
+  async leaveRemoved() {
+    const editor = this.#editor;
+    const name = editor.current?.frame.recording;
+    editor.filmstrip?.close();
+    await this.refreshSession();
+    await this.enter(this.feed.queue.id);
+    editor.say(`The recording ${name} was removed.`);
+  }
+
   /** @param {number} id */
   jump(id) {
     return this.#move(id, () => ([this.#behind, this.#undone] = [[], []]));

@@ -46,6 +46,11 @@ export function getRaw(frame) {
   return request(`frames/${frame}/raw`, {}, async (response) => new Float32Array(await response.arrayBuffer()));
 }
 
+/** @param {number} frame */
+export function getColour(frame) {
+  return request(`frames/${frame}/colour`, {}, (response) => response.blob());
+}
+
 /** crypto.randomUUID is missing from pages that a team reaches over plain HTTP. */
 export function newKey() {
   return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(16).padStart(8, "0")).join("");

@@ -20,6 +20,8 @@ export class Feed {
   borders = [];
   /** @type {Returned | null} */
   returned = null;
+  /** Those of its frames that have gone with their recording. @type {number[]} */
+  removed = [];
   /** While the annotator is away, the tab holds no frames. */
   away = false;
   /** @type {number | null} */
@@ -98,7 +100,7 @@ export class Feed {
     const receive = this.frames.receiver();
     /**
      * @type {{fresh: number[], frames: Frame[], waiting: number[]} &
-     *   Pick<Feed, "taken" | "left" | "proposing" | "borders" | "returned">}
+     *   Pick<Feed, "taken" | "left" | "proposing" | "borders" | "returned" | "removed">}
      */
     const answer = await post("claim", {
       ...{ project, annotator, queue: this.queue.id, holder: this.#holder, keep },
@@ -111,7 +113,7 @@ export class Feed {
     const still = anew ? [] : this.upcoming.filter((id) => answer.waiting.includes(id) && !(id in answer.taken));
     this.upcoming = [...still, ...answer.fresh].filter((id) => id !== this.#current);
     if (anew) this.#astray = current !== this.#current;
-    this.taken = answer.taken;
+    [this.taken, this.removed] = [answer.taken, answer.removed];
     const finished = unsent.filter(({ action }) => action !== "edit" && action !== "include");
     this.left = answer.left - answer.waiting.filter((id) => finished.some((save) => save.frame === id)).length;
   }

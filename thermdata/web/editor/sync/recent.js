@@ -29,6 +29,11 @@ export class Recent {
     return value;
   }
 
+  /** @param {Key} key */
+  delete(key) {
+    this.#items.delete(key);
+  }
+
   /** @param {number} size */
   trim(size) {
     for (const [key, value] of this.#items) {

@@ -58,7 +58,7 @@ export function lanesBar(ui) {
     tip.hidden = !found;
     if (!found) return;
     const { lane, position } = found;
-    tip.textContent = `Person ${lane.name} · ${position + 1} · ${MARKS[lane.marks[lane.positions.indexOf(position)]]}`;
+    tip.textContent = `Person ${lane.name} · ${MARKS[lane.marks[lane.positions.indexOf(position)]]}`;
     tip.style.left = `${clamp(event.offsetX, 60, width - 60)}px`;
   };
   element.onpointerleave = () => (tip.hidden = true);

@@ -42,12 +42,7 @@ export function card(title, text, ...more) {
 
 /** @satisfies {Record<string, (editor: Editor) => HTMLElement>} */
 const CARDS = {
-  empty: () =>
-    card(
-      "No frames yet",
-      "Add thermal videos or stills, and they will open here. With none at hand, try the sample on the home page.",
-      h("div", "actions", link("/ingest", "Add footage", "primary"), link("/", "Home")),
-    ),
+  empty: () => card("No frames yet", "They open here once the project's owner has added footage."),
   offline: () =>
     card("The server can't be reached", "Your work is kept. The editor goes on as soon as the server is back."),
   missing: () =>
@@ -70,7 +65,8 @@ function finished(editor) {
     return card("Nothing is free just now", text, offers);
   }
   const text = `“${open.name}” has no frames left. ${others.length ? "These still do:" : "Nor has any other queue."}`;
-  return card("Queue finished", text, offers, h("div", "actions", link("/", "See what to do next")));
+  const next = session.owner ? link("/", "See what to do next") : link("/team", "See the team's progress");
+  return card("Queue finished", text, offers, h("div", "actions", next));
 }
 
 /** @param {Editor} editor @param {Queue} queue */
@@ -80,6 +76,6 @@ function offer({ route }, { id, name, purpose, left }) {
 }
 
 /** @param {string} href @param {string} text */
-function link(href, text, look = "") {
-  return h("a", { href, className: `button ${look}` }, text);
+function link(href, text) {
+  return h("a", { href, className: "button" }, text);
 }

@@ -20,6 +20,7 @@ import { showConflict } from "./versions.js";
 const WHY_BLIND = "Labels that begin from a model flatter it. These begin from nothing, so they score it fairly.";
 const WHY_CALIBRATE = "Everyone labels these frames unaided. How well you agree is the ceiling for any model.";
 const WHY_LOCKED = "This queue doesn't ask for the frame, and keeps its label out of sight.";
+const NO_COLOUR = "The colour video has no picture of this moment.";
 const MOST_ALERTS = 3;
 const LONGEST_NOTE = 120;
 const HINT_ROOM = 90;
@@ -51,13 +52,15 @@ export function briefing(ui) {
       editor.current?.frame.locked,
       returned,
       editor.current?.isFinished,
+      editor.current?.frame.doubt,
     ],
-    (blind, calibrating, repeat, locked, _, isFixed) => {
+    (blind, calibrating, repeat, locked, _, isFixed, doubt) => {
       if (locked) {
         const open = button("Open it with its label", () => editor.route.enter("all", editor.current?.frame.id));
         return [h("p", "suspicion blind", h("span", {}, h("strong", {}, "Labelled already"), " ", WHY_LOCKED), open)];
       }
       if (blind) return [line("blind", calibrating ? "Calibration" : "Blind", calibrating ? WHY_CALIBRATE : WHY_BLIND)];
+      if (doubt && !isFixed && !returned) return [line("sent_back", "Check this import", doubt)];
       if (repeat && !returned)
         return [line("repeat", REPEAT_NAMES[repeat], "It shows nothing new, so queues leave it out.")];
       if (returned && isFixed) return [line("repeat", `Sent back earlier by ${returned.author}`, returned.note)];
@@ -149,7 +152,7 @@ export function hint(ui) {
     () => [editor.pointer !== null && editor.pointer[1] > editor.view.stage.height - HINT_ROOM],
     (inTheWay) => element.classList.toggle("aside", inTheWay),
   );
-  return ui.text(element, () => editor.message || standingHint(editor));
+  return ui.text(element, () => editor.message || (editor.colour === "none" ? NO_COLOUR : standingHint(editor)));
 }
 
 /** @param {Editor} editor */

@@ -21,7 +21,7 @@ export function toolbox(ui) {
       queuePicker(ui),
       section("Add", ...rows("findPerson", "newPerson", "newBox", "newCrowd", "copy", "copyMissing")),
       section("Frame", ...rows("nobody", "exclude", "history")),
-      section(["View", zoom], ...rows("fit", "play", "hide", "changes")),
+      section(["View", zoom], ...rows("fit", "play", "hide", "changes"), colourButton(ui)),
       section(
         ["Display", h("span", "beside", ui.button("stretch", "icon"), ui.button("plain"))],
         slider(ui, "brightness", "Brightness"),
@@ -32,6 +32,18 @@ export function toolbox(ui) {
     ),
     h("footer", {}, annotator(ui), ui.button("help", "icon")),
   );
+}
+
+/** Only a paired recording has it. @param {Controls} ui */
+function colourButton(ui) {
+  const { editor } = ui;
+  const label = () => (editor.colourShare === 0.5 ? "Colour, blended" : "Colour camera");
+  const button = ui.button("colour", "row", ui.text(h("span", "label"), label));
+  ui.watch(
+    () => [Boolean(editor.current?.frame.colour)],
+    (isPaired) => (button.hidden = !isPaired),
+  );
+  return button;
 }
 
 /** @param {Controls} ui */

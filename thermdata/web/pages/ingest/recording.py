@@ -10,7 +10,7 @@ from thermdata.media.readers import reader_for
 from thermdata.store import JobState, Project, Recording
 from thermdata.support.errors import ThermdataError
 from thermdata.web import job_panel
-from thermdata.web.pages.ingest import adding, cards, tone
+from thermdata.web.pages.ingest import adding, cards, colour, tone
 from thermdata.web.widgets import notice, open_tab, showing_errors
 from thermdata.workflows.footage import split
 from thermdata.workflows.footage.manage import (
@@ -29,6 +29,7 @@ def show(project: Project, listed: Listed) -> None:
     tabs: dict[str, Callable[[Project, Recording], None]] = {
         "Frames": _frames,
         "Tone": tone.show,
+        "Colour camera": colour.show,
         "Name and group": _name_and_group,
         "Remove": _remove,
     }
