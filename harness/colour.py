@@ -8,7 +8,9 @@ import cv2
 import numpy as np
 
 from thermdata.propose.colour.alignment import mapped, shifting, warped
-from thermdata.propose.views import rotation, size_of
+from thermdata.propose.colour.choosing import zoomed
+from thermdata.propose.views import rgb, rotation, size_of
+from thermdata.simulate import Clip
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Camera:
     def mapping(self, thermal_size):
         """From its pixels to the thermal ones, for the background."""
         lens = np.eye(3)
-        lens[:2, :2] = rotation(self.turn) * (1, self.stretch) * self.zoom * self.size[0] / thermal_size[0]
+        lens[:2, :2] = np.diag([1, self.stretch]) @ rotation(self.turn) * self.zoom * self.size[0] / thermal_size[0]
         lens[2, 0] = self.tilt / thermal_size[0]
         onto = shifting(np.divide(self.size, 2)) @ lens @ shifting(-np.divide(thermal_size, 2) - self.shift)
         return np.linalg.inv(onto)
@@ -80,3 +82,16 @@ def write_colour(path, pictures, fps):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         container.mux(stream.encode())
     return path
+
+
+def simulated_twins(seed, seconds=3, start=0):
+    """The thermal and the registered colour pictures of a simulated clip, at half size and 12.5 frames a second.
+
+    Their brightness is unrelated. As with real footage, a model that knows the simulator sees far better in colour.
+    """
+    clip = Clip(seed, start + seconds, people=1, activities=["walk"])
+    frames = [clip.frame(index) for index in range(round(25 * start), len(clip), 2)]
+    pictures = [cv2.resize(frame.image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for frame in frames]
+    folded = (128 + 100 * np.cos(np.arange(256) / 50)).astype(np.uint8)
+    tinted = [(picture[..., None] * (1, 0.9, 0.7) + (0, 0, 60)).astype(np.uint8) for picture in pictures]
+    return [rgb(folded[picture]) for picture in pictures], tinted, [zoomed(frame.people, 0.5) for frame in frames]

@@ -19,7 +19,7 @@ from thermdata.propose.colour.alignment import (
     warped,
 )
 from thermdata.propose.colour.edges import Field, Peak, clearest, correlation, cut_out, edge_field, peak_of
-from thermdata.propose.colour.timing import Span
+from thermdata.propose.colour.timing import Span, shared_liveliness
 from thermdata.propose.colour.video import TICK, Video
 from thermdata.propose.views import Pixels
 
@@ -72,7 +72,7 @@ class Fit:
 
     @property
     def same_movers(self) -> bool:
-        return self.seen >= max(0.4 * self.movers, 5)
+        return self.seen >= max((0.25 if self.same_scene else 0.4) * self.movers, 5)
 
     @property
     def same_place(self) -> bool:
@@ -90,10 +90,11 @@ class Moments:
         self._size, self._colour = thermal.size, colour
         self._zoom = min(max(_FINEST / 2 / thermal.size.max(), 1), _FINEST / thermal.size.max())
         ticks = np.arange(int(np.ceil(span[0] / TICK)), int(span[1] / TICK) + 1)
-        liveliness = thermal.liveliness
+        liveliness = shared_liveliness(thermal, colour, alignment, ticks)
         # Those in which most moves, but from all through the time in which anything does.
-        ticks = ticks[liveliness[ticks] >= 0.25 * np.quantile(liveliness[ticks], 0.9)]
-        chosen = [part[liveliness[part].argmax()] * TICK for part in np.array_split(ticks, min(_MOMENTS, len(ticks)))]
+        lively = np.flatnonzero(liveliness >= 0.25 * np.quantile(liveliness, 0.9))
+        parts = np.array_split(lively, min(_MOMENTS, len(lively)))
+        chosen = [ticks[part[liveliness[part].argmax()]] * TICK for part in parts]
         ours = [one for one in thermal.at(chosen) if one]
         self._times = np.array([time for time, _ in ours])
         self._thermal = [warped(picture, scaling(self._zoom), self._size * self._zoom) for _, picture in ours]

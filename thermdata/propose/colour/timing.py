@@ -7,8 +7,8 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from thermdata.pose import Floats
-from thermdata.propose.colour.alignment import covered, scaling, warped
+from thermdata.pose import Floats, Rows
+from thermdata.propose.colour.alignment import Alignment, covered, scaling, warped
 from thermdata.propose.colour.video import TICK, Video
 from thermdata.propose.views import size_of
 
@@ -40,11 +40,7 @@ def offsets_by_motion(
     """The offsets at which things move in the same places, the likeliest first. `during` is a span of thermal time."""
     first, last = (np.clip(during, 0, thermal.seconds) / TICK).astype(int)
     start, stop = (np.clip(np.add(within, (first * TICK, last * TICK)), 0, colour.seconds) / TICK).astype(int)
-    cells = size_of(thermal.motion[0])
-    onto = scaling(cells / thermal.size) @ mapping @ scaling(colour.size / size_of(colour.motion[0]))
-    shared = covered(size_of(colour.motion[0]), onto, cells) > 0
-    ours = np.array([_softened(one)[shared] for one in thermal.motion[first : last + 1]])
-    theirs = np.array([_softened(warped(one, onto, cells))[shared] for one in colour.motion[start : stop + 1]])
+    ours, theirs = _in_common(thermal, colour, mapping, np.arange(first, last + 1), np.arange(start, stop + 1))
     products, energies = np.zeros(len(ours) + len(theirs) - 1), [np.zeros(len(ours)), np.zeros(len(theirs))]
     for cell in range(0, ours.shape[1], 64):  # Hours of all cells at once would fill the memory.
         parts = [_varying(one[:, cell : cell + 64]) for one in (ours, theirs)]
@@ -55,8 +51,19 @@ def offsets_by_motion(
     return [one._replace(seconds=float(one.seconds + base)) for one in found]
 
 
-def _softened(cells: np.ndarray) -> np.ndarray:
-    return cv2.GaussianBlur(cells, (3, 3), 0)
+def shared_liveliness(thermal: Video, colour: Video, alignment: Alignment, ticks: Rows) -> Floats:
+    """How much moves in the same places of both videos at these ticks of the thermal one. A reflection doesn't."""
+    others = np.rint(alignment.colour_times(ticks * TICK) / TICK).clip(0, len(colour.motion) - 1).astype(int)
+    return np.asarray(np.minimum(*_in_common(thermal, colour, alignment.mapping, ticks, others)).sum(axis=1), float)
+
+
+def _in_common(thermal: Video, colour: Video, mapping: Floats, ours: Rows, theirs: Rows) -> list[np.ndarray]:
+    """For each video, (ticks, n): its motion at these ticks, in the cells of the thermal picture that both show."""
+    cells, colour_cells = size_of(thermal.motion[0]), size_of(colour.motion[0])
+    onto = scaling(cells / thermal.size) @ mapping @ scaling(colour.size / colour_cells)
+    shared = covered(colour_cells, onto, cells) > 0
+    both = (thermal.motion[tick] for tick in ours), (warped(colour.motion[tick], onto, cells) for tick in theirs)
+    return [np.array([cv2.GaussianBlur(one, (3, 3), 0)[shared] for one in own]) for own in both]
 
 
 def _varying(series: np.ndarray) -> Floats:

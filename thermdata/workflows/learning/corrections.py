@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from thermdata.pose import Floats, Mask, People
-from thermdata.store import Action, Frame, Mode, Origin, Project, Provenance
+from thermdata.store import Action, Frame, Mode, Origin, Project
 from thermdata.train.labelling.examples import apart_from
-
-_STILL = 0.01
+from thermdata.workflows.proposing.touched import UNMOVED, moved_joints, shown_for, touched_joints
 
 
 @dataclass(frozen=True)
@@ -27,17 +26,16 @@ class Correction:
 def correction_of(project: Project, frame: Frame) -> Correction | None:
     """None if nobody changed anything. A model that learns its own proposals gets worse."""
     label = project.labels[frame.accepted_id or 0]
-    people = label.people
-    proposed = project.proposals[label.proposal_id].draft(frame) if label.proposal_id else People.of()
-    unmoved = np.asarray(np.all(abs(people.joints[:, None] - proposed.joints) < _STILL, axis=3).any(axis=1))
-    touched = np.array(list(map(_touched, label.provenance, unmoved)), bool).reshape(unmoved.shape)
+    people, proposed = label.people, shown_for(project, frame, label)
+    moved = moved_joints(people, proposed)
+    touched = touched_joints(label, moved, [Origin.MODEL, Origin.PROPAGATED])
     deleted = apart_from(proposed.boxes, people.boxes)
     # Somebody found by a click, or whose box was changed.
     placed = people.boxes[np.array([one.origin is Origin.MODEL for one in label.provenance], bool)]
-    boxed = (abs(placed[:, None] - proposed.boxes).max(axis=2) > _STILL).all(axis=1)
+    boxed = (abs(placed[:, None] - proposed.boxes).max(axis=2) > UNMOVED).all(axis=1)
     # Deleting a whole track vouches for nobody else in its frames.
     if label.mode is Mode.IMPORT or touched.any() or boxed.any() or (len(deleted) and label.action is not Action.AMEND):
-        flagged = np.asarray(touched.all(axis=1) | (touched & unmoved).any(axis=1))
+        flagged = np.asarray(touched.all(axis=1) | (touched & ~moved).any(axis=1))
         return Correction(frame, people, touched, flagged, deleted)
     return None
 
@@ -46,9 +44,3 @@ def rejected_in(project: Project, frame: Frame, boxes: ArrayLike) -> Floats:
     """Those of a frame's boxes marked as not a person that weren't just a second box around somebody."""
     left = project.proposals[frame.proposal_id].predictions if frame.proposal_id else People.of()
     return apart_from(np.array(boxes), (project.labels[frame.head_id].people if frame.head_id else left).boxes)
-
-
-def _touched(person: Provenance, unmoved: Mask) -> Mask:
-    if person.origin in (Origin.MODEL, Origin.PROPAGATED):
-        return np.isin(np.arange(len(unmoved)), person.touched)
-    return ~unmoved

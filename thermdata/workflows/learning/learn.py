@@ -103,7 +103,7 @@ def _round(project: Project, begun: Round, weights: Weights, steps: int | None, 
     begun = replace(begun, start_id=start.model.id, hidden=json.dumps(_fit_hidden(project, plan, new)))
     made = project.learning.take_over(begun, candidate, *plan.learnt, afresh=afresh)
     candidate.unlink()  # Or its conversion, which is now the model's, would be tidied away.
-    return _result(project, True, project.models[made.model_id], trial, "`thermdata propose` now uses it.")
+    return _result(project, True, project.models[made.model_id], trial, "Proposals now come from it.")
 
 
 def _models(project: Project, begun: Round, weights: Weights) -> tuple[_Checkpoint, _Checkpoint, bool]:

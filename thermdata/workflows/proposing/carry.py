@@ -9,6 +9,7 @@ from thermdata.pose import Mask, People, Predictions
 from thermdata.propose.carry import Carried, among, between, carry, deleted_from
 from thermdata.store import LABELLED, Frame, Mode, Origin, Project, Revision, State
 from thermdata.workflows.footage.sources import Segment, segments
+from thermdata.workflows.proposing.touched import UNMOVED, moved_joints, shown_for, touched_joints
 
 CARRIED_FRAMES = 3
 """The frames that a label reaches by itself. Each that is accepted takes it further."""
@@ -17,7 +18,6 @@ LONGEST_FILL = 25
 
 _REMEMBERED = 10
 """For this many frames, a joint that was corrected counts as such, and somebody who was deleted stays so."""
-_UNMOVED = 0.05
 _NO_MODEL = "earlier labels"
 
 
@@ -93,12 +93,7 @@ def _chain(project: Project, path: Sequence[Segment]) -> Iterator[tuple[int, Car
 
 def _touched(project: Project, frame: Frame, label: Revision) -> Mask:
     """(n, 17): the joints that somebody has corrected, or added with their person."""
-    shown = project.proposals[label.proposal_id].draft(frame) if label.proposal_id else People.of()
-    touched = np.asarray(abs(label.people.joints[:, None] - shown.joints).max(axis=3).min(axis=1, initial=1) > _UNMOVED)
-    for row, person in enumerate(label.provenance):
-        touched[row] &= person.origin is not Origin.PROPAGATED
-        touched[row, list(person.touched)] = True
-    return touched
+    return touched_joints(label, moved_joints(label.people, shown_for(project, frame, label)), [Origin.PROPAGATED])
 
 
 def _proposed(project: Project, frame: Frame) -> Predictions:
@@ -129,5 +124,5 @@ def _offer(project: Project, frame_id: int, carried: Carried) -> None:
 
 def _same(first: People, second: People) -> bool:
     return np.array_equal(first.visibility, second.visibility) and all(
-        np.allclose(getattr(first, part), getattr(second, part), atol=_UNMOVED) for part in ("boxes", "joints", "crowd")
+        np.allclose(getattr(first, part), getattr(second, part), atol=UNMOVED) for part in ("boxes", "joints", "crowd")
     )

@@ -26,6 +26,7 @@ from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.files import replacing, sha256
 from thermdata.support.names import readable
 from thermdata.support.progress import Progress, silent
+from thermdata.workflows.footage.leftovers import without_upload_folders
 from thermdata.workflows.proposing.colour import colour_pictures
 from thermdata.workflows.proposing.models import find_model, weights_of
 
@@ -113,7 +114,21 @@ def pair(
     one. `offset` gives the time: the seconds into the colour video at which the thermal one begins.
     Without `video`, they correct the present pairing; with none of the three, that is only reported.
     """
-    own = project.recordings.named(recording)
+    clicked = None if points is None else list(points)
+    try:
+        return _pair(project, project.recordings.named(recording), video, clicked, offset, progress)
+    except ThermdataError as error:
+        raise ThermdataError(readable(without_upload_folders(project, str(error)))) from error
+
+
+def _pair(
+    project: Project,
+    own: Recording,
+    video: str | os.PathLike[str] | None,
+    points: Sequence[Sequence[float]] | None,
+    offset: float | None,
+    progress: Progress,
+) -> Pairing:
     first, present = first_frame(project, own), project.colour.of(own.id)
     if video is None and present is None:
         raise ThermdataError(f"{own.name} has no colour video yet. Name one.")

@@ -28,7 +28,8 @@ from thermdata.workflows.proposing.models import weights_of
 
 _SAMPLED = 4
 """The frames of a recording on which its preprocessing is chosen."""
-_SAME_PERSON = 0.3
+_SAME_PERSON, _SAME_BODY = 0.3, 0.55
+"""The likeness of one person in two proposals, and of two proposals of one person."""
 
 
 class Proposer:
@@ -47,12 +48,14 @@ class Proposer:
     ) -> int:
         """Propose in consecutive frames of a recording, going on with the tracks before them. Returns the people found.
 
-        With `only_unchanged`, a frame that has got a label or another proposal meanwhile is left alone.
+        With `only_unchanged`, a frame that has got a label or another proposal meanwhile is left alone, and nobody whom
+        the same model had proposed there is dropped: the annotator may have seen them, and their track goes on.
         """
         project, context = self._project, self._context(frames[0])
         images, motions = self._read([*context, *frames])
         stream, own = project.colour.of(frames[0].recording_id), slice(len(context), None)
         found = self._predict(frames, images[own], motions[own], method, options)
+        found = list(map(self._with_missed, frames, found)) if only_unchanged else found
         coefficients = project.learning.hidden_coefficients()
         found = [with_hidden(people, coefficients) for people in found]
         # Read in the transaction, as an annotator may have joined or split tracks meanwhile.
@@ -82,6 +85,15 @@ class Proposer:
     def warm_up(self, frame: Frame) -> None:
         """Prepare what a click on this frame needs."""
         self._colour.warm_up(frame)
+
+    def _with_missed(self, frame: Frame, found: Predictions) -> Predictions:
+        old = self._project.proposals[frame.proposal_id] if frame.proposal_id else None
+        if not old or old.model_id != self.model_id or old.method is not Method.FAST:
+            return found
+        alike = likeness(old.predictions, found)
+        missed = (alike <= _SAME_BODY).all(axis=1)
+        missed[assign(alike, _SAME_PERSON)[0]] = False
+        return Predictions.joined([found, old.predictions[missed]])
 
     def _start(self, load: Callable[[Path], Predictor]) -> Callable[[], Predictor | None] | None:
         """What loads the model that a labelling model began from. That one still knows colour pictures."""

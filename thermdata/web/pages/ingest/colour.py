@@ -17,7 +17,7 @@ from thermdata.propose.views import Pixels
 from thermdata.store import Frame, Job, JobState, Project, Recording
 from thermdata.store.colour import ColourStream
 from thermdata.support.errors import ThermdataError
-from thermdata.support.words import frame_name
+from thermdata.support.words import count, frame_name
 from thermdata.web import job_panel, uploads
 from thermdata.web.picture import click_points
 from thermdata.web.widgets import go_button, notice, typed_path
@@ -127,6 +127,11 @@ def _by_hand(
         st.caption(f"…and the same spots here, in the same order.{lacking}")
         size = colour.pixels.shape[1], colour.pixels.shape[0]
         theirs = click_points(_uri(displayable(colour.pixels)), size, [], key=f"colour points {key}")
+    if ours or theirs:
+        same = len(ours) == len(theirs)
+        st.caption(
+            f"{count(len(ours), 'pair')} of points." if same else "Each point needs its partner in the other picture."
+        )
     ready = len(ours) == len(theirs) and (len(ours) >= LEAST_POINTS or (not ours and offset is not None))
     if for_button.button("Pair with these", type="primary", disabled=busy or not ready, width="stretch") and not busy:
         points = [[*one, *other] for one, other in zip(ours, theirs, strict=False)]
@@ -135,7 +140,9 @@ def _by_hand(
 
 def _choose_frame(frames: list[Frame], label: str) -> Frame | None:
     by_name = {frame_name(frame): frame for frame in frames}
-    return by_name.get(st.selectbox(label, list(by_name), len(frames) // 2, key=label.lower(), bind="query-params") or "")
+    return by_name.get(
+        st.selectbox(label, list(by_name), len(frames) // 2, key=label.lower(), bind="query-params") or ""
+    )
 
 
 def _refused_video(job: Job | None) -> Path | None:
