@@ -23,6 +23,8 @@ _LARGEST = 1280
 _OUTSIDE = 114
 _PARALLAX = 0.03
 """The most that somebody is displaced, as a share of the picture's longer side."""
+_LEAST_SHIFT = 1
+"""Pixels. An outline is no sharper than this, so a smaller shift would only add noise."""
 _TALL = 96
 """The pixels at which a person's outline is compared."""
 _SAME_PERSON = 0.3
@@ -56,7 +58,7 @@ class ColourPicture:
         """
         found = zoomed(found, 1 / self.zoom)
         fits = np.reshape([self._fit(found[[row]], thermal) for row in range(len(found))], (-1, 3))
-        shifts = fits[:, :2]
+        shifts = fits[:, :2] * (np.linalg.norm(fits[:, :2], axis=1, keepdims=True) > _LEAST_SHIFT)
         people = replace(found, boxes=found.boxes + np.tile(shifts, 2), joints=found.joints + shifts[:, None])
         return cut_to(people[fits[:, 2] >= _OUTLINED], size_of(thermal))
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from thermdata.media.seeking import frames_at
 from thermdata.pose import CONFIDENT, Floats, People, Predictions
+from thermdata.pose.boxes import extents
 from thermdata.propose import TTAPredictor
 from thermdata.propose.colour.alignment import Alignment
 from thermdata.propose.colour.choosing import ColourPicture, zoomed
 from thermdata.propose.colour.video import displayable
-from thermdata.propose.fast import STRETCH, Preprocessing, choose_preprocessing, predict_frames, predict_video
+from thermdata.propose.fast import STRETCH, Preprocessing, predict_frames, predict_video
 from thermdata.propose.model import Predictor
 from thermdata.propose.motion import Motion
 from thermdata.propose.views import Pixels
@@ -24,8 +25,8 @@ from thermdata.support.errors import ThermdataError, remedy
 
 _AT_A_TIME = 4 * STRETCH
 _SAMPLED = 4
-_ENLARGED, _MOST_ENLARGED = 1.5, 2
-"""Colour keeps detail that is worth a closer look: this much closer than thermal needs, up to twice a model's size."""
+_ZOOMS = 2, 1.5, 1
+"""Of the model's image size. Colour has detail that is worth enlarging, until people outgrow what the model knows."""
 _CLEARLY = 0.75
 """The score from which a colour pose is better than that of a labelling model which has learnt no labels."""
 
@@ -128,8 +129,13 @@ class ColourCamera:
         if recording_id not in self._sizes:
             model, frames = self._predictor().model, self._project.frames.spread(recording_id, _SAMPLED)
             images = [one.image for one in colour_pictures(stream, frames) if one]
-            size = choose_preprocessing(model, images).size if images else model.image_size
-            self._sizes[recording_id] = int(min(_ENLARGED * size, _MOST_ENLARGED * model.image_size))
+            found = predict_frames(model, images, Preprocessing(model.image_size), CONFIDENT)
+            shares = (
+                extents(one.boxes).max(initial=0) / max(image.shape) for one, image in zip(found, images, strict=True)
+            )
+            tallest = max(shares, default=0)
+            zoom = next((zoom for zoom in _ZOOMS if zoom * tallest <= 1), 1)
+            self._sizes[recording_id] = round(zoom * model.image_size)
         return self._sizes[recording_id]
 
 

@@ -129,9 +129,7 @@ def _by_hand(
         theirs = click_points(_uri(displayable(colour.pixels)), size, [], key=f"colour points {key}")
     if ours or theirs:
         same = len(ours) == len(theirs)
-        st.caption(
-            f"{count(len(ours), 'pair')} of points." if same else "Each point needs its partner in the other picture."
-        )
+        st.caption(f"{count(len(ours), 'pair')} of points." if same else "Each point needs its partner.")
     ready = len(ours) == len(theirs) and (len(ours) >= LEAST_POINTS or (not ours and offset is not None))
     if for_button.button("Pair with these", type="primary", disabled=busy or not ready, width="stretch") and not busy:
         points = [[*one, *other] for one, other in zip(ours, theirs, strict=False)]
