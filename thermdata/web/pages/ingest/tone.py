@@ -14,6 +14,8 @@ from thermdata.store import Frame, JobState, Project, Recording
 from thermdata.support.words import frame_name
 from thermdata.web import job_panel
 from thermdata.web.picture import draw_boxes
+from thermdata.web.widgets import notice
+from thermdata.workflows.footage.ingested import TROUBLE
 from thermdata.workflows.footage.sources import source_pixels
 from thermdata.workflows.footage.tone import changed_tone
 
@@ -56,7 +58,10 @@ def show(project: Project, recording: Recording) -> None:
     if (applying or afresh) and not busy:
         job_panel.start(project, "tone", recording=recording.name, **(changes if applying else {"auto": True}))
     if job and (busy or job.arguments["recording"] == recording.name):
-        job_panel.show_last(project, "tone")
+        if job.state is JobState.DONE and f"\n{TROUBLE}" in job.message:
+            notice(job.message, "caution")
+        else:
+            job_panel.show_last(project, "tone")
 
 
 def _files(project: Project, frames: list[Frame]) -> list[Path]:
