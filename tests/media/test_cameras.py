@@ -184,10 +184,10 @@ def test_real_files(shared):
         assert np.array_equal(read_source(path, 0, None), counts.reshape(512, 640))
     for name, shape, times in (
         ("dji/xt2.jpg", (512, 640), [None]),
-        ("flir-video/SampleSEQ.seq", (480, 640), [0]),
-        ("flir-video/SampleCSQ.csq", (768, 1024), [0, 0.167]),
+        ("flir-video/SampleSEQ.seq", (480, 640), [0, 3.967]),
+        ("flir-video/SampleCSQ.csq", (768, 1024), [0, 0.034, 0.067, 0.1, 0.134, 0.167, 0.2, 0.234]),
         ("p2pro-stacked/p2.avi", (192, 256), [0]),
     ):
-        frames = list(reader_for(folder / name).decode(5))
+        frames = list(reader_for(folder / name).decode(1))
         assert ([one.timestamp for one in frames], frames[0].pixels.shape) == (times, shape)
         assert 15 < np.median(frames[0].pixels) < 40

@@ -24,6 +24,8 @@ UNCALIBRATED = "The camera's constants are missing, so the raw values are counts
 
 _HEADER, _ENTRY, _MOST_ENTRIES = 64, 32, 1024
 _IMAGE_HEADER = 32
+_PADDING = 8
+"""A record's length counts its padding, which a camera leaves off at the end of the file."""
 _CLOCK, _RATE = 0x384, 0x464
 """Offsets in the camera's record."""
 
@@ -61,7 +63,7 @@ class Block:
 
     def counts(self) -> NDArray[np.uint16]:
         """The sensor's values, which are stored plainly, as a PNG or as JPEG-LS."""
-        if not _IMAGE_HEADER < len(record := self.record(RAW)) == self.records[RAW][1]:
+        if len(record := self.record(RAW)) <= _IMAGE_HEADER or len(record) < self.records[RAW][1] - _PADDING:
             raise ValueError("its raw values are missing or cut short")
         order, data = _order(record), record[_IMAGE_HEADER:]
         width, height = struct.unpack_from(order + "2H", record, 2)

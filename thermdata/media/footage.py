@@ -14,8 +14,9 @@ from thermdata.support.archives import is_archive
 from thermdata.support.errors import ThermdataError
 from thermdata.support.names import readable
 
-VIDEO_SUFFIXES = tuple(dict.fromkeys(suffix for one in READERS[::-1] if one.is_video for suffix in one.suffixes))
-STILL_SUFFIXES = tuple(dict.fromkeys(suffix for one in READERS[::-1] if not one.is_video for suffix in one.suffixes))
+_OLDEST_FIRST = sorted(READERS, key=lambda one: (one.since, -READERS.index(one)))
+VIDEO_SUFFIXES = tuple(dict.fromkeys(suffix for one in _OLDEST_FIRST if one.is_video for suffix in one.suffixes))
+STILL_SUFFIXES = tuple(dict.fromkeys(suffix for one in _OLDEST_FIRST if not one.is_video for suffix in one.suffixes))
 
 WHAT_IS_READ = (
     f"thermdata reads videos ({' '.join(VIDEO_SUFFIXES)}), "
