@@ -266,7 +266,8 @@ def test_predictions_outlive_a_change_of_tone_and_go_with_their_recording(projec
     after = score(project, weights="other")
     assert (after.oks, after.frames, "The tone of 1 frame has changed" in str(after)) == (before.oks, 5, True)
     project.remove_recording(project.recordings.named("clip").id)
-    assert score(project, weights="other").frames == import_predictions(project, path, model="again").frames == 1
+    again = import_predictions(project, path, model="again")
+    assert (score(project, weights="other").frames, again.frames, "since removed" in str(again)) == (1, 1, True)
 
 
 def test_frames_that_are_only_numbered_need_their_recording(project, clip, tmp_path):

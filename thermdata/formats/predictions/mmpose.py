@@ -29,7 +29,7 @@ def read(path: Path, content: Any, gatherer: Gatherer) -> None:
     images = {Mention(stem=stem): content}
     if content and "instances" in content[0]:
         first = min(content[0]["frame_id"], 1) if from_demo else 0  # The demos count from 1, the inferencer from 0.
-        images = {Mention(index=int(one["frame_id"]) - first, video=stem): one["instances"] for one in content}
+        images = {Mention(number=int(one["frame_id"]) - first, video=stem): one["instances"] for one in content}
     for image, people in images.items():
         gatherer.mention(image)
         for person in gatherer.entries(people):

@@ -29,13 +29,13 @@ class Mention(NamedTuple):
     """Its id in a COCO file."""
     stem: str | None = None
     """Its file's name, without the ending."""
-    index: int | None = None
+    number: int | None = None
     """The number, from 0, of a frame of a video."""
     video: str | None = None
     """That video's stem, where the tool gives it."""
 
     def __str__(self) -> str:
-        return self.stem or self.id or f"{self.video or 'the video'}, frame {self.index}"
+        return self.stem or self.id or f"{self.video or 'the video'}, frame {self.number}"
 
 
 @dataclass(frozen=True)
@@ -141,13 +141,13 @@ def triples(values: Any) -> Floats:
     """A flat list of x, y and confidence as (k, 3). COCO's 17 may come without confidences."""
     numbers = np.array(values, float)
     if numbers.size == 2 * JOINT_COUNT:
-        return np.column_stack([numbers.reshape(-1, 2), numbers.reshape(-1, 2).any(axis=1)])
+        return np.column_stack([numbers.reshape(-1, 2), np.any(numbers.reshape(-1, 2), axis=1)])
     return numbers.reshape(-1, 3)
 
 
 def _people(points: Floats, boxes: Floats, scores: Floats, margin: float) -> Predictions:
     """Those without a box get one around their joints."""
-    placed, joints = points.any(axis=2, keepdims=True), points[..., :2]
+    placed, joints = np.asarray(points.any(axis=2, keepdims=True)), points[..., :2]
     low, high = np.where(placed, joints, _LARGEST).min(axis=1), np.where(placed, joints, -_LARGEST).max(axis=1)
     boxless = (boxes[:, 2:] <= boxes[:, :2]).any(axis=1, keepdims=True) & placed.any(axis=1)
     boxes = np.where(boxless, np.hstack([low - margin, high + margin]), boxes)

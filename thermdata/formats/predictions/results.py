@@ -69,4 +69,4 @@ def _alphapose_mention(path: Path, name: str | int) -> Mention:
         )
     stem = stem_in(name)
     numbered = name.endswith(".jpg") and stem.isdecimal() and str(int(stem)) == stem
-    return Mention(stem=stem, index=int(stem) if numbered else None)
+    return Mention(stem=stem, number=int(stem) if numbered else None)

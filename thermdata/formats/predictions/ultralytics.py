@@ -27,7 +27,7 @@ def read_json(path: Path, content: Any, gatherer: Gatherer, first_frame: int = 1
     """One image's list, or a list of those of all the frames of a video."""
     gatherer.names_empty, images = True, {_mention(path, first_frame): content}
     if content and isinstance(content[0], list):
-        images = {Mention(index=index, video=path.stem): people for index, people in enumerate(content)}
+        images = {Mention(number=index, video=path.stem): people for index, people in enumerate(content)}
     for image, people in images.items():
         gatherer.mention(image)
         for person in gatherer.entries(people):

@@ -98,7 +98,8 @@ def _imported(project: Project, models: list[Model]) -> None:
         go_button("Propose with it", "propose", primary=True, model=models[0].name)
         return
     go_button("Score it" if len(models) == 1 else "Score the latest", "score", model=models[0].name)
-    options = known_weights(project, default_weights(project))
+    used = (model.weights for model in reversed(project.models.all()) if not model.imported)
+    options = known_weights(project, next(filter(None, used), default_weights(project)))
     chosen = st.multiselect(
         "Compare on the same frames, each against the first",
         options,

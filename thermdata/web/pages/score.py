@@ -101,11 +101,12 @@ def _report(report: dict[str, Any]) -> None:
 
 
 def _row(frame: dict[str, Any]) -> dict[str, Any]:
+    scored = [person for person in frame["people"] if person["oks"] is not None]  # Not boxes alone, or crowds.
     return {
         "Frame": frame["frame"],
         "OKS": figure(frame["oks"]),
         "Body OKS": figure(frame["body_oks"]),
         "Worst joint": (frame["worst_joint"] or "–").replace("_", " "),
-        "Each person": ", ".join("missed" if person["missed"] else figure(person["oks"]) for person in frame["people"]),
+        "Each person": ", ".join("missed" if person["missed"] else figure(person["oks"]) for person in scored),
         "Label": frame["basis"],
     }

@@ -65,15 +65,20 @@ class Locator:
 
         `hints` are the names of the predictions' file and folders, which may be a video's.
         """
-        if not any(one.stem or one.index is not None for one in mentions):
+        if not any(one.stem or one.number is not None for one in mentions):
             return self._by_export_ids(mentions)
         fitting = self._through_exports(mentions, lambda one: _plain(one.stem or ""), lambda _, one: _plain(one.stem))
-        return fitting[0] if len(fitting) == 1 else self._by_names(mentions, list(hints))
+        return self._noting_gone(mentions, fitting[0]) if len(fitting) == 1 else self._by_names(mentions, list(hints))
+
+    def _noting_gone(self, mentions: Collection[Mention], placement: Placement) -> Placement:
+        if gone := [str(one) for one in mentions if one not in placement.frames]:
+            self._notes.add("Images of other recordings, or of ones since removed, were left out", *gone)
+        return placement
 
     def _by_export_ids(self, mentions: Collection[Mention]) -> Placement:
         fitting = self._through_exports(mentions, lambda one: one.id, lambda number, _: str(number))
         if len(fitting) == 1:
-            return fitting[0]
+            return self._noting_gone(mentions, fitting[0])
         cause = (
             "This project's exports gave these ids to different frames, and the results don't say which they are of."
             if fitting
@@ -111,13 +116,13 @@ class Locator:
         """A name such as clip_12 may be a still's or a video's frame. All that share a video's name go one way."""
         of_video: dict[str | None, list[Mention]] = defaultdict(list)
         for one in mentions:
-            if one.index is not None:
+            if one.number is not None:
                 of_video[one.video].append(one)
         placed, run_on, between = dict[Mention, Frame](), set[int](), set[Mention]()
         for video, group in of_video.items():
             as_images = sum(_plain(one.stem or "") in self._by_name for one in group)
             if as_images < len(group) and (frames := self._video(video, hints, may_be_stills=as_images > 0)):
-                placed |= {one: frames[one.index] for one in group if one.index in frames}
+                placed |= {one: frames[one.number] for one in group if one.number in frames}
                 run_on |= {frame.id for frame in frames.values()}
                 between |= set(group)
         images = {one: self._named(str(one), one.stem or "", hints) for one in mentions if one not in between}
