@@ -5,6 +5,7 @@ from typing import Any
 
 from thermdata.store import Project
 from thermdata.store.labels import Outline
+from thermdata.store.tracks import MadeChange
 from thermdata.web import messages, tracks
 from thermdata.workflows.labelling import annotate
 
@@ -26,7 +27,8 @@ def page(project: Project, look: Look) -> list[dict[str, Any]]:
     view = annotate.open_frame(project, look.id, annotator=look.annotator, blind=look.blind)
     made = project.tracks.revisions_made(look.id)
     saves = [one for one in annotate.outlines(project, view, annotator=look.annotator) if one.id not in made]
-    entries = sorted([*saves, *([] if view.blind else project.tracks.history(look.id))], key=lambda one: one.created)
+    entries: list[Outline | MadeChange] = [*saves, *([] if view.blind else project.tracks.history(look.id))]
+    entries.sort(key=lambda one: one.created)
     if look.before:
         entries = entries[: next((place for place, one in enumerate(entries) if one.key == look.before), 0)]
     totals = accumulate(one.people if isinstance(one, Outline) else 0 for one in entries[: -PAGE_ENTRIES - 1 : -1])
