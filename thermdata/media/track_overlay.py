@@ -56,4 +56,4 @@ def _tag(canvas: NDArray[np.uint8], text: str, box: Floats, colour: tuple[int, .
 
 
 def _fixed(points: Floats) -> NDArray[np.int32]:
-    return np.rint((points - 0.5) * 2**_BITS).astype(np.int32)
+    return np.asarray(np.rint((points - 0.5) * 2**_BITS), np.int32)
