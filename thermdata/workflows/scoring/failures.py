@@ -11,6 +11,7 @@ from thermdata.curate.uncertainty import Uncertainty, uncertainties
 from thermdata.store import Project, Purpose, Queue, State
 from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.words import figure
+from thermdata.workflows.proposing.imported import unknown_training
 
 _AT_A_TIME = 20_000
 
@@ -73,8 +74,9 @@ def failures(project: Project, *, model: str | None = None) -> Failures:
         in bases,
     }
     if unscored := project.scores.unscored(scored[name].id):
-        why = "its imported predictions don't cover" if scored[name].imported else "it isn't scored on yet"
+        why = "it wasn't run on, or isn't scored on yet" if scored[name].imported else "it isn't scored on yet"
         notes[f"Done frames that {why}: {unscored:,}."] = True
+    notes[unknown_training(scored[name].name)] = scored[name].imported
     unlabelled = {kind: len(frames) for kind, frames in unlabelled_by_slice(project).items()}
     return Failures(scored[name].name, slices, unlabelled, [note for note, holds in notes.items() if holds])
 
