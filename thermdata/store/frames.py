@@ -186,8 +186,11 @@ class Frames:
             if first_new:
                 order.inherit(self._database, recording_id, first_new)
 
-    def count(self, recording_id: int) -> int:
-        return int(self._database.value("SELECT total(frames) FROM tallies WHERE recording_id = ?", [recording_id]))
+    def count_images(self, recording_id: int) -> int:
+        """Frames are read only if some are marked as repeats, as those alone can share an image."""
+        query = "SELECT total(frames), total(frames * repeat) FROM tallies WHERE recording_id = ?"
+        frames, repeats = self._database.execute(query, [recording_id]).fetchone()
+        return len(self.images_of(recording_id)) if repeats else int(frames)
 
     def images_of(self, recording_id: int) -> list[str]:
         rows = self._database.execute("SELECT DISTINCT image FROM frames WHERE recording_id = ?", [recording_id])

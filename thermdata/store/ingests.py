@@ -35,17 +35,16 @@ class Ingests:
         ]
 
     def note(self, arguments: Mapping[str, Any], waiting: Mapping[str, str]) -> int:
-        """Record what an ingest has left to do: the name of each piece of footage, by a key that outlasts its path."""
-        query = "REPLACE INTO ingests (arguments, waiting) VALUES (?, ?)"
-        return self._database.write(query, [json.dumps(arguments, sort_keys=True), json.dumps(waiting)])
+        """Record what an ingest has left to do, which earlier ones then no longer have.
 
-    def finish(self, ingest_id: int, added: Mapping[str, str]) -> None:
-        """Forget an ingest, and the earlier ones whose footage it has added for them."""
+        `waiting` has the name of each piece of footage, by a key that outlasts its path.
+        """
         with self._database.transaction():
-            self.forget(ingest_id)
             query = "UPDATE ingests SET waiting = json_patch(waiting, ?)"  # A null takes its key out.
-            self._database.write(query, [json.dumps(dict.fromkeys(added))])
+            self._database.write(query, [json.dumps(dict.fromkeys(waiting))])
             self._database.write("DELETE FROM ingests WHERE waiting = '{}'")
+            query = "REPLACE INTO ingests (arguments, waiting) VALUES (?, ?)"
+            return self._database.write(query, [json.dumps(arguments, sort_keys=True), json.dumps(waiting)])
 
     def forget(self, ingest_id: int) -> None:
         self._database.write("DELETE FROM ingests WHERE id = ?", [ingest_id])

@@ -37,7 +37,7 @@ def inherit(database: Database, recording_id: int, first_new: int) -> None:
 def _move_stretches(database: Database, recording_id: int, places: Sequence[int]) -> None:
     """An editor's stretch keeps its frames, and gains the new ones among and after them."""
     # New frames come last in `places`, and a stretch may reach past the recording's end.
-    rising = list(accumulate(places, lambda before, place: max(before + 1, place)))
+    rising: list[int] = list(accumulate(places, lambda before, place: max(before + 1, place)))
 
     def moved(position: int) -> int:
         known = min(position, len(rising) - 1)

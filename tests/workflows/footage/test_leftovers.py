@@ -100,6 +100,6 @@ def test_uploads_stay_only_while_their_ingest_can_go_on(project, other):
     for state, stays in ((JobState.CANCELLED, False), (JobState.INTERRUPTED, True)):
         project.ingests.note({"paths": [str(folder := upload(project, other, state))]}, {"key": "other"})
         clear_up(project)
-        assert folder.exists() == stays
+        assert (folder.exists(), len(project.ingests.unfinished())) == (stays, 1)
     give_up(project, project.ingests.unfinished()[-1])
     assert not folder.exists()

@@ -125,7 +125,7 @@ class _Reading:
     def __init__(self, footage: Footage, files: int, tone: Tone, asked: Request, spool: Spool, result: Ingested):
         self._name, self._tone, self._asked, self._spool, self._result = footage.name, tone, asked, spool, result
         self.every, self.is_stretch = asked.every_for(footage.kind), asked.is_stretch and footage.kind != "stills"
-        self._start, self._stop = (asked.start, asked.stop) if self.is_stretch else (0, inf)
+        self._start, self._stop = (asked.start, asked.stop) if self.is_stretch else (0.0, inf)
         self._done, self._total = 0, files
         if footage.kind != "stills":
             self._total = count_pictures(footage.files[0], self.every, self._start, self._stop)

@@ -66,8 +66,8 @@ class _Ingest:
 
     def run(self, arguments: dict[str, object]) -> None:
         project, progress, result = self._project, self._asked.progress, self.result
-        before, every_key = {one.id for one in project.recordings.all()}, _keys(self._found)
-        record, waiting = project.ingests.note(arguments, every_key), dict(every_key)
+        before, in_all = {one.id for one in project.recordings.all()}, _keys(self._found)
+        record, waiting = project.ingests.note(arguments, in_all), dict(in_all)
         try:
             fingerprint_older(project, progress)
             self._join_copies()
@@ -83,14 +83,14 @@ class _Ingest:
             if isinstance(error, ThermdataError):  # Going on would only repeat it.
                 project.ingests.forget(record)
             else:
-                project.ingests.note(arguments, waiting or every_key)
+                project.ingests.note(arguments, waiting or in_all)
             find_twins(project)
             assign_splits(project)
             raise
         with project.transaction():
             result.notes += assign_splits(project)
             project.recordings.settle(self._met | {one.id for one in project.recordings.all()} - before)
-            project.ingests.finish(record, every_key)
+            project.ingests.forget(record)
 
     def _add_any(self, together: Sequence[Footage]) -> None:
         if together[0].kind != "archive":

@@ -110,7 +110,9 @@ def size_on_disk(project: Project, recording_id: int, *, sample: int | None = No
         return _bytes([*sources, *map(project.frames.path, project.frames.images_of(recording_id))])
     frames, measured = project.frames.spread(recording_id, sample), sources[:: max(len(sources) // sample, 1)]
     of_images = _bytes([project.frames.path(frame.image) for frame in frames]) / len(frames)
-    return round(of_images * project.frames.count(recording_id) + _bytes(measured) * len(sources) / len(measured))
+    return round(
+        of_images * project.frames.count_images(recording_id) + _bytes(measured) * len(sources) / len(measured)
+    )
 
 
 def rename_recording(project: Project, recording: str, name: str) -> Recording:
