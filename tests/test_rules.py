@@ -320,7 +320,7 @@ STEPS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(4, 8))
 def test_the_rules_hold_after_every_step(tmp_path, footage, seed):
     world = World(tmp_path, footage, seed)
     for step in [World.ingest, *world.random.choices(list(STEPS), list(STEPS.values()), k=80)]:

@@ -38,7 +38,7 @@ BLIND_SHARE = 0.1
 MOST_BLIND = 100
 
 _FEWEST_FOR_BLOCKS = 12
-_LONGEST_GAP = 25
+_SHORTEST_GAP, _LONGEST_GAP = 2, 25
 _SAME_MOMENT_SECONDS = 1
 
 
@@ -221,7 +221,7 @@ def _time_blocks(project: Project, frames: Sequence[Frame]) -> Iterator[tuple[st
         for frame_id, twin in twins[chosen]:
             if twin in split_of:
                 given[frame_id].add(split_of[twin])
-        splits = _following(own, given) if any(frame.id in given for frame in own) else _cut(len(own))
+        splits = _following(own, given) if any(frame.id in given for frame in own) else _cut(own)
         first_seen: dict[str, str] = {}
         for frame, split in zip(own, splits, strict=True):
             is_torn = first_seen.setdefault(frame.image, split) != split and frame.repeat  # A folder's exact copies.
@@ -233,10 +233,20 @@ def _gap(frames: int) -> int:
     return min(frames // _FEWEST_FOR_BLOCKS, _LONGEST_GAP)
 
 
-def _cut(frames: int) -> list[str]:
-    gap = _gap(frames)
-    val, test = (round((frames - 2 * gap) * SHARES[split]) if gap else 0 for split in ("val", "test"))
-    return ["train"] * (frames - val - test - 2 * gap) + [GAP] * gap + ["val"] * val + [GAP] * gap + ["test"] * test
+def _cut(frames: Sequence[Frame]) -> list[str]:
+    """From the end: test, a gap, val, a gap and train. Where frames were taken densely, a gap needs more of them."""
+    gap, splits, end = _gap(len(frames)), ["train"] * len(frames), len(frames)
+    filmed = frames[0].timestamp is not None
+    skipped = max(_gap(frames[-1].index - frames[0].index), _SHORTEST_GAP)  # In the video's own frames.
+    for split in ("test", "val") if gap else ():
+        first = end - round((len(frames) - 2 * gap) * SHARES[split])
+        before = first - gap
+        while filmed and before > 0 and frames[first].index - frames[before - 1].index <= skipped:
+            before -= 1
+        if before <= 0:
+            return ["train"] * len(frames)
+        splits[before:end], end = [GAP] * (first - before) + [split] * (end - first), before
+    return splits
 
 
 def _following(frames: Sequence[Frame], given: Mapping[int, set[str]]) -> list[str]:

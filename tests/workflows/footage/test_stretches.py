@@ -9,6 +9,7 @@ from harness.projects import add_proposals, label, predicted, standing
 from thermdata import Project, ThermdataError, check, ingest, set_tone
 from thermdata.curate.leaks import known_leaks
 from thermdata.store.track_changes import TrackChange, Verb
+from thermdata.workflows.footage.split import redraw
 
 
 def numbers(project):
@@ -56,6 +57,14 @@ def test_new_frames_take_their_neighbours_split_and_the_gaps_keep_their_length(p
     for frame in list(now.values())[120::4]:
         label(project, frame.id, standing(100))
     assert not known_leaks(project)
+
+
+def test_a_redrawn_gap_is_no_shorter_where_frames_are_dense(project, walk):
+    ingest(project, [walk], every=20)
+    ingest(project, [walk], start=5, every=1)
+    redraw(project)
+    blocks = [[f.index for f in project.frames.find(split=split)] for split in ("train", "val", "test")]
+    assert [later[0] - earlier[-1] - 1 for earlier, later in pairwise(blocks)] == [199 // 12] * 2
 
 
 def test_it_says_when_the_neighbours_split_takes_most_of_a_video(project, walk):
