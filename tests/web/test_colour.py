@@ -13,8 +13,7 @@ from thermdata import ingest
 RED = "canvas => { const [r, g] = canvas.getContext('2d').getImageData(canvas.width / 2, canvas.height / 2, 1, 1).data; return r - g }"  # noqa: E501
 
 
-def test_a_refused_video_is_paired_by_hand_shown_in_the_editor_and_unpaired(project, browser, tmp_path, small_weights):
-    project.set("weights", str(small_weights))
+def test_a_refused_video_is_paired_by_hand_shown_in_the_editor_and_unpaired(project, browser, tmp_path):
     ingest(project, [write_video(tmp_path / "clip.mp4", filmed(0, 30))])
     red = write_colour(tmp_path / "red.mp4", [np.full((120, 160, 3), (200, 0, 0), np.uint8)] * 5, 10)
     with Server(project.folder) as server, own_tab(browser, server) as tab:

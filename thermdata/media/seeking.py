@@ -42,7 +42,7 @@ def frames_at(path: Path, times: Iterable[float], version: int = VERSION) -> Ite
             last, frame = time, cursor.nearest(time)
             if frame is not shown:
                 shown = frame
-                decoded = frame and reader.decoded(frame, reformatter, stream, 0)
+                decoded = None if frame is None else reader.decoded(frame, reformatter, stream, 0)
             yield decoded
 
 
@@ -56,7 +56,7 @@ class _Cursor(Generic[_Frame]):
 
     def nearest(self, time: float) -> _Frame | None:
         while self._after[0] < time:
-            self._before, self._after = self._after, next(self._frames, (inf, None))
+            self._before, self._after = self._after, next(self._frames, None) or (inf, None)
         own, frame = min(self._before, self._after, key=lambda one: abs(one[0] - time))
         return frame if abs(own - time) <= NEAR_SECONDS else None
 

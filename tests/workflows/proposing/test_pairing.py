@@ -1,5 +1,6 @@
 """Pairing, on a simulated clip whose colour twin is filmed by a camera beside the thermal one."""
 
+import json
 import re
 import shutil
 from dataclasses import replace
@@ -9,12 +10,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 import thermdata
 from harness.colour import Camera, simulated_twins, write_colour
 from harness.projects import add_proposals, label, predicted, standing
 from tests.indexes import indexed
 from thermdata import Project, ThermdataError, pair, unpair
+from thermdata.cli import commands
 from thermdata.formats import FORMATS
 from thermdata.pose.oks import oks
 from thermdata.propose.colour.alignment import mapped
@@ -67,7 +70,7 @@ def test_the_offset_and_the_mapping_are_found_and_reported(first):
     assert abs(pairing.offset - CAMERA.offset) < 1 / FPS
     assert abs(mapped(CAMERA.sees(joints, SIZE, moving=True), np.array(pairing.mapping)) - joints).max() < 2
     assert (pairing.confirmed, pairing.frames_in_colour, pairing.rate) == (True, 5, 1)
-    assert re.search(r"began 0\.6\d s earlier, is turned by [56]\.\d°", str(pairing))
+    assert re.search(r"began 0\.6\d s earlier, is turned by 6°", str(pairing))
     assert coloured(pairing.overlay.parent) == [pairing.overlay]
     assert pair(first.project, "clip") == pairing
 
@@ -109,6 +112,17 @@ def test_points_and_an_offset_settle_what_the_pictures_cannot_tell(project, firs
 def test_bad_input_is_named(first, video, given, complaint):
     with pytest.raises(ThermdataError, match=complaint):
         pair(first.project, "clip", first.folder / video, **given)
+
+
+def test_the_command_reports_corrects_and_undoes(project, first):
+    def run(*words):
+        return CliRunner().invoke(commands, [*map(str, words), "--project", str(project.folder)])
+
+    assert json.loads(run("pair", "clip", "--json").stdout)["mapping"] == first.pairing.mapping
+    points = [f"--point={','.join(map(str, point))}" for point in POINTS]
+    assert "1.00 s later" in run("pair", "clip", first.dark, *points, "--offset", "-1").stdout
+    assert "four numbers" in str(run("pair", "clip", "--point", "left").exception)
+    assert "no longer paired with dark.mp4" in run("unpair", "clip").stdout
 
 
 def test_proposals_and_clicks_use_colour_until_it_is_unpaired(project, first):

@@ -9,7 +9,7 @@ import numpy as np
 
 from thermdata.pose import CONFIDENT, Floats, Predictions
 from thermdata.propose.colour.alignment import Alignment
-from thermdata.propose.colour.edges import clearest
+from thermdata.propose.colour.edges import clearest, edge_field
 from thermdata.propose.colour.guesses import mapping_by_points, mappings_by_edges, mappings_by_people
 from thermdata.propose.colour.refining import Fit, Moments
 from thermdata.propose.colour.timing import ANY_TIME, Span, offsets_by_liveliness, offsets_by_motion
@@ -49,6 +49,7 @@ def align(
     middles = (colour.seconds - thermal.seconds) / 2
     lively = offsets_by_liveliness(thermal, colour, 1)
     offsets = [offset] if offset is not None else [*(one.seconds for one in lively), middles]
+    offsets = offsets[:1] if np.ptp(offsets) < 2 * TICK else offsets
     given = None if points is None else mapping_by_points(points)
     guesses = chain(_by_edges(thermal, colour, offsets), _by_people(thermal, colour, offsets[0], model, progress))
     best = Aligned(Alignment(np.eye(3) if given is None else given, offsets[0]), Fit())
@@ -124,14 +125,15 @@ def _by_edges(thermal: Video, colour: Video, offsets: list[float]) -> Iterator[F
         span = _liveliest(thermal, overlap(thermal.seconds, colour.seconds, Alignment(np.eye(3), offset)))
         times = np.linspace(*span, 20)
         both = zip(thermal.at(times), colour.at(times + offset), strict=True)
-        if pairs := clearest(((ours[1], theirs[1]) for ours, theirs in both if ours and theirs), 4):
+        pairs = clearest(((ours[1], theirs[1]) for ours, theirs in both if ours and theirs), 4)
+        if pairs and edge_field(pairs[0][1]).any():
             yield from mappings_by_edges(pairs, 2)
 
 
 def _by_people(
     thermal: Video, colour: Video, offset: float, model: Callable[[], Predictor | None], progress: Progress
 ) -> Iterator[Floats]:
-    if (predictor := model()) is None:
+    if not (thermal.motion.any() and colour.motion.any()) or (predictor := model()) is None:
         return
     progress("Comparing the people in both videos", 0, 0)
     first, last = _liveliest(thermal, overlap(thermal.seconds, colour.seconds, Alignment(np.eye(3), offset)))

@@ -65,6 +65,12 @@ def zoom_at(mapping: Floats, point: Floats) -> float:
     return float(np.sqrt(abs(np.linalg.det(mapping) / (mapping[2] @ (*point, 1)) ** 3)))
 
 
+def turn_at(mapping: Floats, point: Floats) -> float:
+    """The degrees by which a homography turns what lies at this point, clockwise."""
+    across, down = mapped(point + np.eye(2), mapping) - mapped(point, mapping)
+    return float(np.degrees(np.arctan2(across[1] - down[0], across[0] + down[1])))
+
+
 def warped(image: Pixels, mapping: Floats, size: Floats, *, fill: int | None = None) -> Pixels:
     """An image through a homography, on a canvas of this width and height. Without `fill`, its edges are drawn out."""
     while zoom_at(mapping, size_of(image) / 2) < 0.6 and min(image.shape[:2]) > 1:  # Or fine detail would alias.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
+from math import ceil
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from thermdata.media import Tone
 from thermdata.media.changes import grey
+from thermdata.media.readers import reader_for
 from thermdata.media.seeking import frames_at
 from thermdata.pose import Floats
 from thermdata.propose.colour.alignment import scaling, warped
@@ -41,23 +43,29 @@ class Video:
     @classmethod
     def read(cls, path: Path, tone: Tone | None, activity: str, progress: Progress) -> Self:
         motion: list[NDArray[np.uint8]] = []
-        before, size, end = None, np.zeros(2), 0
+        seconds = ceil(reader_for(path).seconds())
+        before, shown, size, end = None, 0.0, np.zeros(2), 0
         for tick, picture in enumerate(_pictures(path, tone, (TICK * tick for tick in count()))):
             if picture is None and tick > end + _LONGEST_GAP:
                 break
             if picture is None:
                 before = None
                 continue
-            progress(activity, int(tick * TICK), 0)
+            if before is not None and picture[0] == shown:  # A slow camera's frame lasts for several ticks.
+                motion.append(motion[-1])
+                end += 1
+                continue
+            progress(activity, int(tick * TICK), seconds)
             size = size if end else size_of(picture[1])
             cells = np.maximum(np.rint(size / size.max() * _SIDE / _CELL), 1)
             small = warped(grey(picture[1]), scaling(cells * _CELL / size_of(picture[1])), cells * _CELL)
             change = _change(small if before is None else before, small)
             motion += [*[np.zeros_like(change)] * (tick - end), change]
-            before, end = small, tick + 1
+            before, shown, end = small, picture[0], tick + 1
         if not motion:
             raise ThermdataError(f"{path.name} has no frames with times. Convert it to MP4, and try again.")
-        return cls(path, tone, size, np.array(motion))
+        # The first tick has none before it. Left blank, it would match the start of any other video.
+        return cls(path, tone, size, np.array([motion[min(1, len(motion) - 1)], *motion[1:]]))
 
     @property
     def seconds(self) -> float:

@@ -41,8 +41,10 @@ def colour_pictures(stream: ColourStream, frames: Sequence[Frame]) -> Iterator[C
         again = remedy(command="Run `thermdata pair` with that video again", app="Pair that video again")
         raise ThermdataError(f"The project's copy of the colour video {stream.name} is missing. {again}, or unpair it.")
     alignment = alignment_of(stream)
-    shown = frames_at(stream.file, alignment.colour_times(np.array([one.timestamp or 0 for one in frames])))
-    for frame, decoded in zip(frames, shown, strict=True):
+    times = np.array([one.timestamp for one in frames if one.timestamp is not None])
+    shown = frames_at(stream.file, alignment.colour_times(times))
+    for frame in frames:
+        decoded = None if frame.timestamp is None else next(shown)
         size = np.array([frame.width, frame.height], np.float64)
         yield decoded and ColourPicture.of(displayable(decoded.pixels), alignment.mapping, size)
 

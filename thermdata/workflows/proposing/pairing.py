@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from math import atan2, degrees, isfinite
+from math import isfinite
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from thermdata.media.footage import is_video
 from thermdata.pose import Floats
 from thermdata.propose import Yolo
 from thermdata.propose.colour.aligning import Aligned, align, overlap
-from thermdata.propose.colour.alignment import covered, mapped
+from thermdata.propose.colour.alignment import covered, mapped, turn_at
 from thermdata.propose.colour.guesses import mapping_by_points
 from thermdata.propose.colour.overlay import overlay_sheet
 from thermdata.propose.colour.refining import Fit
@@ -55,14 +55,16 @@ class Pairing:
     frames_in_colour: int
     view: float
     """The share of the thermal picture that the colour camera sees."""
+    turn: float
+    """The degrees by which the colour picture is turned clockwise to lie on the thermal one."""
     overlay: Path | None = None
 
     def __str__(self) -> str:
-        fit, turn = self.fit, degrees(atan2(self.mapping[1][0], self.mapping[0][0]))
+        fit = self.fit
         lines = [
             f"{self.recording} is paired with {self.video}.",
             f"The colour camera began {abs(self.offset):.2f} s {'earlier' if self.offset >= 0 else 'later'}, is turned "
-            f"by {abs(turn):.1f}°, and sees {self.view:.0%} of the picture in {self.frames_in_colour:,} of "
+            f"by {abs(self.turn):.0f}°, and sees {self.view:.0%} of the picture in {self.frames_in_colour:,} of "
             f"{self.frames:,} frames.",
         ]
         if self.rate != 1:
@@ -153,7 +155,8 @@ def _pair(
     _refuse_unconfirmed(found, own.name, name, has_points=clicked is not None, has_offset=offset is not None)
     alignment = found.alignment
     fit = asdict(found.fit) | {
-        "span": overlap(thermal.seconds, colour.seconds, alignment),
+        "span": list(overlap(thermal.seconds, colour.seconds, alignment)),
+        "turn": turn_at(alignment.mapping, colour.size / 2),
         "view": float(covered(colour.size, alignment.mapping, thermal.size).mean()),
     }
     progress("Copying the colour video", 0, 0)
@@ -176,11 +179,11 @@ def unpair(project: Project, recording: str, *, progress: Progress = silent) -> 
 
 def describe(project: Project, recording: Recording, stream: ColourStream) -> Pairing:
     measured = dict(stream.fit)
-    view, _ = measured.pop("view", 1), measured.pop("span", None)
+    view, turn, _ = (measured.pop(name, 0) for name in ("view", "turn", "span"))
     frames, fit = list(project.frames.find(recording_id=recording.id)), Fit(**measured)
     counts = len(frames), len(in_colour(stream, frames))
     return Pairing(
-        recording.name, stream.name, stream.offset, stream.rate, stream.mapping, fit, fit.same_time, *counts, view
+        recording.name, stream.name, stream.offset, stream.rate, stream.mapping, fit, fit.same_time, *counts, view, turn
     )
 
 

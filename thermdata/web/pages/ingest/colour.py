@@ -41,7 +41,8 @@ def show(project: Project, recording: Recording) -> None:
         with st.expander("Align by hand", expanded=True):
             kept = {name: job.arguments[name] for name in ("video", "uploads") if job.arguments.get(name)}
             _by_hand(project, recording, refused, 0, kept, busy)
-        st.button("Choose another video", on_click=_discard, args=(project, job))
+        leave = "Keep the present pairing" if stream else "Choose another video"
+        st.button(leave, on_click=_discard, args=(project, job))
     elif stream:
         _paired(project, recording, stream, busy)
         with st.expander("Align by hand", key="by hand", bind="query-params") as opened:
