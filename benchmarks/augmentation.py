@@ -25,7 +25,7 @@ def main():
     parser.add_argument("--losses", nargs="+", default=["oks+l1"])
     parser.add_argument("--augmentations", nargs="+", default=["stock", "light", "thermal"])
     options = vars(parser.parse_args())
-    _, slices = run_study(simulate if options.pop("data") == "simulated" else add_reference, **options)
+    _, slices, _ = run_study(simulate if options.pop("data") == "simulated" else add_reference, **options)
     print_errors(slices, "oks")
 
 

@@ -17,7 +17,7 @@ from pipelines.compare_losses import PUBLISHED
 
 def main():
     options = parser_of(__doc__, seeds=3, epochs=12, imgsz=640, batch=4, learning_rate=1e-4).parse_args()
-    arms, _ = run_study(add_reference, name="losses", losses=PUBLISHED["losses"], **vars(options))
+    arms, *_ = run_study(add_reference, name="losses", losses=PUBLISHED["losses"], **vars(options))
     print("\n| Loss | Body OKS | mAP50-95 | Against `oks` | Against untrained |\n|---|---|---|---|---|")
     for _, row in arms.iterrows():
         changes = " | ".join(interval(row, f"body_oks_{name}") for name in ("change", "against_untrained"))

@@ -27,8 +27,11 @@ SPLITS = {
 def main():
     options = parser_of(__doc__, seeds=3, epochs=30, imgsz=640, batch=4, learning_rate=1e-4).parse_args()
     fill = partial(add_reference, splits=SPLITS)
-    _, slices = run_study(fill, name="unlabelled", unlabelled=[False, True], **vars(options))
+    _, slices, runs = run_study(fill, name="unlabelled", unlabelled=[False, True], **vars(options))
     print_errors(slices, "body_oks")
+    print(
+        "", runs[["arm", "seed", "body_oks", "map50_95", "false_detections"]].round(3).to_string(index=False), sep="\n"
+    )
 
 
 if __name__ == "__main__":

@@ -41,14 +41,14 @@ def parser_of(description, **numbers):
 
 
 def run_study(fill, *, keep, parallel, **recipe):
-    """Run a study from the shared weights on a project that `fill` fills. Returns its tables `arms` and `slices`."""
+    """Run a study from the shared weights on a project that `fill` fills. Returns three of its tables."""
     with tempfile.TemporaryDirectory() as scratch:
         project = thermdata.Project.create(keep or scratch)
         if not len(project.frames):
             fill(project)
         result = thermdata.study(project, recipe | {"models": [str(WEIGHTS)]}, parallel=parallel, announce=print)
         print(result)
-        return [pd.read_csv(result.report.with_name(f"{name}.csv")) for name in ("arms", "slices")]
+        return [pd.read_csv(result.report.with_name(f"{name}.csv")) for name in ("arms", "slices", "runs")]
 
 
 def print_errors(slices, measure):

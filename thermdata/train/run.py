@@ -22,7 +22,7 @@ from thermdata.support.progress import Progress
 from thermdata.train import models
 from thermdata.train.files import DETAILS, LOG, STATE, WEIGHTS
 from thermdata.train.settings import Loss, Settings, Trained
-from thermdata.train.snapshot import PSEUDO_LABELS, has_snapshot, read_pseudo_labels
+from thermdata.train.snapshot import PSEUDO_LABELS, Example, has_snapshot, read_pseudo_labels
 from thermdata.train.teacher import pseudo_label
 from thermdata.train.trainer import Trainer
 
@@ -43,7 +43,8 @@ def train(folder: Path, data: Path, start: Path | str, settings: Settings, progr
 
 
 def _train_all_epochs(folder: Path, data: Path, start: Path | str, settings: Settings, progress: Progress) -> Trainer:
-    trainer_of, pseudo = partial(Trainer, folder, data, start, settings, progress), []
+    trainer_of = partial(Trainer, folder, data, start, settings, progress)
+    pseudo: list[Example] = []
     if settings.unlabelled:
         _go_on(trainer_of(until=settings.teacher_epochs), settings)
         gc.collect()  # That trainer's loaders and CUDA graph.

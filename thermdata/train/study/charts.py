@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from thermdata.curate.intervals import Estimate
@@ -91,8 +92,8 @@ def _curves(results: Results) -> Figure:
         for arm in results.plan.arms:
             for trial in arm.trials:
                 values = [row[key] for row in read_history(trial.folder)]
-                style = {"color": _colour(arm), "marker": "." if len(values) < 20 else "", "alpha": 0.8}
-                axes.plot(np.arange(len(values)) + 1, values, linewidth=1, **style)
+                line = ".-" if len(values) < 20 else "-"
+                axes.plot(np.arange(len(values)) + 1, values, line, color=_colour(arm), linewidth=1, alpha=0.8)
                 everything += values
         axes.set(xlabel="Epoch", ylabel=title, ylim=range_of(everything))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -106,7 +107,8 @@ def _curves(results: Results) -> Figure:
 def _speed(results: Results) -> Figure:
     """A model that wasn't timed is a line at its OKS."""
     figure = Figure((10, 3.4), layout="constrained")
-    axes, keys = figure.subplots(), []
+    axes = figure.subplots()
+    keys: list[Line2D] = []
     scores = {row: found.estimate.value for row in results.rows if (found := results.metric(row, "oks"))}
     for row, score in scores.items():
         if row.speed:

@@ -1,8 +1,8 @@
-"""The best and the worst test frames of a study's best arm, with both skeletons drawn on them."""
+"""The best and the worst test frames of a study's best arm, as close-ups with both skeletons."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from PIL import Image
 
 from thermdata.media.overlay import drawn
@@ -38,11 +38,12 @@ def picture(results: Results) -> Pictured | None:
     scores = results.tested[trial].scores
     ranked = sorted((row for row, one in enumerate(scores) if one.oks is not None), key=lambda r: scores[r].oks or 0)
 
-    def tiles(rows: Sequence[int]) -> list[Tile]:
-        pairs = [(results.examples[row], scores[row]) for row in rows[:_SHOWN]]
-        return [
-            Tile(drawn(one.path, one.people, score.predictions), score.oks or 0, one.about.get("name", one.origin))
-            for one, score in pairs
-        ]
+    def tile(row: int) -> Tile:
+        example, score = results.examples[row], scores[row]
+        boxes = example.people.boxes[example.people.posed]
+        everyone = np.hstack([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
+        image = drawn(example.path, example.people, score.predictions, around=everyone)
+        return Tile(image, score.oks or 0, example.about.get("name", example.origin))
 
-    return Pictured(arm.label, trial.folder.name, tiles(ranked[::-1]), tiles(ranked))
+    best, worst = ([tile(row) for row in rows[:_SHOWN]] for rows in (ranked[::-1], ranked))
+    return Pictured(arm.label, trial.folder.name, best, worst)

@@ -35,6 +35,10 @@ class Tested:
     """(people, 17)"""
     figures: dict[str, Floats]
 
+    @property
+    def false_detections(self) -> int:
+        return sum(int(score.false.sum()) for score in self.scores)
+
 
 @dataclass(frozen=True)
 class Figure:

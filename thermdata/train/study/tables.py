@@ -35,6 +35,7 @@ def run_rows(results: Results) -> Rows:
             "end": trial.end,
             "epochs": len(read_history(trial.folder)),
             **{name: results.tested[trial].figures[name][0] if trial in results.tested else None for name in METRICS},
+            "false_detections": results.tested[trial].false_detections if trial in results.tested else None,
             "pseudo_labelled_frames": read_details(trial.folder).get("images", {}).get("pseudo-labelled"),
             "message": trial.outcome["message"],
         }
@@ -49,7 +50,9 @@ def tables(results: Results) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
     joints = dict(zip(JOINTS, labelled.tolist(), strict=True))
     slices = {name: int(members.sum()) for name, members in results.slices.items()}
     runs = pd.DataFrame(run_rows(results))
-    shown = runs.assign(**{name: runs[name].map(_decimal) for name in METRICS}).iloc[:, :-2]
+    shown = runs.assign(**{name: runs[name].map(_decimal) for name in METRICS})
+    shown["false detections"] = runs.false_detections.map(lambda count: "–" if pd.isna(count) else f"{count:,.0f}")
+    shown = shown.drop(columns=["false_detections", "pseudo_labelled_frames", "message"])
     return {
         "arms": (pd.DataFrame(arm_rows(results) + reference_rows(results)), _arms(results)),
         **({"untrained": _gains(results)} if results.untrained else {}),
