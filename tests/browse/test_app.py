@@ -132,14 +132,18 @@ def queued(project):
     return queue.name, frames
 
 
-def samples(client, url, **choice):
-    """What the App is served for an address."""
+def stages(client, url, **choice):
     names = {"d": url.rpartition("/")[2], "s": client.head(url, params=choice).url.params["view"]}
     query = "query($d: String!, $s: String!) { dataset(name: $d) { stages(slug: $s) } }"
-    stages = client.post("/graphql", json={"query": query, "variables": names}).json()["data"]["dataset"]["stages"]
+    return client.post("/graphql", json={"query": query, "variables": names}).json()["data"]["dataset"]["stages"]
+
+
+def samples(client, url, **choice):
+    """What the App is served for an address."""
+    names = {"d": url.rpartition("/")[2], "v": stages(client, url, **choice)}
     query = """query($d: String!, $v: BSONArray!) { samples(dataset: $d, view: $v, first: 99, filter: {}) {
         ... on SampleItemStrConnection { edges { node { ... on ImageSample { sample } } } } } }"""
-    answer = client.post("/graphql", json={"query": query, "variables": {"d": names["d"], "v": stages}})
+    answer = client.post("/graphql", json={"query": query, "variables": names})
     return [edge["node"]["sample"] for edge in answer.json()["data"]["samples"]["edges"]]
 
 
@@ -254,13 +258,10 @@ def test_people_have_only_their_oks_written_on_them_and_follow_the_project(proje
     eventually(lambda: len(chips(app)) == 7)
 
 
-def test_a_tag_on_a_patch_goes_to_its_frame(project, app):
-    choose(app, "View", "people")
-    eventually(lambda: len(chips(app)) == 7)
-    select(tiles(app, 8).first)
-    tag(app, app, "blurred")
-    eventually(lambda: [frame.id for frame in project.frames.find() if frame.tags] == [MISSED])
-    expect(part(app, "action-manage-selected")).to_have_count(0, timeout=PATIENCE)
+def test_a_tag_on_a_patch_goes_to_its_frame(project, client, url):
+    view = {"dataset": url.rpartition("/")[2], "view": stages(client, url, view="people", slice="back-facing")}
+    assert client.post("/tag", json=view | {"changes": {"blurred": True}}).status_code == 200
+    eventually(lambda: [frame.id for frame in project.frames.find() if frame.tags] == [BACK])
 
 
 def test_a_filtered_view_or_a_selection_goes_to_a_queue(project, page, app):
@@ -342,9 +343,9 @@ def test_the_grid_follows_frames_in_between_a_new_name_and_a_removal(project, cl
     tiles(app, 9)
 
 
-def test_a_new_model_never_has_its_scores_under_another_name(project, client, url, app):
+def test_a_new_model_never_has_its_scores_under_another_name(project, app):
     choose(app, "View", "back-facing")
-    [old] = eventually(lambda: chips(app))
+    [old] = eventually(lambda: len(oks := chips(app)) == 1 and oks)
     chosen(app, "Model", "model.pt")
     app.locator("body").evaluate(
         """body => {

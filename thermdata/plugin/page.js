@@ -1,6 +1,6 @@
 // What the plugin adds to the App's page. FiftyOne runs this before it draws anything.
 (() => {
-  const { createElement: h, useEffect, useRef, useState } = window.React;
+  const { createElement: h, useEffect, useLayoutEffect, useRef, useState } = window.React;
   const { useRecoilValue, useSetRecoilState } = window.recoil;
   const { Operator, OperatorConfig, executeOperator, registerOperator, types } = window.__foo__;
   const { PluginComponentType, registerComponent } = window.__fop__;
@@ -34,6 +34,8 @@
     useClearedLeftovers();
     const stale = useRedrawing(status);
     const lastModel = useLastModel(status);
+    const model = choice.model || lastModel || "";
+    useEmptiedGrid(model);
     if (!status) return null;
 
     const choose = async (change) => {
@@ -53,7 +55,6 @@
         ),
       );
     const named = (names) => [...new Set(names)].filter(Boolean).map((name) => [name, name]);
-    const model = choice.model || lastModel || "";
     const noModel = model ? [] : [["", status.token && !status.models.length ? "None is scored" : "Updating…"]];
     const ownView = choice.view in status.views ? [] : [[choice.view, "Your own"]];
     return h(
@@ -156,6 +157,16 @@
       atStart.then((first) => setDrawn((status ?? first)?.models[0]));
     }, [redraws]);
     return drawn === status?.models[0] ? drawn : undefined;
+  }
+
+  /** Takes a model's tiles away together with its name. The App would leave them for a moment longer. */
+  function useEmptiedGrid(model) {
+    const before = useRef(model);
+    useLayoutEffect(() => {
+      if (before.current && before.current !== model)
+        document.querySelectorAll("[data-cy=fo-grid] [data-cy=looker]").forEach((tile) => tile.remove());
+      before.current = model;
+    }, [model]);
   }
 
   class PlaceChooser extends Operator {
