@@ -1,6 +1,7 @@
-"""A real thermal clip through every step, by clicking."""
+"""A thermal clip through every step, by clicking: a real one where there is test data, and else a simulated one."""
 
 import json
+import os
 from zipfile import ZipFile
 
 import pytest
@@ -12,19 +13,30 @@ from harness.serving import Server
 from tests.web.watching import Watch
 from thermdata import status
 from thermdata.browse.install import mongod_program
+from thermdata.simulate import Clip
 from thermdata.support.progress import silent
 
 
-def test_a_real_clip_goes_through_the_whole_loop_in_the_browser(project, shared, weights, browser, tmp_path):
+@pytest.fixture
+def clip_and_weights(request, tmp_path):
+    if os.environ.get("THERMDATA_TEST_DATA"):
+        real = request.getfixturevalue("shared") / "data/thermal-video/0118_1913.mp4"
+        return real, request.getfixturevalue("weights")
+    Clip(1, seconds=11.8, people=1).write(tmp_path / "walk.mp4")
+    return tmp_path / "walk.mp4", request.getfixturevalue("small_weights")
+
+
+def test_a_clip_goes_through_the_whole_loop_in_the_browser(project, clip_and_weights, browser, tmp_path):
     """Nor does it open an outside connection, or touch the user's settings."""
+    clip, weights = clip_and_weights
     mongod_program(silent)  # The one download, besides weights.
     watch = Watch(tmp_path)
     with Server(project.folder, env=watch.env) as server, watch.on(server.process), own_tab(browser, server) as tab:
         page = tab.page
         page.goto(server.url)
         press(page, "Add footage")
-        page.locator("input[type=file]").set_input_files(shared / "data/thermal-video/0118_1913.mp4")
-        expect(page.get_by_role("button", name="Remove 0118_1913.mp4")).to_be_visible()
+        page.locator("input[type=file]").set_input_files(clip)
+        expect(page.get_by_role("button", name=f"Remove {clip.name}")).to_be_visible()
         press(page, "Add footage")
         sees(page, "Added 59 frames from 1 file.")
 
@@ -54,7 +66,7 @@ def test_a_real_clip_goes_through_the_whole_loop_in_the_browser(project, shared,
         type_number(page, "Epochs", 1)
         type_number(page, "Image size", 320)
         press(page, "Train")
-        sees(page, "Trained run-1 from yolo11n-pose.pt with oks+l1 for 1 epoch.")
+        sees(page, f"Trained run-1 from {weights.name} with oks+l1 for 1 epoch.")
         press(page, "Propose with this run")
         sees(page, "run-1 proposed")
 
@@ -71,6 +83,16 @@ def test_a_real_clip_goes_through_the_whole_loop_in_the_browser(project, shared,
         expect(fiftyone.locator("[data-cy=looker]").first).to_be_visible()
         press(page, "Stop FiftyOne")
         sees(page, "Start FiftyOne")
+
+        go_to(page, "Predict")
+        type_choice(page, "Model", "run-1")
+        page.get_by_role("textbox", name="Footage").fill(str(clip))
+        press(page, "Predict")
+        sees(page, f"{clip.stem}-poses.mp4")
+        page.locator("video").evaluate("video => video.play()")
+        page.wait_for_function("document.querySelector('video').currentTime > 0.2")
+        table = page.request.get(server.url + page.get_by_role("link", name="the table").get_attribute("href"))
+        assert f"{clip.name},290," in table.text()
 
         go_to(page, "Import and export")
         press(page, "Export")
