@@ -207,7 +207,7 @@
   const stroke = CanvasRenderingContext2D.prototype.stroke;
   CanvasRenderingContext2D.prototype.stroke = function (...path) {
     const width = this.lineWidth;
-    if (cropped) this.lineWidth = Math.max(width, 2);
+    if (cropped) this.lineWidth = Math.max(width, 1.8 / this.getTransform().a);
     stroke.apply(this, path);
     this.lineWidth = width;
   };
