@@ -71,7 +71,7 @@ def _smooth(frame: TrackedFrame, around: Sequence[TrackedFrame]) -> Predictions:
             confidence = np.average(own.confidence, axis=0, weights=weight[:, 0])
             people.append(Predictions.of(box, joints, confidence, weight.sum(), tracks=track))
     everyone = Predictions.joined(people)
-    return cut_to(everyone[(extents(everyone.boxes) > 0).all(axis=1)], size_of(frame.image))
+    return cut_to(everyone[extents(everyone.boxes).min(axis=1) > 0], size_of(frame.image))
 
 
 def _line_at_zero(times: Floats, values: Floats, weights: Floats) -> Floats:

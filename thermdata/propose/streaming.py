@@ -40,7 +40,7 @@ def _chunks(frames: Iterable[tuple[str, Decoded]], filmed: bool) -> Iterator[_Ch
     chunk: _Chunk = []
     last = None
     for source, frame in frames:
-        chunk.append((source, frame, last and motion(last.pixels, frame.pixels, filmed=filmed)))
+        chunk.append((source, frame, motion(last.pixels, frame.pixels, filmed=filmed) if last else None))
         last = frame
         if len(chunk) == _MOST_FRAMES or len(chunk) * frame.pixels.size > _MOST_PIXELS:
             yield chunk

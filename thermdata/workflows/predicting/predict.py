@@ -214,7 +214,8 @@ class _Call:
 
     @staticmethod
     def _waiting_blind(project: Project, recording: Recording) -> int:
-        return sum(frame.recording_id == recording.id for frame in project.frames.each(project.blindness.waiting()))
+        waiting = project.frames.each(sorted(project.blindness.waiting()))
+        return sum(frame.recording_id == recording.id for frame in waiting)
 
 
 def _samples(footage: Footage, tone: Tone) -> list[Pixels]:
