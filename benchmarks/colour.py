@@ -38,11 +38,11 @@ from thermdata.support.progress import silent
 from thermdata.workflows.proposing.models import find_model
 from thermdata.workflows.proposing.proposer import Proposer
 
-CLIPS = {"0111_1716": "day, tuning", "0117_1620": "smoke, tuning", "0113_1714": "day", "1230_1202": "day"}
+CLIPS = {"0111_1716": "day, tuning", "0117_1620": "smoke, tuning", "0113_1714": "day", "1230_1202": "day, tuning"}
 CAMERAS = {
     "narrow": Camera((800, 600), 25, -0.7, zoom=1.15, turn=4, shift=(20, -12)),
     "wide": Camera((960, 540), 15, 1.3, zoom=0.7, turn=-7, shift=(-25, 10), tilt=0.05, parallax=8),
-    # These were not tuned on.
+    # No setting was chosen by these three.
     "hd": Camera((1280, 720), 50, 2.17, zoom=0.85, turn=2.5, shift=(-40, 18), parallax=5),
     "cropped": Camera((480, 360), 24, -1.42, zoom=1.5, turn=-11, shift=(15, -45)),
     "stretched": Camera((854, 480), 20, 0.55, zoom=0.95, turn=17, shift=(33, 21), stretch=0.75, tilt=-0.04),

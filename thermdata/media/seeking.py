@@ -52,7 +52,7 @@ class _Cursor(Generic[_Frame]):
     def __init__(self, frames: Iterator[tuple[float, _Frame]]) -> None:
         self._frames = frames
         self._before: tuple[float, _Frame | None] = -inf, None
-        self._after = self._before
+        self._after: tuple[float, _Frame | None] = -inf, None
 
     def nearest(self, time: float) -> _Frame | None:
         while self._after[0] < time:

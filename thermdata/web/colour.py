@@ -19,7 +19,7 @@ from thermdata.workflows.proposing.colour import colour_pictures
 def version(project: Project, frame: Frame) -> str | None:
     """What changes with the pairing of a frame's recording; None if it has none."""
     stream = project.colour.of(frame.recording_id)
-    return stream and hashlib.sha256(repr(stream).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr(stream).encode()).hexdigest()[:16] if stream else None
 
 
 def picture(request: Request) -> Response:

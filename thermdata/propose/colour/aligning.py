@@ -106,7 +106,8 @@ def _with_drift(thermal: Video, colour: Video, alignment: Alignment, known: Fit)
                 measured += [(moments.middle, local.offset)] if fit.same_time else []
     if len(measured) < 2 or np.ptp(measured, axis=0)[1] < 1 / 60:
         return alignment
-    drift, offset = np.polyfit(*np.transpose(measured), 1)
+    times, offsets = np.transpose(measured)
+    drift, offset = np.polyfit(times, offsets, 1)
     return replace(alignment, offset=float(offset), rate=float(1 + drift))
 
 

@@ -52,6 +52,10 @@ def mapped(points: Floats, mapping: Floats) -> Floats:
     return np.asarray(moved[..., :2] / moved[..., 2:])
 
 
+def inverse(mapping: Floats) -> Floats:
+    return np.asarray(np.linalg.inv(mapping), np.float64)
+
+
 def scaling(zoom: float | Floats) -> Floats:
     return np.diag([*np.broadcast_to(zoom, 2), 1.0])
 
@@ -120,4 +124,4 @@ def fit_correction(matches: Matches, size: Floats, tolerance: float, *, stiff: b
         )
     right, low, zoom, turn, stretch, shear, *tilt = values
     step = [[1 + zoom + stretch, shear - turn, right], [shear + turn, 1 + zoom - stretch, low], [*tilt, 1]]
-    return np.asarray(np.linalg.inv(centred) @ step @ centred)
+    return np.asarray(np.linalg.inv(centred) @ np.array(step) @ centred)

@@ -12,7 +12,7 @@ from thermdata.pose.assignment import assign
 from thermdata.pose.boxes import extents, share_inside
 from thermdata.pose.matching import likeness
 from thermdata.pose.skeleton import LIMBS
-from thermdata.propose.colour.alignment import covered, mapped, scaling, shifting, warped, zoom_at
+from thermdata.propose.colour.alignment import covered, inverse, mapped, scaling, shifting, warped, zoom_at
 from thermdata.propose.colour.edges import correlation, edge_field, peak_of
 from thermdata.propose.views import Pixels, cut_to, size_of
 
@@ -46,7 +46,7 @@ class ColourPicture:
 
     @classmethod
     def of(cls, frame: Pixels, mapping: Floats, size: Floats) -> Self:
-        detail = 1 / zoom_at(mapping, mapped(size / 2, np.linalg.inv(mapping)))
+        detail = 1 / zoom_at(mapping, mapped(size / 2, inverse(mapping)))
         zoom = max(round(min(detail * size.max(), _LARGEST)), size.max()) / size.max()
         image = warped(frame, scaling(zoom) @ mapping, size * zoom, fill=_OUTSIDE)
         return cls(image, float(zoom), covered(size_of(frame), mapping, size))
@@ -74,7 +74,7 @@ class ColourPicture:
         new = colour[np.delete(np.arange(len(colour)), theirs)]
         # A head above the smoke, or the half of somebody that is in view, is no further person.
         is_part = (share_inside(new.boxes[:, None], kept.boxes) > _INSIDE) & (new.scores[:, None] < kept.scores)
-        everyone = Predictions.joined([kept, colour[theirs[wins]], new[~is_part.any(axis=1)]])
+        everyone = Predictions.joined([kept, colour[theirs[wins]], new[np.flatnonzero(~is_part.any(axis=1))]])
         return everyone[np.argsort(-everyone.scores, kind="stable")]
 
     def shows(self, boxes: Floats) -> Floats:

@@ -34,7 +34,7 @@ def edge_field(image: Pixels) -> Field:
     across, down = (cv2.Sobel(image, cv2.CV_32F, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1)))
     products = [across * across, down * down, across * down]
     if image.ndim == 3:
-        products = [cv2.transform(one, np.full((1, 3), 1 / 3)) for one in products]
+        products = [np.asarray(cv2.transform(one, np.full((1, 3), 1 / 3)), np.float32) for one in products]
     xx, yy, xy = products
     energy = cv2.blur(xx + yy, (7, 7)) + _NOISE
     return np.asarray(cv2.GaussianBlur(cv2.merge([(xx - yy) / energy, 2 * xy / energy]), (5, 5), 0.8), np.float32)

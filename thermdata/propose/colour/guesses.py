@@ -9,14 +9,14 @@ from scipy import fft
 
 from thermdata.pose import Floats, Predictions
 from thermdata.pose.skeleton import BODY
-from thermdata.propose.colour.alignment import covered, mapped, scaling, shifting, warped
+from thermdata.propose.colour.alignment import covered, inverse, mapped, scaling, shifting, warped
 from thermdata.propose.colour.edges import edge_field
 from thermdata.propose.views import Pixels, rotation, size_of
 
 _SIDE = 112
 _WIDTHS = np.geomspace(0.45, 2.8, 29)
 """Of the colour camera's view, in widths of the thermal one's."""
-_TURNS = np.arange(-28, 29, 4)
+_TURNS = range(-28, 29, 4)
 _LEAST_SHARED = 0.15
 """Of the thermal picture."""
 _MOST_TRIED = 4000
@@ -31,7 +31,7 @@ def mappings_by_edges(pairs: Sequence[tuple[Pixels, Pixels]], most: int) -> list
     zoom = _SIDE / size.max()
     stretch = size / colour_size * colour_size[0] / size[0]
     aspects = [np.ones(2), stretch] if abs(stretch[1] - 1) > 0.05 else [np.ones(2)]
-    reach = np.ceil(abs(rotation(_TURNS.max())) @ size * zoom)
+    reach = np.ceil(abs(rotation(max(_TURNS))) @ size * zoom)
     shrink = min(_WIDTHS.max() * _SIDE / colour_size[0], 1)
     shrunk = [warped(colour, scaling(shrink), colour_size * shrink) for _, colour in pairs]
     turned = [shifting(reach / 2) @ _turning(turn) @ scaling(zoom) @ shifting(-size / 2) for turn in _TURNS]
@@ -122,7 +122,7 @@ def _similarity(source: np.ndarray, target: np.ndarray) -> tuple[complex, comple
 def _distinct(mappings: Sequence[Floats], size: Floats, most: int) -> list[Floats]:
     corners, kept = size * [(0.25, 0.25), (0.75, 0.25), (0.25, 0.75), (0.75, 0.75)], list[Floats]()
     for mapping in mappings:
-        back = mapped(corners, np.linalg.inv(mapping))
+        back = mapped(corners, inverse(mapping))
         if all(abs(mapped(back, other) - corners).max() > 0.05 * size.max() for other in kept):
             kept.append(mapping)
         if len(kept) == most:

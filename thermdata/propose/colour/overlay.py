@@ -19,7 +19,7 @@ def outlined(thermal: Pixels, picture: ColourPicture) -> Pixels:
     ours, theirs, inside = _alike(thermal, picture)
     smooth = cv2.GaussianBlur(grey(theirs), (5, 5), 1.2)
     strong = np.quantile(abs(cv2.Sobel(smooth, cv2.CV_32F, 1, 0)) + abs(cv2.Sobel(smooth, cv2.CV_32F, 0, 1)), 0.92)
-    edges = (cv2.Canny(smooth, strong / 2, strong) > 0) & (cv2.erode(inside, np.ones((7, 7))) > 0)
+    edges = (cv2.Canny(smooth, float(strong / 2), float(strong)) > 0) & (cv2.erode(inside, np.ones((7, 7))) > 0)
     return np.where(edges[..., None], _LINE, ours).astype(np.uint8)
 
 

@@ -68,7 +68,7 @@ class Fit:
 
     @property
     def same_scene(self) -> bool:
-        return self.agreeing - _FITTED >= max(0.3 * self.patches, 3)
+        return self.agreeing - _FITTED >= max(0.2 * self.patches, 3)
 
     @property
     def same_movers(self) -> bool:
@@ -160,6 +160,9 @@ class Moments:
             correction = fit_correction(moved, self._size, tolerance, stiff=fit.same_scene) @ shifting(shift)
             alignment = alignment.corrected(correction)
             matches = matches._replace(colour=mapped(matches.colour, correction))
+        elif not fit.same_movers and fit.same_scene and fit.clarity >= 2 * _CLEAR:  # Too faint to be placed one by one.
+            common = peak_of(np.mean([surface for _, surface in found], axis=0))
+            alignment = alignment.corrected(shifting(-common.shift / self._zoom)) if common else alignment
         return alignment, replace(fit, parallax=_median(matches.errors) if fit.same_movers else None)
 
     def _fetch(self, alignment: Alignment) -> None:
@@ -196,7 +199,7 @@ class Moments:
         canvas = np.rint(self._size * self._zoom)
         side = int(canvas.max() / 7)
         inside = covered(self._colour.size, scaling(self._zoom) @ alignment.mapping, canvas)
-        inside = cv2.erode(inside, np.ones((side // 2, side // 2)))[::2, ::2]
+        inside = np.asarray(cv2.erode(inside, np.ones((side // 2, side // 2))), np.uint8)[::2, ::2]
         small = np.array([cv2.blur(picture, (3, 3))[::2, ::2] for picture in self._thermal], np.float32)
         small -= np.median(small[:, ::4, ::4], axis=(1, 2), keepdims=True)
         differences = np.maximum(abs(small - np.median(small, axis=0)) - 10, 0) * inside

@@ -53,7 +53,11 @@ def offsets_by_motion(
 
 def shared_liveliness(thermal: Video, colour: Video, alignment: Alignment, ticks: Rows) -> Floats:
     """How much moves in the same places of both videos at these ticks of the thermal one. A reflection doesn't."""
-    others = np.rint(alignment.colour_times(ticks * TICK) / TICK).clip(0, len(colour.motion) - 1).astype(int)
+    others = (
+        np.rint(alignment.colour_times(ticks.astype(np.float64) * TICK) / TICK)
+        .clip(0, len(colour.motion) - 1)
+        .astype(int)
+    )
     return np.asarray(np.minimum(*_in_common(thermal, colour, alignment.mapping, ticks, others)).sum(axis=1), float)
 
 

@@ -88,7 +88,10 @@ def displayable(pixels: NDArray[Any]) -> Pixels:
 
 def _pictures(path: Path, tone: Tone | None, times: Iterable[float]) -> Iterator[tuple[float, Pixels] | None]:
     for frame in frames_at(path, times, tone.version) if tone else frames_at(path, times):
-        yield frame and (frame.timestamp or 0, grey(tone.apply(frame.pixels)) if tone else displayable(frame.pixels))
+        if frame is None:
+            yield None
+        else:
+            yield frame.timestamp or 0, grey(tone.apply(frame.pixels)) if tone else displayable(frame.pixels)
 
 
 def _change(before: Pixels, after: Pixels) -> NDArray[np.uint8]:

@@ -46,7 +46,7 @@ def colour_pictures(stream: ColourStream, frames: Sequence[Frame]) -> Iterator[C
     for frame in frames:
         decoded = None if frame.timestamp is None else next(shown)
         size = np.array([frame.width, frame.height], np.float64)
-        yield decoded and ColourPicture.of(displayable(decoded.pixels), alignment.mapping, size)
+        yield ColourPicture.of(displayable(decoded.pixels), alignment.mapping, size) if decoded else None
 
 
 class ColourCamera:

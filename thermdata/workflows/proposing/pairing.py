@@ -174,7 +174,7 @@ def unpair(project: Project, recording: str, *, progress: Progress = silent) -> 
     with project.writing_footage("The footage is being changed or backed up. Try again when that has ended."):
         stream = project.colour.of(own.id)
         project.colour.set(own.id, None)
-    return Unpaired(own.name, stream and stream.name)
+    return Unpaired(own.name, stream.name if stream else None)
 
 
 def describe(project: Project, recording: Recording, stream: ColourStream) -> Pairing:

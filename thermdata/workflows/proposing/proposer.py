@@ -91,7 +91,7 @@ class Proposer:
         if not old or old.model_id != self.model_id or old.method is not Method.FAST:
             return found
         alike = likeness(old.predictions, found)
-        missed = (alike <= _SAME_BODY).all(axis=1)
+        missed = np.asarray((alike <= _SAME_BODY).all(axis=1))
         missed[assign(alike, _SAME_PERSON)[0]] = False
         return Predictions.joined([found, old.predictions[missed]])
 
