@@ -6,7 +6,9 @@ from harness.judging import reference, video
 from thermdata.media.readers import reader_for
 from thermdata.pose import People
 from thermdata.pose.boxes import centres, extents, iou
+from thermdata.pose.matching import likeness
 from thermdata.propose import TTAPredictor, Yolo
+from thermdata.simulate import Clip
 
 
 @pytest.fixture(scope="module")
@@ -63,3 +65,11 @@ def test_a_click_among_people_gives_nobody_who_lies_across_them(tta):
     known = People.of([[131, 185, 250, 477], [339, 24, 384, 153], [233, 71, 264, 151], [290, 46, 337, 151]])
     found = tta.at_point(image, (246, 68), People.joined([known, tta.people(image).as_draft(640, 480)]))
     assert (extents(found.boxes)[:, 0] < 60).all()
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_model_of_small_images_gains_joints_and_no_false_people(small_weights, seed):
+    model, truth = Yolo(small_weights), Clip(seed, 10).frame(0)
+    [once], found = model.predict([truth.image], min_score=0.25), TTAPredictor(model, adapted=True).people(truth.image)
+    assert len(found) == len(truth.people)
+    assert likeness(found, truth.people).max(axis=0).mean() > likeness(once, truth.people).max(axis=0).mean()

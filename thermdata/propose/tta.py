@@ -29,6 +29,8 @@ _TURNED_DISCOUNT = 0.6
 """Turned on its side, a sky or a hedge passes for a person in one polarity. So somebody turned must show in both."""
 _ENLARGED, _MORE_ENLARGED, _TURNED = 1.5, 2, 0.75
 """The zoom of the searches for small people, and of those for people who aren't upright."""
+_LEAST_TO_SEARCH = 320
+"""A model of a smaller image size has never seen anything close up, and takes a limb or a warm screen for a person."""
 
 
 class _Crop(NamedTuple):
@@ -59,6 +61,8 @@ class TTAPredictor:
     def people(self, image: Pixels, *, min_score: float = CONFIDENT, size: int | None = None) -> Predictions:
         """Everybody in the image, best first. It is searched with its long side at `size` or more."""
         frame, size = size_of(image), size or self.model.image_size
+        if self.model.image_size < _LEAST_TO_SEARCH:
+            return self._refined(image, min_score, size)
         zoom = min(size, self.model.image_size) / frame.max()
 
         def search(zoom: float, *turns: float, inverted: bool = False) -> list[Predictions]:
@@ -118,6 +122,15 @@ class TTAPredictor:
             if len(person) and (not _turns(person)[0] or _discounted(person)[0] >= CONFIDENT):
                 return person
         return Predictions.of()
+
+    def _refined(self, image: Pixels, min_score: float, size: int) -> Predictions:
+        """The people and scores of one pass, with the joints merged from that pass and from upright crops."""
+        whole = self._toned(View.whole(size_of(image), size / size_of(image).max(), SIDE_STEP), False)
+        [found] = predict_views(self.model, [image], [whole], min_score)
+        found = cut_to(found, size_of(image))
+        crops = self._look(image, found, np.zeros(len(found)), _VERIFY + _REFINE)
+        seen = [Predictions.joined([found[[row]], one]) for row, one in enumerate(crops)]
+        return cut_to(replace(_merged(found, seen, 1), scores=found.scores), size_of(image))
 
     def _examine(self, image: Pixels, seeds: Predictions, turns: Floats, least: float = CONFIDENT) -> Predictions:
         """Each seed's person, merged from two crops, and from six more if those two score `least`.
