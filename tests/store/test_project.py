@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from harness.projects import add_recording, label, standing
+from harness.projects import add_recording, label, predicted, standing
 from thermdata import Project, ThermdataError
 
 
@@ -36,4 +36,12 @@ def test_changes_can_be_followed(project):
     frames = add_recording(project, "clip", 3)
     seen = project.frames.last_change()
     label(project, frames[1], standing(100))
+    assert [frame.id for frame in project.frames.find(changed_after=seen)] == [frames[1]]
+
+
+def test_forgetting_a_models_predictions_changes_their_frames(project):
+    frames, model = add_recording(project, "clip", 3), project.models.register("a.pt", "a", "a.pt")
+    project.scores.add_predictions(model.id, [(frames[1], predicted(standing(100)))])
+    seen = project.frames.last_change()
+    project.scores.forget_predictions(model.id)
     assert [frame.id for frame in project.frames.find(changed_after=seen)] == [frames[1]]

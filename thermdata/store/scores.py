@@ -42,7 +42,11 @@ class Scores:
         return bool(self._database.value("SELECT 1 FROM predictions WHERE model_id = ? AND rounded", [model_id]))
 
     def forget_predictions(self, model_id: int) -> None:
-        self._database.write("DELETE FROM predictions WHERE model_id = ?", [model_id])
+        """Their frames count as changed, so that FiftyOne drops the scores too."""
+        touch = "UPDATE frames SET changed = changed WHERE id IN (SELECT frame_id FROM predictions WHERE model_id = ?)"
+        with self._database.transaction():
+            self._database.write(touch, [model_id])
+            self._database.write("DELETE FROM predictions WHERE model_id = ?", [model_id])
 
     def reports(self) -> dict[int, dict[str, Any]]:
         """The latest report of each scored model, by the model's id, the newest first."""
