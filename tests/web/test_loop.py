@@ -88,7 +88,7 @@ def test_a_clip_goes_through_the_whole_loop_in_the_browser(project, clip_and_wei
         type_choice(page, "Model", "run-1")
         page.get_by_role("textbox", name="Footage").fill(str(clip))
         press(page, "Predict")
-        sees(page, f"{clip.stem}-poses.mp4")
+        sees(page, "Made with run-1.")
         page.locator("video").evaluate("video => video.play()")
         page.wait_for_function("document.querySelector('video').currentTime > 0.2")
         table = page.request.get(server.url + page.get_by_role("link", name="the table").get_attribute("href"))

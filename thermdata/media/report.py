@@ -42,10 +42,10 @@ class Report:
     def remark(self, path: Path, sentence: str) -> None:
         self._remarks.setdefault(sentence, {})[self._name(path)] = None
 
-    def notes(self, recording: str, tone: Tone) -> list[str]:
-        """Each guess and fallback, once."""
+    def notes(self, recording: str, tone: Tone, change: str | None = None) -> list[str]:
+        """Each guess and fallback, once. `change` says how to choose the palette of footage that is in no project."""
         remarks = [f"{some(list(names))}: {sentence}" for sentence, names in self._remarks.items()]
-        return [*_palette_notes(recording, tone), *remarks]
+        return [*_palette_notes(recording, tone, change), *remarks]
 
     def warnings(self, recording: str) -> list[str]:
         if not self.flat:
@@ -63,7 +63,7 @@ class Report:
         return self.names.get(path) or readable(path.name)
 
 
-def _palette_notes(recording: str, tone: Tone) -> list[str]:
+def _palette_notes(recording: str, tone: Tone, change: str | None) -> list[str]:
     if tone.basis == "overruled":
         return [f"{recording} holds raw values, which were used instead of the palette that you chose."]
     if tone.basis == "stated" and tone.palette != WHITE_HOT:
@@ -73,7 +73,7 @@ def _palette_notes(recording: str, tone: Tone) -> list[str]:
     doubt = "If people are darker than their surroundings" if tone.palette == WHITE_HOT else "If that is wrong"
     if tone.palette in FALSE_COLOURS:
         doubt = "If that is wrong, or the palette was reversed"
-    change = remedy(command="with `thermdata tone --palette`", app="under “Recorded in” in its Tone tab")
+    change = change or remedy(command="with `thermdata tone --palette`", app="under “Recorded in” in its Tone tab")
     return [f"{recording} was taken to be {_described(tone.palette)}. {doubt}, change it {change}."]
 
 

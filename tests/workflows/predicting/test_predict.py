@@ -110,6 +110,19 @@ def test_nothing_of_the_users_is_overwritten_and_results_are_not_taken_for_foota
     assert (tmp_path / "walk-poses.csv").read_text() == "mine"
 
 
+def test_other_footage_of_the_same_name_keeps_its_own_results(tmp_path):
+    for day in (1, 2):
+        (tmp_path / f"day {day}").mkdir()
+        cv2.imwrite(str(tmp_path / f"day {day}/FLIR0001.png"), CLIP.frame(day).image)
+    made = [predict(tmp_path / f"day {day}", tmp_path / "out", weights=Watcher()).videos[0] for day in (1, 2, 2, 1)]
+    assert [one.stem for one in made] == ["FLIR0001-poses", "FLIR0001 2-poses", "FLIR0001 2-poses", "FLIR0001-poses"]
+
+
+def test_a_guessed_palette_is_put_right_by_predicts_own_option(tmp_path):
+    cv2.imwrite(str(still := tmp_path / "iron.png"), cv2.applyColorMap(CLIP.frame(0).image, cv2.COLORMAP_INFERNO))
+    assert "change it with `--palette`." in str(predict(still, tmp_path / "out", weights=Watcher()))
+
+
 def test_a_cancel_leaves_nothing(video, tmp_path):
     def cancel(_, done, __):
         if done == 5:

@@ -14,7 +14,6 @@ from typing import Any
 
 from thermdata.media import Footage, Report, Tone, choose_tone, count_pictures, read_frames
 from thermdata.media.discovery import discover, footage_in
-from thermdata.media.movie import comment_of
 from thermdata.media.reader import Decoded
 from thermdata.media.readers import reader_for
 from thermdata.propose.fast import Preprocessing, choose_preprocessing
@@ -29,13 +28,11 @@ from thermdata.support.files import sha256
 from thermdata.support.names import readable
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count, some
-from thermdata.workflows.predicting.results import SUFFIX, table_of, write_results
+from thermdata.workflows.predicting.results import SUFFIX, Signature, signature_of, table_of, write_results
 from thermdata.workflows.proposing.models import Weights, find_checkpoint, load
 
-_MARK = "Made by thermdata with "
-"""Begins the comment in each overlay video."""
 _SAMPLED = 4
-_RATES = 0.01, 1000
+RATES = 0.01, 1000.0
 
 
 @dataclass
@@ -58,9 +55,9 @@ class Predicted:
         if self.known:
             lines.append(f"{count(self.known, 'video')} had been made with {self.model} already.")
         if self.videos:
-            where = remedy(command=f" in {self.videos[0].parent}", app="")
-            lines.append(f"See {some([file.name for file in (*self.videos, *self.tables)])}{where}.")
-        return readable("\n".join([*lines, *self.problems, *self.notes]))
+            names = some([file.name for file in (*self.videos, *self.tables)])
+            lines.append(remedy(command=f"See {names} in {self.videos[0].parent}.", app=""))
+        return readable("\n".join(filter(None, [*lines, *self.problems, *self.notes])))
 
 
 def predict(
@@ -78,8 +75,8 @@ def predict(
     A `project` is only read: for its runs, its default model, and the tone of footage that it has. `fps` gives times
     to stills and stacks, which are smoothed only then. Calling this again goes on with the unfinished recordings.
     """
-    if fps is not None and not _RATES[0] <= fps <= _RATES[1]:
-        raise ThermdataError(f"The frame rate must be from {_RATES[0]} to {_RATES[1]} a second, not {fps:g}.")
+    if fps is not None and not RATES[0] <= fps <= RATES[1]:
+        raise ThermdataError(f"The frame rate must be from {RATES[0]} to {RATES[1]:g} a second, not {fps:g}.")
     refuse_project_folder(folder := Path(out).expanduser().absolute())
     if folder.exists() and not folder.is_dir():
         raise ThermdataError(f"{folder} is a file. Give a folder for the results.")
@@ -132,13 +129,16 @@ class _Call:
         digests = {file: digest for file in footage.files if (digest := self._digest(file))}
         if not digests:
             return
-        files, recording, video = list(digests), self._recording(digests.values()), self._video_for(footage)
+        files, recording = tuple(digests), self._recording(digests.values())
+        # One still is known by its own name, and not by that of whichever folder it lies in.
+        footage = replace(footage, files=files, name=readable(files[0].stem) if len(files) == 1 else footage.name)
         as_ingested = recording and self._palette is None and Tone.from_json(recording.tone)
-        tone, signature = as_ingested or choose_tone(files, palette=self._palette), self._signature(digests.values())
-        signature += hashlib.sha256(f"{tone.to_json()} {self._fps}".encode()).hexdigest()[:8]
-        if isinstance(self._source, Path) and comment_of(video) == signature and table_of(video).is_file():
+        tone = as_ingested or choose_tone(files, palette=self._palette)
+        signature = self._signature(digests.values(), tone)
+        video = self._video_for(footage.name, signature)
+        if isinstance(self._source, Path) and signature_of(video) == signature and table_of(video).is_file():
             self.result.known += 1
-        elif not self._write(replace(footage, files=tuple(files)), tone, video, signature):
+        elif not self._write(footage, tone, video, signature):
             return
         self.result.videos.append(video)
         self.result.tables.append(table_of(video))
@@ -156,7 +156,7 @@ class _Call:
         self._progress("Preparing the model", 0, 0)
         return load(self._source)
 
-    def _write(self, footage: Footage, tone: Tone, video: Path, signature: str) -> bool:
+    def _write(self, footage: Footage, tone: Tone, video: Path, signature: Signature) -> bool:
         """False if no frame could be read."""
         model, report, filmed = self._model, Report(), footage.kind == "video" or self._fps is not None
         total = len(footage.files) if footage.kind == "stills" else count_pictures(footage.files[0], 1)
@@ -167,7 +167,8 @@ class _Call:
             self._progress(f"Finding people in {footage.name} on {model.device}", done, total)
         self.result.frames += done
         self.result.tracks += len(tracks)
-        self.result.notes += report.notes(footage.name, tone)
+        change = remedy(command="with `--palette`", app="under “Recorded in”, and predict again")
+        self.result.notes += report.notes(footage.name, tone, change)
         return done > 0
 
     def _read(self, footage: Footage, tone: Tone, report: Report) -> Iterator[tuple[str, Decoded]]:
@@ -188,12 +189,17 @@ class _Call:
             return Preprocessing(self._model.image_size)
         return choose_preprocessing(self._model, samples)
 
-    def _video_for(self, footage: Footage) -> Path:
-        """Recordings can have one name, and the folder may hold other people's files."""
+    def _video_for(self, name: str, signature: Signature) -> Path:
+        """The first name that is free or holds this very footage's results. Cameras give many files one name."""
         taken = {video.name.casefold() for video in self.result.videos}
-        names = (f"{footage.name}{f' {number}' * (number > 1)}{SUFFIX}.mp4" for number in numbers(1))
-        free = (self._folder / name for name in names if name.casefold() not in taken)
-        return next(video for video in free if _is_result(video) or not (video.exists() or table_of(video).exists()))
+        videos = (self._folder / f"{name}{f' {number}' * (number > 1)}{SUFFIX}.mp4" for number in numbers(1))
+
+        def may_write(video: Path) -> bool:
+            if earlier := signature_of(video):
+                return earlier.footage == signature.footage
+            return not (video.exists() or table_of(video).exists())
+
+        return next(video for video in videos if video.name.casefold() not in taken and may_write(video))
 
     def _digest(self, file: Path) -> str | None:
         try:
@@ -207,10 +213,10 @@ class _Call:
         holders = set(map(self._project.recordings.holding, digests)) if self._project else set()
         return holders.pop() if len(holders) == 1 else None
 
-    def _signature(self, digests: Iterable[str]) -> str:
+    def _signature(self, digests: Iterable[str], tone: Tone) -> Signature:
         model = sha256(self._source) if isinstance(self._source, Path) else ""
-        digest = hashlib.sha256(" ".join([*digests, model, version("thermdata")]).encode()).hexdigest()
-        return f"{_MARK}{readable(self.result.model)}: {digest[:16]}"
+        settings = model, version("thermdata"), tone.to_json(), str(self._fps)
+        return Signature(readable(self.result.model), _short_hash(digests), _short_hash(settings))
 
     @staticmethod
     def _waiting_blind(project: Project, recording: Recording) -> int:
@@ -229,4 +235,8 @@ def _samples(footage: Footage, tone: Tone) -> list[Pixels]:
 
 
 def _is_result(file: Path) -> bool:
-    return file.stem.endswith(SUFFIX) and (comment_of(file.with_suffix(".mp4")) or "").startswith(_MARK)
+    return file.stem.endswith(SUFFIX) and signature_of(file.with_suffix(".mp4")) is not None
+
+
+def _short_hash(parts: Iterable[str]) -> str:
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:16]
