@@ -10,13 +10,11 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from thermdata.store import Frame, Project
+from thermdata.store import Frame
 from thermdata.support.errors import ThermdataError
 from thermdata.support.words import frame_name
 from thermdata.web import served
 from thermdata.web.address import go as go
-
-OFFICIAL_MODELS = [f"yolov8{size}-pose.pt" for size in "nsmlx"]
 
 
 def heading(title: str, lead: str) -> None:
@@ -95,20 +93,3 @@ def leave_sample_button() -> None:
 def typed_path(text: str) -> str:
     """File managers copy a path with quotes around it."""
     return text.strip().strip("\"'")
-
-
-def known_weights(project: Project, default: str, *more: str) -> list[str]:
-    used = [model.weights for model in reversed(project.models.all()) if model.weights]
-    return list(dict.fromkeys([default, *used, *OFFICIAL_MODELS, *more]))
-
-
-def choose_weights(project: Project, label: str, default: str, *more: str) -> str:
-    choice = st.selectbox(
-        label,
-        known_weights(project, default, *more),
-        key=label.lower(),
-        bind="query-params",
-        accept_new_options=True,
-        help="A finished run, an Ultralytics model, or type the path of any 17-point pose checkpoint.",
-    )
-    return typed_path(choice or default)

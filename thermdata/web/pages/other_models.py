@@ -7,7 +7,9 @@ import streamlit as st
 from thermdata.store import LABELLED, Model, Project
 from thermdata.support.words import figure
 from thermdata.web import job_panel, uploads
-from thermdata.web.widgets import go_button, known_weights, notice, typed_path
+from thermdata.web.weights import known_weights, short_names
+from thermdata.web.widgets import go, go_button, notice, showing_errors, typed_path
+from thermdata.workflows.background import jobs
 from thermdata.workflows.proposing.models import default_weights
 
 TITLE = "Another model's predictions"
@@ -97,13 +99,19 @@ def _imported(project: Project, models: list[Model]) -> None:
     if not done:
         go_button("Propose with it", "propose", primary=True, model=models[0].name)
         return
-    go_button("Score it" if len(models) == 1 else "Score the latest", "score", model=models[0].name)
+    if st.button(
+        "Score it" if len(models) == 1 else "Score the latest", disabled=job_panel.is_running(project, "score")
+    ):
+        with showing_errors():
+            jobs.start(project, "score", weights=models[0].name)
+            go("score", model=models[0].name)
     used = (model.weights for model in reversed(project.models.all()) if not model.imported)
     options = known_weights(project, next(filter(None, used), default_weights(project)))
     chosen = st.multiselect(
         "Compare on the same frames, each against the first",
         options,
         [options[0], models[0].name],
+        short_names(options),
         key="compare",
         bind="query-params",
     )

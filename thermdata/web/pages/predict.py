@@ -6,10 +6,15 @@ from urllib.parse import quote
 
 import streamlit as st
 
+from thermdata.media.palettes import PALETTES
 from thermdata.store import Project
+from thermdata.support.words import size
 from thermdata.web import job_panel, served, uploads
-from thermdata.web.widgets import choose_weights, heading, notice, typed_path
-from thermdata.workflows.predicting.results import SUFFIX, table_of
+from thermdata.web.pages.train.controls import kept_until_it_changes
+from thermdata.web.weights import choose_weights
+from thermdata.web.widgets import heading, notice, typed_path
+from thermdata.workflows.predicting.predict import RATES
+from thermdata.workflows.predicting.results import SUFFIX, signature_of, table_of
 from thermdata.workflows.proposing.models import default_weights
 
 
@@ -25,13 +30,33 @@ def show() -> None:
 
 def _form(project: Project) -> None:
     with st.container(border=True):
-        weights = choose_weights(project, "Model", default_weights(project))
+        weights = choose_weights(project, "Model", default_weights(project), imported=False)
+        left, right = st.columns(2)
+        palette = left.selectbox(
+            "Recorded in",
+            PALETTES,
+            index=None,
+            placeholder="Recognise it",
+            help="The camera's palette. Choose it if people come out darker than their surroundings.",
+            key="palette",
+            bind="query-params",
+        )
+        fps = right.number_input(
+            "Stills a second",
+            *RATES,
+            value=None,
+            step=1.0,
+            placeholder="No times",
+            help="The frame rate of stills and stacks. With it they get times, and are smoothed.",
+            key="fps",
+            bind="query-params",
+        )
         with st.form("predict", clear_on_submit=True, border=False):
             files = st.file_uploader("Upload videos, stills or a zip", accept_multiple_files=True)
             path = typed_path(st.text_input("Footage", placeholder="Or a file or folder on this computer"))
             st.caption("The footage isn't added to the project.")
             asked = st.form_submit_button("Predict", type="primary", disabled=job_panel.is_running(project, "predict"))
-    options = {"out": str(project.folder / "exports"), "weights": weights}
+    options = {"out": str(project.folder / "exports"), "weights": weights, "palette": palette, "fps": fps}
     if asked and bool(path) == bool(files):
         notice("Either upload the footage, or give its path on this computer.", "caution")
     elif asked and files:
@@ -49,7 +74,7 @@ def _results(project: Project) -> None:
         with st.container(border=True, horizontal_alignment="center", vertical_alignment="center", height=380):
             st.text("The video will play here, with each person in a colour of their own.", text_alignment="center")
         return
-    video = videos[st.selectbox("Result", list(videos), key="result", bind="query-params")]
+    video = videos[st.selectbox("Result", list(videos), **kept_until_it_changes("result", next(iter(videos))))]
     st.html(
         f"<video controls muted loop preload='metadata' src='{_address(video)}' "
         "style='width: 100%; max-height: 420px; background: black; border-radius: 8px'></video>"
@@ -57,9 +82,11 @@ def _results(project: Project) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         for what, file in {"video": video, "table": table_of(video)}.items():
             if file.is_file():
-                text = f"Download the {what} ({file.stat().st_size / 1e6:,.1f} MB)"
+                text = f"Download the {what} ({size(file.stat().st_size)})"
                 st.html(f"<a class='download' href='{_address(file)}' download>{escape(text)}</a>", width="content")
         st.button("Delete both", on_click=_delete, args=[video], type="tertiary")
+    if signature := signature_of(video):
+        st.text(f"Made with {signature.model}. Predicting on the same footage again replaces it.")
 
 
 def _address(file: Path) -> str:

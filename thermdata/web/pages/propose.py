@@ -10,7 +10,8 @@ from thermdata.store.learning import LABELLING_MODEL
 from thermdata.support.words import count
 from thermdata.web import job_panel, served
 from thermdata.web.gallery import Tile, gallery
-from thermdata.web.widgets import choose_weights, first_do, go_button, heading
+from thermdata.web.weights import choose_weights
+from thermdata.web.widgets import first_do, go_button, heading
 from thermdata.workflows.proposing.models import default_weights
 from thermdata.workflows.proposing.propose import IMAGE_SIZES, LEAST_SCORE
 

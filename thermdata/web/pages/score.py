@@ -11,7 +11,8 @@ from thermdata.support.words import count, figure
 from thermdata.web import job_panel, served
 from thermdata.web.charts import joint_chart
 from thermdata.web.pages import other_models
-from thermdata.web.widgets import choose_weights, first_do, frame_table, go_button, heading, metrics, notice, open_tab
+from thermdata.web.weights import choose_weights
+from thermdata.web.widgets import first_do, frame_table, go_button, heading, metrics, notice, open_tab
 from thermdata.workflows.scoring.reports import KeptReport, kept_reports
 from thermdata.workflows.scoring.score import ROUNDED, default_scored
 

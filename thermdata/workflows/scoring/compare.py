@@ -57,8 +57,8 @@ class Comparison:
     def __str__(self) -> str:
         lines = [f"On {count(self.frames, f'{self.split} frame')} that none of them trained on:"]
         for number, one in enumerate(self.models):
-            interval = "" if one.low is None else f", {LEVEL:.0%} interval {one.low:+.3f} to {one.high:+.3f}"
-            change = f"; {one.verdict} ({one.oks_change:+.3f}{interval})" if number else ""
+            interval = "" if one.low is None else f", {LEVEL:.0%} interval {one.low:+z.3f} to {one.high:+z.3f}"
+            change = f"; {one.verdict} ({one.oks_change:+z.3f}{interval})" if number else ""
             false = count(one.false_detections, "false detection")
             lines.append(f"{one.model}: OKS {figure(one.oks)}, {false}{change}")
         return "\n".join(lines + self.notes)

@@ -2,16 +2,14 @@
 
 import io
 import zipfile
-from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from thermdata.store import Project
-from thermdata.web.widgets import known_weights
-from thermdata.workflows.proposing.models import default_start
+from thermdata.web.weights import known_weights
+from thermdata.workflows.proposing.models import default_start, default_weights
 
 AUGMENTATION_HELP = (
     "`light` mirrors, zooms and shifts. `thermal` adds turns, occluders, polarity, gain, noise and blur. "
@@ -38,14 +36,7 @@ def kept_until_it_changes(key: str, default: object) -> dict[str, Any]:
 
 def starts(project: Project) -> list[str]:
     """What a run can start from, the default first."""
-    imported = {model.weights for model in project.models.all() if model.imported}
-    return [one for one in known_weights(project, default_start(project), "yolov8n-pose.yaml") if one not in imported]
-
-
-def short_names(weights: Sequence[str]) -> dict[str, str]:
-    """Each file by its name alone, unless another has the same."""
-    names = Counter(Path(one).name for one in weights)
-    return {one: Path(one).name if names[Path(one).name] == 1 else one for one in weights}
+    return known_weights(project, default_start(project), default_weights(project), "yolov8n-pose.yaml", imported=False)
 
 
 def zipped(folder: Path) -> bytes:

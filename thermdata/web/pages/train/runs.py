@@ -19,11 +19,11 @@ from thermdata.web.pages.train.controls import (
     UNLABELLED_HELP,
     kept,
     kept_until_it_changes,
-    short_names,
     starts,
     zipped,
 )
 from thermdata.web.pages.train.curves import follow_curves, learning_curves
+from thermdata.web.weights import HELP, short_names
 from thermdata.web.widgets import go, notice, showing_errors, typed_path
 from thermdata.workflows.background import jobs
 from thermdata.workflows.proposing.models import PROPOSER
@@ -92,8 +92,9 @@ def _form(project: Project, data: str, busy: bool) -> None:
         model = middle.selectbox(
             "Start from",
             known,
+            format_func=short_names(known),
             accept_new_options=True,
-            help="A finished run, an Ultralytics model, or type the path of any 17-point pose checkpoint.",
+            help=HELP,
             **kept_until_it_changes("start", known[0]),
         )
         usual = AUGMENTATIONS.index(_DEFAULTS.augmentation)
@@ -208,12 +209,11 @@ def _compare(project: Project, options: list[str], finished: list[str], caveats:
         about = "The table above scores each run on the labels of its day. This scores them on the same frames."
         newest = next((name for name in finished if name != options[0]), None)
         pair = [options[0], newest] if newest else options[1::-1]
-        names = short_names(options)
         chosen = st.multiselect(
             "Models, each against the first",
             options,
             pair,
-            names.__getitem__,
+            short_names(options),
             help=about,
             **kept_until_it_changes("compare", pair),
         )

@@ -18,6 +18,7 @@ from thermdata.web.pages.train.controls import (
     zipped,
 )
 from thermdata.web.pages.train.curves import follow_curves
+from thermdata.web.weights import short_names
 from thermdata.web.widgets import typed_path
 from thermdata.workflows.training.planning import is_finished, studies
 
@@ -40,13 +41,17 @@ def _form(project: Project, data: str, busy: bool) -> None:
         losses = st.multiselect("Losses", LOSSES, LOSSES[:5], accept_new_options=True, **kept("losses"))
         left, right = st.columns(2)
         known = starts(project)
-        models = left.multiselect("Models to start from", known, known[0], accept_new_options=True, **kept("starts"))
+        models = left.multiselect(
+            "Models to start from", known, known[0], short_names(known), accept_new_options=True, **kept("starts")
+        )
         augmentations = right.multiselect(
             "Augmentations", AUGMENTATIONS, _DEFAULTS.augmentations, help=AUGMENTATION_HELP, **kept("augmentations")
         )
+        used = [model.weights for model in reversed(project.models.all()) if model.weights]
         others = left.multiselect(
             "Other models to show beside them",
-            [model.weights for model in reversed(project.models.all()) if model.weights],
+            used,
+            format_func=short_names(used),
             accept_new_options=True,
             placeholder="None",
             help="Imported predictions, runs or other weights. They are scored on the same test frames.",
