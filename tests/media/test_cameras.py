@@ -164,6 +164,26 @@ def test_stacked_recordings_of_other_shapes(tmp_path):
         assert np.allclose(list(reader_for(path).decode(1))[-1].pixels, expected, atol=0.01), name
 
 
+@pytest.mark.parametrize("zoom", [1, 3])
+def test_a_stacked_recording_that_opencv_made(tmp_path, zoom):
+    words, size = stacked_words(scene := room(256, 192)), (256 * zoom, 384 * zoom)
+    green = cv2.resize(cv2.cvtColor(words[..., None].view(np.uint8), cv2.COLOR_YUV2BGR_YUYV), size)
+    writer = cv2.VideoWriter(str(path := tmp_path / "a.avi"), cv2.VideoWriter_fourcc(*"XVID"), 25, size)
+    writer.write(green)
+    writer.release()
+    [frame], notes = read(path)
+    assert likeness(frame.pixels, cv2.resize(scene, None, fx=zoom, fy=zoom)) > 0.99
+    assert "only the picture" in notes
+
+
+@pytest.mark.parametrize("pages", [1, 2])
+def test_stacked_words_in_a_tiff(tmp_path, pages):
+    scenes = [room(256, 192, seed) for seed in range(pages)]
+    cv2.imwritemulti(str(path := tmp_path / "a.tiff"), [stacked_words(scene) for scene in scenes])
+    assert np.allclose([one.pixels for one in reader_for(path).decode(1)], scenes, atol=0.01)
+    assert reader_for(path, 1).size() == (256, 384)
+
+
 def test_stacked_snapshots_but_not_a_lawn(tmp_path):
     words = stacked_words(scene := room(256, 192))
     green = av.VideoFrame.from_ndarray(words[..., None].view(np.uint8), "yuyv422").to_ndarray(format="rgb24")

@@ -1,5 +1,6 @@
 """Recordings and snapshots of InfiRay's P2 Pro, Topdon's TC001 and their kin, with one half of each frame kept."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -14,7 +15,7 @@ from PIL.ImageFile import ImageFile
 from thermdata.media import planes, stacked
 from thermdata.media.fingerprints import Floats, cells_of
 from thermdata.media.reader import Decoded, once_per_file
-from thermdata.media.readers import stills, video
+from thermdata.media.readers import stills, tiff, video
 from thermdata.media.stacked import Halves
 
 _SNAPSHOT_WIDTHS = (*stacked.WIDTHS, 512, 768)
@@ -84,6 +85,26 @@ class StackedStillReader(stills.StillReader):
         return width, height
 
 
+class StackedTiffReader(tiff.RawTiffReader):
+    since = 2
+
+    def accepts(self) -> bool:
+        return super().accepts() and self._halves is not None
+
+    def decode_from(self, index: int, timestamp: float | None, every: int = 1) -> Iterator[Decoded]:
+        assert self._halves
+        for page in super().decode_from(index, timestamp, every):
+            yield replace(page, pixels=stacked.celsius(page.pixels[self._halves.raw]), remark=stacked.RAW_USED)
+
+    @cached_property
+    def _halves(self) -> Halves | None:
+        with self._tiff() as file:
+            first = file.pages.first
+            if first.dtype != np.uint16 or not stacked.may_be_stacked(*first.shape):
+                return None
+        return stacked.halves_of_words(next(super().decode_from(0, None)).pixels)
+
+
 def _half(image: ImageFile) -> Decoded | None:
     pixels = stills.pixels_of(image)
     if pixels.dtype == np.uint16 and (halves := stacked.halves_of_words(pixels)):
@@ -103,11 +124,11 @@ def _layout_of(path: Path) -> _Layout | None:
             if is_whole and (halves := stacked.halves_of_words(_words(frame))):
                 # Turning or enlarging a frame blends the high bytes of neighbours.
                 return _Layout(halves, frame.width in stacked.WIDTHS and frame.width < frame.height)
-            if frame.format.is_rgb:
-                halves = stacked.halves_of_picture(_pixels(frame.reformat(format="rgb24")))
-            else:
+            halves = None
+            if not frame.format.is_rgb:
                 halves = stacked.find_halves(*_pixels(frame.reformat(format="yuv444p"))[1:])
-            if halves:
+            # What OpenCV or a screen recorder saves has been RGB, whatever it is stored as.
+            if halves := halves or stacked.halves_of_picture(_pixels(frame.reformat(format="rgb24"))):
                 return _Layout(halves, False)
             if np.ptp(_pixels(frame.reformat(format="gray"))[-frame.height // 3 :]) > _BLANK:
                 break
