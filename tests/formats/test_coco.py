@@ -1,9 +1,11 @@
 import json
+from array import array
 
 import numpy as np
 import pytest
 
 from thermdata.formats import read_labels
+from thermdata.formats.coco.schema import packed
 from thermdata.pose import People, Predictions
 from thermdata.pose.skeleton import JOINTS
 from thermdata.support.errors import ThermdataError
@@ -170,3 +172,15 @@ def test_separate_boxes_and_joints_are_joined_by_fit_not_order(read):
     labels = read([*halves, {"category_id": 2}], categories=categories)
     assert labels.images[0].people.posed.tolist() == [False, False]
     assert "may mix them up" in labels.images[0].doubts[0]
+
+
+@pytest.mark.parametrize("wrong", [None, float("nan"), "x", 1e300, pytest.param(10**400, id="huge")])
+def test_a_whole_body_is_packed_unless_a_number_is_wrong(read, wrong):
+    whole = POINTS + [5, 5, 2] * 119
+    assert packed({"keypoints": whole})["keypoints"] == array("d", whole)
+    labels = read(
+        annotations=[{"keypoints": whole}, {"keypoints": [wrong, *whole[1:]]}], categories=[{"keypoints": []}]
+    )
+    [image] = labels.images
+    assert image.people.visibility.sum(axis=1).tolist() == [34, 32]
+    assert "a number of point 1 is" in image.doubts[0]

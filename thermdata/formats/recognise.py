@@ -6,6 +6,7 @@ from typing import Any
 
 from thermdata.formats import labelme
 from thermdata.formats.coco import read as coco
+from thermdata.formats.coco.schema import packed
 from thermdata.formats.cvat import read as cvat
 from thermdata.formats.finder import files_under
 from thermdata.formats.labels import LabelSet
@@ -71,7 +72,7 @@ def _loaded(files: list[Path]) -> tuple[dict[Path, Any], dict[Path, ThermdataErr
     contents, damaged = {}, {}
     for file in files:
         try:
-            contents[file] = read_json(file)
+            contents[file] = read_json(file, packed)
         except ThermdataError as error:
             damaged[file] = error
     return contents, damaged

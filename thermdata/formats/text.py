@@ -2,6 +2,7 @@
 
 import json
 import reprlib
+from collections.abc import Callable
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,10 @@ def read_text(path: Path) -> str:
         raise ThermdataError(f"{path} isn't UTF-8 text. Save it as UTF-8.") from error
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, each_object: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+    """`each_object` replaces each object as soon as it has been parsed."""
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(path.read_bytes(), object_hook=each_object)
     except (ValueError, RecursionError) as error:
         raise ThermdataError(
             f"{path} isn't valid JSON in UTF-8: {why(error)}. Correct it, or export it again."

@@ -1,10 +1,14 @@
 """The parts of a COCO file that are read, checked as they are loaded."""
 
+from array import array
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, cast
 
-from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field, ValidationError
+import numpy as np
+from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field, ValidationError, WrapValidator
 from pydantic_core import ErrorDetails
 
 from thermdata.formats.records import RECORD
@@ -14,8 +18,26 @@ from thermdata.support.errors import ThermdataError
 from thermdata.support.names import readable
 from thermdata.support.words import some
 
-Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e7, le=1e7)]
+_LARGEST = 1e7
+
+Number = Annotated[float, Field(allow_inf_nan=False, ge=-_LARGEST, le=_LARGEST)]
 Whole = Annotated[int, Field(ge=-1, lt=2**63)]
+
+
+def packed(entry: dict[str, Any]) -> dict[str, Any]:
+    """A JSON object with a whole body's valid keypoints as an array, which takes a quarter of a list's memory.
+
+    A list with a fault stays a list, so that validation can say where the fault is.
+    """
+    if isinstance(values := entry.get("keypoints"), list) and len(values) > 3 * JOINT_COUNT:
+        with suppress(TypeError, OverflowError):
+            if abs(np.frombuffer(numbers := array("d", values))).max() <= _LARGEST:
+                entry["keypoints"] = numbers
+    return entry
+
+
+def _unless_packed(values: Any, validate: Callable[[Any], Any]) -> Any:
+    return values if isinstance(values, array) else validate(values)
 
 
 class _Entry(BaseModel):
@@ -47,7 +69,7 @@ class Annotation(_Entry):
     image_id: str | None = None
     category_id: str | None = None
     bbox: list[Number] | None = None
-    keypoints: list[Number] | None = None
+    keypoints: Annotated[list[Number] | None, WrapValidator(_unless_packed)] = None
     keypoint_scores: list[Number] | None = None
     iscrowd: bool | None = None
     score: Number | None = None
