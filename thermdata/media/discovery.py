@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from thermdata.media.footage import WHAT_IS_READ, Footage, find_footage
+from thermdata.media.footage import WHAT_IS_READ, Footage, absolute, find_footage
 from thermdata.support.archives import unpacked
 from thermdata.support.errors import ThermdataError
 from thermdata.support.names import readable
@@ -17,17 +17,16 @@ def discover(
 ) -> list[Footage]:
     """The footage at these paths. A file that thermdata made itself counts only where it is named, not in a folder."""
     found, others = find_footage(named)
+    if not found and named and named[0].is_dir():
+        raise ThermdataError(readable(f"There is no footage in {named[0]}. {WHAT_IS_READ}"))
     if not found:
-        what = (
-            f"There is no footage in {named[0]}"
-            if named and named[0].is_dir()
-            else f"{some(list(map(str, named)))} isn't footage"
-        )
-        raise ThermdataError(readable(f"{what}. {WHAT_IS_READ}"))
-    problems += [f"{path} isn't footage. {WHAT_IS_READ}" for path in others if path in named]
-    if unread := [path.name for path in others if path not in named and not is_own(path)]:
+        raise ThermdataError(_not_footage(list(map(str, named))))
+    direct = set(map(absolute, named))  # A shell's `*` may name many thousands.
+    if refused := [str(path) for path in others if path in direct]:
+        problems.append(_not_footage(refused))
+    if unread := [path.name for path in others if path not in direct and not is_own(path)]:
         notes.append(f"Passed over {count(len(unread), 'file')} of other kinds: {some(unread)}.")
-    wanted = (replace(one, files=tuple(f for f in one.files if f in named or not is_own(f))) for one in found)
+    wanted = (replace(one, files=tuple(f for f in one.files if f in direct or not is_own(f))) for one in found)
     return [one for one in wanted if one.files]
 
 
@@ -40,3 +39,8 @@ def footage_in(archive: Path, problems: list[str], scratch: Path | None = None) 
         problems[:] = [problem.replace(str(folder), str(archive)) for problem in problems]
     if not inside:
         problems.append(f"There is no footage in {archive}. Archives inside it aren't opened.")
+
+
+def _not_footage(paths: list[str]) -> str:
+    verb = "aren't" if len(paths) > 1 else "isn't"
+    return readable(f"{some(paths)} {verb} footage. {WHAT_IS_READ}")

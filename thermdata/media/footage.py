@@ -48,7 +48,7 @@ def find_footage(paths: Sequence[Path]) -> tuple[list[Footage], list[Path]]:
     together: dict[tuple[Path, Kind | Literal["archive"]], dict[Path, str]] = {}
     others = []
     for path in paths:
-        for file in _files_at(Path(os.path.abspath(path))):  # noqa: PTH100  (a link keeps the name the user gave it)
+        for file in _files_at(absolute(path)):
             kind, camera = _identify(file)
             if kind:
                 together.setdefault((file.parent if kind == "stills" else file, kind), {})[file] = camera
@@ -59,6 +59,11 @@ def find_footage(paths: Sequence[Path]) -> tuple[list[Footage], list[Path]]:
         for (place, kind), cameras in together.items()
         for camera, files in _by_camera(cameras).items()
     ], others
+
+
+def absolute(path: Path) -> Path:
+    """Without any `..`. Unlike in a resolved path, a link keeps the name that the user gave it."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def is_video(path: Path) -> bool:

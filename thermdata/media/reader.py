@@ -128,6 +128,10 @@ class Reader(ABC):
             return file.read(size)
 
 
+MANY_FILES = 2**15
+"""The size of a cache that is to last through a folder of stills, which an ingest goes over several times."""
+
+
 def once_per_file(files: int) -> Callable[[Callable[[Path], _Result]], Callable[[Path], _Result]]:
     """Cache what a function finds out about each of the last few files, for as long as the file is unchanged."""
 

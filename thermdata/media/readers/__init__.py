@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
 
-from thermdata.media.reader import READERS, VERSION, Reader, once_per_file
+from thermdata.media.reader import MANY_FILES, READERS, VERSION, Reader, once_per_file
 from thermdata.support.errors import ThermdataError
 
 for module in iter_modules(__path__):
@@ -32,7 +32,7 @@ def reader_for(path: Path, version: int = VERSION) -> Reader:
     return reader
 
 
-@once_per_file(2**12)
+@once_per_file(MANY_FILES)
 def _found_for(path: Path) -> dict[tuple[str, int], type[Reader] | None]:
     """A place to remember a file's readers, since an ingest asks for them several times."""
     return {}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from thermdata.media import matrices
 from thermdata.media.csv_rows import cells_in, kind_of, lines_of, matrix_of, names_columns
 from thermdata.media.matrices import LEAST_SIDE
-from thermdata.media.reader import Decoded, Reader, camera_name, once_per_file, unreadable
+from thermdata.media.reader import MANY_FILES, Decoded, Reader, camera_name, once_per_file, unreadable
 
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 """In the order in which they are tried, since a comma may be a decimal mark and a space may be padding."""
@@ -72,7 +72,7 @@ class CsvReader(Reader):
         return layout
 
 
-@once_per_file(1024)
+@once_per_file(MANY_FILES)
 def _layout(path: Path) -> _Layout | None:
     """How a file is laid out; None if it isn't a matrix."""
     head = list(islice(lines_of(path), _HEAD_LINES))
