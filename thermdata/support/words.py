@@ -42,4 +42,5 @@ def duration(seconds: float) -> str:
 
 def some(names: list[str], limit: int = 3) -> str:
     """The first few names, and how many follow."""
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
+    separator = "; " if any(", " in name for name in names[:limit]) else ", "
+    return separator.join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")

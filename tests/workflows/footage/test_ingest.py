@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from harness.cameras import fff_block, room
 from harness.projects import add_proposals, label, predicted, standing
 from thermdata import Project, ThermdataError, export_labels, import_labels, ingest, set_tone, status
 from thermdata.media import load_image
@@ -127,3 +128,19 @@ def test_a_new_palette_and_a_mask_keep_the_labels(project, clip, tmp_path):
     assert (import_labels(project, tmp_path / "before").unchanged, len(project.frames)) == (1, 3)
     with pytest.raises(ThermdataError, match="isn't a mask"):
         set_tone(project, "clip", masks=[(700, 0, 720, 40)])
+
+
+def test_named_files_that_are_not_footage_are_refused_together(project, tmp_path):
+    (tmp_path / "below").mkdir()
+    np.save(tmp_path / "a.npy", room())
+    for name in "bc":
+        (tmp_path / f"{name}.txt").touch()
+    [problem] = ingest(project, [tmp_path / name for name in ("a.npy", "b.txt", "below/../c.txt")]).problems
+    assert problem.startswith(f"{tmp_path / 'b.txt'}, {tmp_path / 'c.txt'} aren't footage.")
+
+
+def test_a_file_that_is_cut_short_says_what_was_kept(project, tmp_path):
+    whole = b"".join(fff_block(room(80, 60, seed), clock=9 + seed) for seed in range(3))
+    (path := tmp_path / "a.seq").write_bytes(whole[:-999])
+    [problem] = ingest(project, [path], every=1).problems
+    assert problem.endswith("Kept the 2 frames that could be read.")

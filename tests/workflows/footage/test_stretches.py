@@ -146,3 +146,11 @@ def test_no_frames_are_taken_from_a_damaged_copy(project, walk):
     assert "copy of walk.mp4 is lost or damaged" in ingest(project, ["walk"], every=1).problems[0]
     result = ingest(project, [walk], stop=2)
     assert (result.restored, result.frames) == (1, 5)
+
+
+def test_a_video_that_gives_nothing_new_says_how_to_get_more(project, walk):
+    ingest(project, [walk], stop=0.4)
+    steps = []
+    again = ingest(project, ["walk"], stop=0.4, progress=lambda step, *_: steps.append(step))
+    assert again.notes == ["walk has all the frames that you asked for. A smaller --every takes more."]
+    assert steps[0] == "Checking the project's copy"

@@ -56,7 +56,8 @@ def test_cameras_and_scales_never_share_a_window(project, folder):
     result = thermdata.ingest(project, [folder])
     assert_all_visible(project)
     assert (len(project.recordings.all()), len({one.group for one in project.recordings.all()})) == (3, 1)
-    assert "stills of 3 cameras" in str(result)
+    assert "come from 3 cameras" in str(result)
+    assert all(f"{one.name} holds the " in str(result) for one in project.recordings.all())
     assert "kelvin.png: The raw values are on another scale" in str(result)
 
     save(folder / "counts3.png", room(seed=7) * 30 + 7010)

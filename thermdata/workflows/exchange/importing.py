@@ -53,11 +53,13 @@ class Imported:
         waiting, settled = ([one for one in self.doubtful if one.waiting is wanted] for wanted in (True, False))
         replacing = remedy(command="with --replace", app="with “Replace labels that differ” ticked")
         regroup = remedy(command="`thermdata split` regroups or redraws them.", app="Regroup them on the Ingest page.")
+        people = count(self.people, "person", "people")
+        labelled = f" Imported labels for {count(self.labelled, 'frame')} with {people}."
+        added = f" Added {count(self.new_frames, 'frame')} to the project."
         lines = [
             self.dry_run and "This was a dry run, and changed nothing. A real one would say:",
             f"Read {count(self.images_read, 'image')} with {count(self.people_read, 'person', 'people')} from "
-            f"{TITLES[self.format]}. Imported labels for {count(self.labelled, 'frame')} with "
-            f"{count(self.people, 'person', 'people')}, adding {count(self.new_frames, 'frame')} to the project.",
+            f"{TITLES[self.format]}.{labelled * bool(self.labelled)}{added * bool(self.new_frames)}",
             self.proposed and f"Model output came in as proposals for {count(self.proposed, 'frame')}.",
             self.unchanged and f"{count(self.unchanged, 'frame')} had the same label already.",
             self.kept

@@ -16,6 +16,7 @@ from thermdata.media.spool import Spool
 from thermdata.store import Project, Recording, Repeat
 from thermdata.support.errors import ThermdataError
 from thermdata.support.names import readable
+from thermdata.support.words import count
 from thermdata.workflows.footage.copies import extend_fingerprints, fingerprint_older, store_fingerprints
 from thermdata.workflows.footage.ingested import Ingested, Request
 
@@ -134,6 +135,7 @@ class _Reading:
     def pictures(self, path: Path) -> Iterator[Picture]:
         """What can be read. The rest becomes one of the result's problems."""
         self._fingerprint(path, max(self._start - _MARGIN_SECONDS, 0), self._start)
+        before = self._done
         try:
             for picture in read_pictures(
                 path,
@@ -151,7 +153,9 @@ class _Reading:
             if self.is_stretch and not self._done:
                 raise ThermdataError(self._why_none(path))
         except ThermdataError as error:
-            self._result.problems.append(str(error).replace(str(path), self.report.names.get(path, str(path))))
+            problem = str(error).replace(str(path), self.report.names.get(path, str(path)))
+            kept = f" Kept the {count(self._done - before, 'frame')} that could be read." * (self._done > before)
+            self._result.problems.append(problem + kept)
         self._fingerprint(path, self._stop, self._stop + _MARGIN_SECONDS)
 
     def marked(self, sources: list[Source]) -> list[Source]:

@@ -17,7 +17,6 @@ from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.files import sha256
 from thermdata.support.names import readable
 from thermdata.support.progress import Progress, silent
-from thermdata.support.words import some
 from thermdata.workflows.footage.adding import add_files, extend
 from thermdata.workflows.footage.copies import find_twins, fingerprint_older
 from thermdata.workflows.footage.ingested import Ingested, Request
@@ -109,12 +108,7 @@ class _Ingest:
         project, asked, result = self._project, self._asked, self.result
         sorted_out = [(footage, *self._sort_out(footage)) for footage in together]
         sibling = next((recording for _, _, recording in sorted_out if recording), None)
-        if len(together) > 1 and any(new and not recording for _, new, recording in sorted_out):
-            cameras = some([one.camera or "ordinary pictures" for one in together], 8)
-            result.notes.append(
-                f"{together[0].name} holds stills of {len(together)} cameras: {cameras}. "
-                "Each camera's are a recording with a tone of its own, all in one group."
-            )
+        apart = []
         for footage, new, recording in (one for one in sorted_out if one[1]):
             if recording and not suits(Tone.from_json(recording.tone), list(new)):
                 result.notes.append(
@@ -127,7 +121,14 @@ class _Ingest:
             group = project.recordings[sibling.id].group if sibling else asked.group
             added = add_files(project, footage, new, recording, replace(asked, group=group), result)
             sibling = sibling or added
+            if added and not recording:
+                apart.append(f"{added.name} holds the {footage.camera or 'ordinary pictures'}")
             self._join_copies()
+        if len(together) > 1 and apart:
+            result.notes.append(
+                f"The stills of {together[0].name} come from {len(together)} cameras. Each camera has a recording "
+                f"with a tone of its own, all in one group: {'; '.join(apart)}."
+            )
 
     def _sort_out(self, footage: Footage) -> tuple[dict[Path, str], Recording | None]:
         """Deal with the files that the project has. Returns the others' hashes, and the recording that they extend."""
@@ -155,8 +156,9 @@ class _Ingest:
 
     def _digests(self, footage: Footage) -> dict[Path, str]:
         digests = {}
+        name = "the project's copy" if self._project.made(footage.files[0]) else footage.name
         for done, path in enumerate(footage.files):
-            self._asked.progress(f"Checking {footage.name}", done, len(footage.files))
+            self._asked.progress(f"Checking {name}", done, len(footage.files))
             try:
                 digests[path] = sha256(path)
             except OSError as error:
@@ -175,6 +177,14 @@ class _Ingest:
             self._join_copies()
         elif len(result.problems) == problems:
             result.known += 1
+            if holder.kind != "stills" and (project.made(path) or self._asked.is_stretch):
+                result.notes.append(self._nothing_new(holder))
+
+    def _nothing_new(self, recording: Recording) -> str:
+        if recording.every == 1 and not recording.in_part:
+            return f"{recording.name} has every frame of its file."
+        denser = remedy(command=" A smaller --every takes more.", app=" Lower “Keep one video frame in” for more.")
+        return f"{recording.name} has all the frames that you asked for.{denser * (self._asked.every != 1)}"
 
     def _join_copies(self) -> None:
         if find_twins(self._project, self._asked.progress):

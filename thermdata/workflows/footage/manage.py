@@ -62,10 +62,7 @@ class RemovalPlan:
         lines = [f"Removing {self.recording} deletes {count(self.work.frames, 'frame')} and frees {size(self.bytes)}."]
         if authors := [f"{name} ({count(frames, 'frame')})" for name, frames in self.work.authors.items()]:
             lines.append(f"Its labels go too, for good: {_labels(self.work)}, saved by {', '.join(authors)}.")
-            named = "; ".join(self.labelled[:_NAMED]) + f" and {len(self.labelled) - _NAMED:,} more" * (
-                len(self.labelled) > _NAMED
-            )
-            lines += [f"They are on {named}."] * bool(self.labelled)
+            lines += [f"They are on {some(list(self.labelled), _NAMED)}."] * bool(self.labelled)
         else:
             lines.append("It has no labels.")
         if self.annotators:

@@ -35,7 +35,7 @@ class Toned:
     notes: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        changed = f" Redrew {count(self.changed, 'frame')}, which kept their labels. Propose again."
+        changed = f" Redrew {count(self.changed, 'frame')}. Labels are kept, and any proposals need making again."
         warnings = [TROUBLE + one for one in self.warnings]
         return "\n".join([f"{self.recording}: {self.tone}.{changed * bool(self.changed)}", *warnings, *self.notes])
 

@@ -12,7 +12,7 @@ from thermdata.store.ingests import UnfinishedIngest
 from thermdata.support.words import some
 from thermdata.web import job_panel, uploads
 from thermdata.web.widgets import go_button, leave_sample_button, notice, showing_errors, typed_path
-from thermdata.workflows.footage.ingested import TROUBLE
+from thermdata.workflows.footage.ingested import TROUBLE, VIDEO_EVERY
 from thermdata.workflows.footage.leftovers import give_up
 from thermdata.workflows.footage.manage import Listed
 
@@ -34,12 +34,12 @@ def show(project: Project, recordings: Sequence[Listed], *, with_result: bool) -
         go_button("Next: propose people", "propose")
 
 
-def stretch_fields(columns: Sequence[Any]) -> dict[str, Any]:
-    """The arguments of `ingest` that choose a video's frames, in three columns."""
+def stretch_fields(columns: Sequence[Any], step: int | None = None) -> dict[str, Any]:
+    """The arguments of `ingest` that choose a video's frames, in three columns. `step` is filled in for `every`."""
     every, start, stop = (column.number_input for column in columns)
     seconds: dict[str, Any] = {"min_value": 0.0, "value": None, "step": 1.0, "format": "%g"}
     return {
-        "every": every("Keep one video frame in", 1, value=None, placeholder="5"),
+        "every": every("Keep one video frame in", 1, value=step, placeholder=str(VIDEO_EVERY)),
         "start": start("From, in seconds", placeholder="The start", **seconds),
         "stop": stop("To, in seconds", placeholder="The end", **seconds),
     }

@@ -13,6 +13,7 @@ from thermdata.web import job_panel
 from thermdata.web.pages.ingest import adding, cards, colour, tone
 from thermdata.web.widgets import notice, open_tab, showing_errors
 from thermdata.workflows.footage import split
+from thermdata.workflows.footage.ingested import VIDEO_EVERY
 from thermdata.workflows.footage.manage import (
     Listed,
     RemovalPlan,
@@ -50,7 +51,7 @@ def _frames(project: Project, recording: Recording) -> None:
         busy = job is not None and job.state is JobState.RUNNING
         with st.form("more frames", border=False):
             *for_stretch, for_button = st.columns(4, vertical_alignment="bottom")
-            options = adding.stretch_fields(for_stretch)
+            options = adding.stretch_fields(for_stretch, VIDEO_EVERY if recording.kind == "video" else 1)
             taking = for_button.form_submit_button("Take more frames", disabled=busy, width="stretch")
         if taking and not busy:
             job_panel.start(project, "ingest", paths=[str(file)], **options)
