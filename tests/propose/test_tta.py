@@ -71,5 +71,5 @@ def test_a_click_among_people_gives_nobody_who_lies_across_them(tta):
 def test_a_model_of_small_images_gains_joints_and_no_false_people(small_weights, seed):
     model, truth = Yolo(small_weights), Clip(seed, 10).frame(0)
     [once], found = model.predict([truth.image], min_score=0.25), TTAPredictor(model, adapted=True).people(truth.image)
-    assert len(found) == len(truth.people)
+    assert len(found) == len(truth.people) <= len(TTAPredictor(model, adapted=True).people(truth.image, min_score=0))
     assert likeness(found, truth.people).max(axis=0).mean() > likeness(once, truth.people).max(axis=0).mean()

@@ -53,6 +53,7 @@ class TTAPredictor:
         """A model that is `adapted` to this footage is shown its tones as they are."""
         self.model, self.adapted = model, adapted
         self.threads = _THREADS if model.cheap_crops else 1  # Two at once kill torch on Apple's GPU.
+        self.searches = model.image_size >= _LEAST_TO_SEARCH
 
     def warm_up(self) -> None:
         """Prepare the model for crops, which takes seconds the first time, so that no click has to wait."""
@@ -61,7 +62,7 @@ class TTAPredictor:
     def people(self, image: Pixels, *, min_score: float = CONFIDENT, size: int | None = None) -> Predictions:
         """Everybody in the image, best first. It is searched with its long side at `size` or more."""
         frame, size = size_of(image), size or self.model.image_size
-        if self.model.image_size < _LEAST_TO_SEARCH:
+        if not self.searches:
             return self._refined(image, min_score, size)
         zoom = min(size, self.model.image_size) / frame.max()
 
@@ -126,7 +127,7 @@ class TTAPredictor:
     def _refined(self, image: Pixels, min_score: float, size: int) -> Predictions:
         """The people and scores of one pass, with the joints merged from that pass and from upright crops."""
         whole = self._toned(View.whole(size_of(image), size / size_of(image).max(), SIDE_STEP), False)
-        [found] = predict_views(self.model, [image], [whole], min_score)
+        [found] = predict_views(self.model, [image], [whole], max(min_score, _LEAST_SEED_SCORE))
         found = cut_to(found, size_of(image))
         crops = self._look(image, found, np.zeros(len(found)), _VERIFY + _REFINE)
         seen = [Predictions.joined([found[[row]], one]) for row, one in enumerate(crops)]

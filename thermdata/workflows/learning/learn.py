@@ -137,7 +137,7 @@ def _teach(project: Project, start: _Checkpoint, frames: list[Frame], progress: 
     colour = ColourCamera(project, teacher)
 
     def people(frame: Frame) -> Predictions:
-        size = min(max(frame.width, frame.height, model.image_size), 2 * model.image_size)
+        size = min(max(frame.width, frame.height, model.image_size), 2 * model.image_size) if teacher.searches else None
         found = teacher.people(image := load_image(project.frames.path(frame.image)), min_score=0, size=size)
         return colour.improve([frame], [image], [found], Method.THOROUGH, Options(min_score=0))[0]
 
