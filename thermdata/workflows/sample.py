@@ -17,10 +17,12 @@ from thermdata.workflows.background import jobs
 from thermdata.workflows.footage.ingest import ingest
 
 STARTER = "starter"
+SEEDS = (1, 0, 2, 3)
+SECONDS = 10
+UNSEEN = "unseen.mp4"
+"""A short clip in the sample's folder that isn't ingested, to try Predict on."""
 
 _STARTER_IMGSZ = 160
-_SEEDS = (1, 0, 2, 3)
-_SECONDS = 10
 _TAGS = {
     "walk": "walking",
     "stand": "standing",
@@ -51,12 +53,14 @@ def open_sample(folder: Path, *, progress: Progress = silent) -> Project:
 def _simulate(project: Project, progress: Progress) -> None:
     """Ingest simulated clips, and give the second half of each its exact labels, to score and train on."""
     cv2.setNumThreads(1)  # Its own threads would only contend with the clips'.
-    clips = {f"simulated-{number}": Clip(seed, _SECONDS) for number, seed in enumerate(_SEEDS, 1)}
+    clips = {f"simulated-{number}": Clip(seed, SECONDS) for number, seed in enumerate(SEEDS, 1)}
     with TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
+        unseen = pool.submit(Clip(seed=7, seconds=2, people=2).write, project.folder / UNSEEN)
         written = pool.map(lambda name: clips[name].write(Path(scratch, f"{name}.mp4")), clips)
         progress("Simulating thermal clips", 0, len(clips))
         for done, _ in enumerate(written, 1):
             progress("Simulating thermal clips", done, len(clips))
+        unseen.result()
         ingest(project, [scratch], progress=progress)
     with project.transaction():
         for frame in project.frames.find():
