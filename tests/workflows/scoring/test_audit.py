@@ -27,7 +27,7 @@ def test_findings_are_ranked_and_say_where_they_are(project, ids):
         (ids[4], 20, 1),
         (ids[1], 5, 1),
     ]
-    assert str(result).startswith("2 likely errors in 2 of 6 frames: 2 duplicate person.")
+    assert str(result).startswith("2 likely errors in 2 of 6 frames: 2 duplicate people.")
     assert result.queue is None
 
 

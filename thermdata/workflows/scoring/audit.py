@@ -13,6 +13,15 @@ from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.progress import Progress, silent
 from thermdata.support.words import count, frame_name
 
+_NOUNS = {
+    "swapped_body": ("swapped body", "swapped bodies"),
+    "swapped_limb": ("swapped limb", "swapped limbs"),
+    "far_joint": ("far joint", "far joints"),
+    "duplicate_person": ("duplicate person", "duplicate people"),
+    "missed_person": ("missed person", "missed people"),
+    "box_misses_joints": ("box that misses joints", "boxes that miss joints"),
+}
+
 
 @dataclass(frozen=True)
 class Audited:
@@ -30,7 +39,7 @@ class Audited:
 
     def __str__(self) -> str:
         flagged = len({finding["frame"] for finding in self.findings})
-        kinds = ", ".join(f"{number:,} {kind.replace('_', ' ')}" for kind, number in self.kinds.items())
+        kinds = ", ".join(count(number, *_NOUNS[kind]) for kind, number in self.kinds.items())
         headline = (
             f"{count(len(self.findings), 'likely error')} in {flagged:,} of {count(self.frames, 'frame')}: {kinds}."
             if self.findings
