@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.editing import own_tab
+from harness.footage import filmed, write_video
 from harness.pages import SLOW, go_to, press, sees, type_choice, type_number
 from harness.projects import add_proposals, add_recording, add_simulated, label, predicted, standing
 from harness.serving import Server, eventually, free_port
@@ -191,6 +192,36 @@ def test_back_and_a_reload_find_failures_on_its_model_and_slice(tab, server, pro
     assert page.evaluate("navigation.canGoForward && history.length") == entries
 
 
+@pytest.mark.parametrize(
+    ("path", "role", "name", "choice"),
+    [
+        ("propose?more=true", "combobox", "Recording", "simulated"),
+        ("score", "combobox", "Frames", "train"),
+        ("team?tab=Queues", "spinbutton", "Take one in", "3"),
+        ("failures?tab=What+to+label+next", "spinbutton", "Frames", "7"),
+        ("train", "combobox", "Augmentation", "stock"),
+        ("train?tab=Studies", "spinbutton", "Seeds", "2"),
+        ("exchange", "combobox", "Format", "CVAT"),
+    ],
+)
+def test_back_and_a_reload_keep_each_pages_choices(tab, server, path, role, name, choice):
+    page = tab.page
+    page.goto(f"{server.url}/{path}")
+    control = page.get_by_role(role, name=name)
+    control.wait_for()
+    before = page.url
+    (type_choice if role == "combobox" else type_number)(page, name, choice)
+    page.wait_for_url(lambda url: url != before)
+    chosen, address = control.input_value(), page.url
+    assert chosen.startswith(choice)
+    go_to(page, "Home")
+    sees(page, "Your project")
+    for come_back in (page.go_back, page.reload):
+        come_back()
+        expect(control).to_have_value(chosen)
+        assert page.url == address
+
+
 def test_home_shows_what_was_cancelled_without_a_tick_until_it_is_left(tab, server, project):
     page = tab.page
     job = project.jobs.add("propose", {})
@@ -203,6 +234,31 @@ def test_home_shows_what_was_cancelled_without_a_tick_until_it_is_left(tab, serv
     expect(page.locator(".steps i").nth(1)).to_have_text("✓")
     page.set_viewport_size({"width": 1280, "height": 800})
     expect(page.get_by_test_id("stTopNavLink").get_by_text("Import and export")).to_be_in_viewport(ratio=1)
+
+
+def test_home_leads_on_after_a_damaged_video_and_back_to_a_cancelled_ingest(tab, server, project, tmp_path):
+    def cancel(activity, done, total):
+        raise KeyboardInterrupt
+
+    page, step = tab.page, tab.page.locator(".steps i").first
+    (tmp_path / "bad.mp4").write_bytes(b"not a video")
+    write_video(tmp_path / "good.mp4", filmed(1, 15))
+    assert "bad.mp4" in str(ingest(project, [tmp_path]))
+    page.goto(server.url)
+    sees(page, "Next: propose people")
+    expect(step).to_have_text("✓")
+    expect(page.locator(".notice.bad")).to_have_count(0)
+
+    with pytest.raises(KeyboardInterrupt):
+        ingest(project, [write_video(tmp_path / "late.mp4", filmed(2, 15))], progress=cancel)
+    page.reload()
+    sees(page, "Adding footage stopped before the end. Still to be added: late")
+    expect(step).to_have_text("!")
+    press(page, "Finish the ingest")
+    press(page, "Go on from there")
+    sees(page, "Added 3 frames")
+    go_to(page, "Home")
+    expect(step).to_have_text("✓")
 
 
 def test_an_uploaded_zip_can_be_tried_and_the_project_backed_up(tab, server, project, tmp_path):

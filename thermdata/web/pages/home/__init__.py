@@ -61,8 +61,9 @@ def show_next_link(page: str) -> None:
     step = next_step(project, status(project), st.session_state["visitor"].name)
     text = escape(f"Next: {_lower(step.action)}")
     link = f"<a class='page' href='{escape(address(step.page, **step.query))}'>{text} →</a>"
+    is_here = step.page == page and step.query.get("tab") in (None, st.query_params.get("tab"))
     with st.container(key="next"):
-        st.html(f"<span>{text}</span>" if step.page == page else link)
+        st.html(f"<span>{text}</span>" if is_here else link)
 
 
 def _next(project: Project, standing: Status, step: Step) -> None:
