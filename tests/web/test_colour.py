@@ -1,5 +1,7 @@
 """The colour camera in the app: pairing by hand on a recording's page, and showing it in the editor."""
 
+import shutil
+
 import numpy as np
 from playwright.sync_api import expect
 
@@ -44,6 +46,12 @@ def test_a_refused_video_is_paired_by_hand_shown_in_the_editor_and_unpaired(proj
         tab.says("The colour video has no picture of this moment.")
 
         page.goto(address)
+        page.get_by_text("Pair another video").click()
+        page.get_by_role("textbox", name="Or give its path").fill(str(shutil.copy(red, tmp_path / "other.mp4")))
+        press(page, "Pair")
+        press(page, "Keep the present pairing")
+        sees(page, "clip is paired with red.mp4")
+        page.reload()
         press(page, "Unpair")
         press(page, "Unpair and delete")
         sees(page, "Did a colour camera film")

@@ -27,6 +27,8 @@ from thermdata.workflows.proposing.pairing import LEAST_POINTS, describe, first_
 _FRAMES_OFFERED = 24
 _LARGEST = 960, 960
 _VIEWS = {"Outlines": outlined, "Blend": blended}
+_DISCARDED = "discarded pairing"
+"""The setting that names a refused job which the user has left behind, so that a reload doesn't bring it back."""
 
 
 def show(project: Project, recording: Recording) -> None:
@@ -34,10 +36,11 @@ def show(project: Project, recording: Recording) -> None:
     stream, job = project.colour.of(recording.id), job_panel.last_job(project, "pair")
     busy = job is not None and job.state is JobState.RUNNING
     job = job if job and (busy or job.arguments["recording"] == recording.name) else None
+    job = None if job and project.setting(_DISCARDED) == str(job.id) else job
     refused = _refused_video(job)
-    if job and job.state is not JobState.DONE and st.session_state.get("pairing discarded") != job.id:
+    if job and job.state is not JobState.DONE:
         job_panel.show_last(project, "pair")
-    if job and refused and st.session_state.get("pairing discarded") != job.id:
+    if job and refused:
         with st.expander("Align by hand", expanded=True):
             kept = {name: job.arguments[name] for name in ("video", "uploads") if job.arguments.get(name)}
             _by_hand(project, recording, refused, 0, kept, busy)
@@ -154,7 +157,7 @@ def _refused_video(job: Job | None) -> Path | None:
 
 
 def _discard(project: Project, job: Job) -> None:
-    st.session_state["pairing discarded"] = job.id
+    project.set(_DISCARDED, str(job.id))
     if folder := job.arguments.get("uploads"):
         shutil.rmtree(project.folder / "uploads" / Path(folder).name, ignore_errors=True)
 
