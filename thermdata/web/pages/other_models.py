@@ -10,7 +10,7 @@ from thermdata.web import job_panel, uploads
 from thermdata.web.weights import known_weights, short_names
 from thermdata.web.widgets import go, go_button, notice, showing_errors, typed_path
 from thermdata.workflows.background import jobs
-from thermdata.workflows.proposing.models import default_weights
+from thermdata.workflows.scoring.compare import present_proposer
 
 TITLE = "Another model's predictions"
 
@@ -105,8 +105,7 @@ def _imported(project: Project, models: list[Model]) -> None:
         with showing_errors():
             jobs.start(project, "score", weights=models[0].name)
             go("score", model=models[0].name)
-    used = (model.weights for model in reversed(project.models.all()) if not model.imported)
-    options = known_weights(project, next(filter(None, used), default_weights(project)))
+    options = known_weights(project, present_proposer(project))
     chosen = st.multiselect(
         "Compare on the same frames, each against the first",
         options,

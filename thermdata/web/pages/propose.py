@@ -44,7 +44,7 @@ def show() -> None:
     if proposing:
         job_panel.start(project, "propose", weights=weights, effort=effort, **options)
     if job := job_panel.show_last(project, "propose", "sample"):
-        label = {JobState.DONE: "Next: correct the frames", JobState.FAILED: "Label by hand instead"}
+        label = {JobState.DONE: "Correct the frames", JobState.FAILED: "Label by hand instead"}
         go_button(label.get(job.state, "Correct frames meanwhile"), "annotate")
     _latest_proposals(project)
 

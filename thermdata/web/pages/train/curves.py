@@ -12,6 +12,7 @@ from thermdata.train.files import read_history
 from thermdata.web.charts import ORANGE, chart
 
 _PANELS = {"pose_loss": ("Joint loss", loss_range), "val_oks": ("Val OKS", score_range)}
+_WHOLE_NUMBERS = {"tickMinStep": 1, "format": "d"}
 
 
 def learning_curves(runs: Mapping[str, Path]) -> None:
@@ -25,7 +26,7 @@ def learning_curves(runs: Mapping[str, Path]) -> None:
                 chart(
                     known,
                     {"type": "line", "color": ORANGE, "point": {"color": ORANGE}},
-                    x={"field": "epoch", "title": "Epoch", "type": "quantitative", "axis": {"tickMinStep": 1}},
+                    x={"field": "epoch", "title": "Epoch", "type": "quantitative", "axis": _WHOLE_NUMBERS},
                     y={"field": key, "title": title, "type": "quantitative", "scale": scale},
                     **(several if len(runs) > 1 else {}),
                 )
