@@ -46,3 +46,9 @@ def test_one_seed_or_one_unit_shows_no_difference():
 def test_too_few_groups_are_cut_into_stretches():
     assert units_of(list("abcab")).tolist() == [0, 1, 2, 0, 1]
     assert units_of(["a"] * 12).tolist() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5]
+
+
+def test_an_interval_ends_where_the_figure_does():
+    wide = estimate(resampled_mean(np.array([0.0, 0.1, 0.9]), np.arange(3))[None], over_seeds=False)
+    assert wide.low < 0 < 1 < wide.high
+    assert (wide.within(0, 1).low, wide.within(0, 1).high, wide.within(-1, 2).low) == (0, 1, wide.low)

@@ -36,6 +36,12 @@ class Estimate:
             return NO_CLEAR_DIFFERENCE
         return "better" if self.low > 0 else "worse"
 
+    def within(self, least: float, most: float) -> "Estimate":
+        """Without the part of the interval that the figure can't reach. With few units that can be most of it."""
+        if self.low is None or self.high is None:
+            return self
+        return Estimate(self.value, max(self.low, least), min(self.high, most))
+
 
 def units_of(groups: Sequence[str]) -> Rows:
     """Each frame's jackknife unit: its group or, where there are too few groups, its stretch of time."""

@@ -45,5 +45,6 @@ def picture(results: Results) -> Pictured | None:
         image = drawn(example.path, example.people, score.predictions, around=everyone)
         return Tile(image, score.oks or 0, example.about.get("name", example.origin))
 
-    best, worst = ([tile(row) for row in rows[:_SHOWN]] for rows in (ranked[::-1], ranked))
+    shown = min(_SHOWN, max(len(ranked) // 2, 1))  # Or a frame would be among both the best and the worst.
+    best, worst = ([tile(row) for row in rows[:shown]] for rows in (ranked[::-1], ranked))
     return Pictured(arm.label, trial.folder.name, best, worst)

@@ -172,14 +172,16 @@ class Results:
 
         def against(other: Row | None, comparisons: int) -> Estimate | None:
             changes = [own[seed] - values for seed, values in by_seed(other).items() if seed in own]
-            return estimate(np.array(changes), comparisons=comparisons) if changes and other is not row else None
+            if not changes or other is row:
+                return None
+            return estimate(np.array(changes), comparisons=comparisons).within(-1, 1)
 
         own, arms = by_seed(row), len(self.plan.arms)
         if not own or np.isnan(next(iter(own.values()))[0]):
             return None
         # Other models are a family of comparisons apart, so that adding one changes no arm's verdict.
         change = against(self.baseline(row), arms - 1 if isinstance(row, Arm) else len(self.others))
-        whole = estimate(np.array(list(own.values())), over_seeds=isinstance(row, Arm))
+        whole = estimate(np.array(list(own.values())), over_seeds=isinstance(row, Arm)).within(0, 1)
         return Figure(whole, change, against(self.untrained.get(row), arms))
 
     @property

@@ -53,8 +53,9 @@ def tables(results: Results) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
     shown = runs.assign(**{name: runs[name].map(_decimal) for name in METRICS})
     shown["false detections"] = runs.false_detections.map(lambda count: "–" if pd.isna(count) else f"{count:,.0f}")
     shown = shown.drop(columns=["false_detections", "pseudo_labelled_frames", "message"])
+    counts = dict.fromkeys(("batch", "seeds", "parameters"), "Int64")  # An empty cell would turn 4 into 4.0.
     return {
-        "arms": (pd.DataFrame(arm_rows(results) + reference_rows(results)), _arms(results)),
+        "arms": (pd.DataFrame(arm_rows(results) + reference_rows(results)).astype(counts), _arms(results)),
         **({"untrained": _gains(results)} if results.untrained else {}),
         "slices": _parts(
             results, "slice", slices, {"oks": results.slice, "body_oks": partial(results.slice, body=True)}

@@ -109,6 +109,7 @@ def compare(
         oks = known_mean(np.concatenate([score.similarity for score in scores]))
         first = oks if first is None else first
         change = estimate(resampled_mean(oks - first, units)[None], over_seeds=False, comparisons=len(models) - 1)
+        change = change.within(-1, 1)
         false = sum(int(score.false.sum()) for score in scores)
         figures = mean(oks), false, penalised_oks(scores)
         standings.append(Standing(model.name, *figures, change.value, change.low, change.high, change.verdict))

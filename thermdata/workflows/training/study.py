@@ -61,7 +61,8 @@ class Studied:
     def __str__(self) -> str:
         arms = [
             f"{arm['arm']}: OKS {figure(arm['oks'])}, body OKS {figure(arm['body_oks'])}, "
-            f"mAP50-95 {figure(arm['map50_95'])}; {arm['verdict']}"
+            f"mAP50-95 {figure(arm['map50_95'])}"
+            + ("" if arm["kind"] == "untrained" else f"; {arm['verdict']}")
             + ("" if arm["oks_change"] is None else f" ({arm['oks_change']:+z.3f} against {arm['baseline']})")
             + ("" if (gain := arm["oks_against_untrained"]) is None else f"; {gain:+z.3f} against untrained")
             for arm in sorted(self.references + self.arms, key=lambda arm: arm["kind"] == "other model")
