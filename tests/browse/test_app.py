@@ -264,6 +264,13 @@ def test_a_tag_on_a_patch_goes_to_its_frame(project, client, url):
     eventually(lambda: [frame.id for frame in project.frames.find() if frame.tags] == [BACK])
 
 
+def test_the_app_goes_on_after_a_selected_patch_is_tagged(project, app):
+    select(tiles(app, 8).first)
+    tag(app, part(app, "fo-grid-actions"), "faint")
+    expect(part(app, "action-manage-selected")).to_have_count(0, timeout=PATIENCE)
+    eventually(lambda: project.frames[MISSED].tags == ("faint",))
+
+
 def test_a_filtered_view_or_a_selection_goes_to_a_queue(project, page, app):
     choose(app, "View", "rotated")
     select(tiles(app, 2).first)

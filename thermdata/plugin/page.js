@@ -1,7 +1,7 @@
 // What the plugin adds to the App's page. FiftyOne runs this before it draws anything.
 (() => {
   const { createElement: h, useEffect, useLayoutEffect, useRef, useState } = window.React;
-  const { useRecoilValue, useSetRecoilState } = window.recoil;
+  const { useRecoilBridgeAcrossReactRoots_UNSTABLE: useBridge, useRecoilValue, useSetRecoilState } = window.recoil;
   const { Operator, OperatorConfig, executeOperator, registerOperator, types } = window.__foo__;
   const { PluginComponentType, registerComponent } = window.__fop__;
   const fos = window.__fos__;
@@ -32,6 +32,7 @@
     const choice = useChoice();
     const showSavedView = useSetRecoilState(fos.viewName);
     useClearedLeftovers();
+    useBatchedTagging();
     const stale = useRedrawing(status);
     const lastModel = useLastModel(status);
     const model = choice.model || lastModel || "";
@@ -108,6 +109,26 @@
     useEffect(() => {
       if (selected) executeOperator("clear_selected_samples");
     }, [filters]);
+  }
+
+  /**
+   * Batches the App's state updates while it tags. It then empties Recoil's caches one selector at a time, and would work
+   * out every field again after each, which takes minutes with as many fields as ours.
+   */
+  function useBatchedTagging() {
+    const store = useBridge()({}).props.store_INTERNAL;
+    const tagging = useRecoilValue(fos.anyTagging);
+    useLayoutEffect(() => {
+      if (!tagging) return;
+      const [{ replaceState }, updates] = [store, []];
+      const flush = () => replaceState((state) => updates.splice(0).reduce((next, update) => update(next), state));
+      store.replaceState = (update) => {
+        if (updates.push(update) === 1) queueMicrotask(flush);
+      };
+      return () => {
+        store.replaceState = replaceState;
+      };
+    }, [tagging]);
   }
 
   /** Redraws the grid after the index has changed. Returns whether its patches may be old until then. */
