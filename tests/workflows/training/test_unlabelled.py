@@ -8,6 +8,8 @@ from tests.train.test_trainer import same_weights
 from thermdata import ThermdataError, retrain
 from thermdata.curate.memory import Memory
 from thermdata.curate.scores import Basis
+from thermdata.propose import Yolo
+from thermdata.propose.yolo.torch_runtime import TorchRuntime
 from thermdata.store import LABELLED, Action
 from thermdata.store.runs import labels_of
 from thermdata.support.progress import silent
@@ -73,7 +75,12 @@ def test_a_short_recording_is_taken_whole_and_a_long_one_from_all_through(projec
     assert chosen(project) == long[5::10] + short
 
 
-def test_a_run_resumes_at_each_stage_and_remembers_what_it_pseudo_labelled(project, footage, small_weights, tmp_path):
+def test_a_run_resumes_at_each_stage_and_remembers_what_it_pseudo_labelled(
+    project, footage, small_weights, tmp_path, monkeypatch
+):
+    # Each conversion to OpenVINO takes seconds. Scoring does without, and the same teacher's is made once.
+    monkeypatch.setattr("thermdata.workflows.scoring.score.Yolo", lambda file, exact: Yolo(TorchRuntime(file, "cpu")))
+    monkeypatch.setattr("thermdata.train.teacher.forget", lambda weights: None)
     settings = {"model": small_weights, "epochs": 3, "imgsz": 160, "batch": 2, "unlabelled": True}
     for stage in ("Preparing the teacher", "epoch 3"):
 
