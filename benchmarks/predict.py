@@ -5,7 +5,7 @@
 Each command gets one held-out clip at a time, and writes a video. The peer runs as it comes, and with its best
 settings: its OpenVINO export and ByteTrack, which needs no camera motion. It also has to write its labels, to be
 judged on the reference. Each side first has an untimed run, which converts the weights. Memory is measured on one clip,
-and on a video that repeats it ten times.
+and on videos that repeat it 10 and 30 times.
 """
 
 import argparse
@@ -66,7 +66,7 @@ def yolo(setup, *words):
     subprocess.run([sys.executable, "-c", PEER.format(setup), *words], check=True, capture_output=True)
 
 
-def speed(clips, scratch):
+def speed(clips, scratch, without_defaults):
     weights = Path(shutil.copy(judging.WEIGHTS, scratch))
     yolo("pass", "export", f"model={weights}", "format=openvino", f"imgsz={SIZE[1]},{SIZE[0]}")
     exported = f"model={next(scratch.glob('*_openvino_model'))}", f"imgsz={SIZE[1]},{SIZE[0]}"
@@ -75,6 +75,8 @@ def speed(clips, scratch):
         "yolo pose track": peer(AS_IT_COMES, f"model={weights}"),
         "yolo, best settings": peer("pass", *exported, "tracker=bytetrack.yaml", "verbose=False"),
     }
+    if without_defaults:
+        del sides["yolo pose track"]
     videos, seconds = [judging.video(clip) for clip in clips], {}
     frames = sum(av.open(video).streams.video[0].frames for video in videos)
     for name, side in sides.items():
@@ -88,7 +90,7 @@ def speed(clips, scratch):
 
 
 def memory(clip, scratch):
-    for times in (1, 10):
+    for times in (1, 10, 30):
         video = repeated(judging.video(clip), scratch / f"{times}.mp4", times)
         seconds, peak = run_command("predict", video, "--out", scratch / "memory", "--weights", judging.WEIGHTS)
         print(f"{av.open(video).streams.video[0].frames} frames: {seconds:.1f} s, {peak:.0f} MB", flush=True)
@@ -110,11 +112,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--clips", nargs="+", default=judging.HELD_OUT)
     parser.add_argument("--only", choices=["speed", "memory"])
+    parser.add_argument("--without-defaults", action="store_true", help="Leave out the slow peer.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         if options.only != "memory":
-            speed(options.clips, Path(scratch))
+            speed(options.clips, Path(scratch), options.without_defaults)
         if options.only != "speed":
             memory("0118_1913", Path(scratch))
 
