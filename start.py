@@ -24,7 +24,7 @@ VENV = ROOT / ".venv"
 TASKS = {
     "run": ["thermdata", "app"],
     "demo": ["thermdata", "demo"],
-    "test": ["pytest", "--numprocesses", "2", "--dist", "loadfile"],
+    "test": ["pytest", "--numprocesses", "3", "--dist", "loadfile", "--no-loadscope-reorder"],
     "install": [],
 }
 VERSIONS = ("3.13", "3.12", "3.11", "3.14")

@@ -28,7 +28,8 @@ class Tab:
     def enter(self, queue):
         """Choose a queue in the editor, which is quicker than loading the page."""
         picker = self.page.get_by_label("Queue")
-        picker.focus()
+        picker.blur()
+        picker.focus()  # This fetches the queues again.
         picker.select_option(queue)
         self.painted()
         return self

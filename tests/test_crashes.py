@@ -9,8 +9,8 @@ from thermdata import Project, check, status
 from thermdata.simulate import Clip
 
 
-def test_kills_lose_no_acknowledged_save_and_leave_no_process(tmp_path, weights):
-    lab = Lab(tmp_path, weights, seed=0)
+def test_kills_lose_no_acknowledged_save_and_leave_no_process(tmp_path, small_weights):
+    lab = Lab(tmp_path, small_weights, seed=0)
     with lab.server:
         for number, kind in enumerate([*KINDS, "train"]):
             lab.round(kind, kill_server=number % 3 == 0)

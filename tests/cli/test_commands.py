@@ -26,9 +26,10 @@ def run(tmp_path):
     return run
 
 
-def test_a_real_clip_goes_through_the_loop_from_the_command_line(run, shared, weights, tmp_path):
-    run("ingest", shared / "data/thermal-video/0118_1913.mp4", "--every", 20)
-    assert "already had 1 file" in run("ingest", shared / "data/thermal-video/0118_1913.mp4")
+def test_a_clip_goes_through_the_loop_from_the_command_line(run, clip_and_weights, tmp_path):
+    clip, weights = clip_and_weights
+    run("ingest", clip, "--every", 20)
+    assert "already had 1 file" in run("ingest", clip)
     assert run("propose", "--weights", weights, "--json")["frames"] == 15
     assert run("export", "proposed", "--proposals", "--json")["frames"] == 15
 
@@ -38,9 +39,10 @@ def test_a_real_clip_goes_through_the_loop_from_the_command_line(run, shared, we
     assert exported == sum(len(project.proposals[frame.proposal_id].predictions) for frame in frames) > 0
     # Scores use one plain pass, so labels made from such a pass must score as perfect.
     paths = [project.frames.path(frame.image) for frame in frames]
+    size = frames[0].width, frames[0].height
     model_labelled = [
-        LabelledImage(path, 640, 480, found.as_draft(640, 480))
-        for path, found in zip(paths, Yolo(weights).predict(map(load_image, paths)), strict=True)
+        LabelledImage(path, *size, found.as_draft(*size))
+        for path, found in zip(paths, Yolo(weights, exact=True).predict(map(load_image, paths)), strict=True)
     ]
     write_labels(tmp_path / "labels", model_labelled, format="coco")
     assert import_labels(project, tmp_path / "labels").new_frames == 0
@@ -50,11 +52,11 @@ def test_a_real_clip_goes_through_the_loop_from_the_command_line(run, shared, we
 
     options = "--model", weights, "--loss", "l1", "--epochs", 1, "--imgsz", 160, "--propose"
     said = run(*options, program=[ROOT / "pipelines/retrain.py"])
-    assert re.search(r"Trained run-1 from yolo11n-pose\.pt with l1.*run-1 proposed", said, re.DOTALL)
+    assert re.search(rf"Trained run-1 from {weights.name} with l1.*run-1 proposed", said, re.DOTALL)
     assert project.runs.get("run-1").record.keys() >= {"snapshot", "settings", "versions", "weights", "metrics"}
     assert "trained on" in run("score", "--weights", "run-1", "--split", "train")
     assert run("export", "yolo", "--format", "yolo", "--json")["frames"] == 15
-    assert "0118_1913" in run("split")
+    assert clip.stem in run("split")
 
 
 @pytest.mark.parametrize(

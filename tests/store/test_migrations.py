@@ -16,7 +16,7 @@ from tests.store.write_fixture import results
 from thermdata import Project, ThermdataError, check, export_labels, import_labels
 from thermdata.store import Outcome, State, migrations
 
-FORMATS = range(1, migrations.current_format())
+FORMATS = range(1, migrations.current_format() + 1)
 
 
 def copy_of(version, tmp_path):

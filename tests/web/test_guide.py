@@ -91,7 +91,7 @@ def test_a_tone_change_asks_for_new_proposals_until_there_are_some(project):
 def test_a_stopped_ingest_is_named_until_it_is_finished(project):
     stopped = project.ingests.note({"paths": ["clips"]}, {"key": "hall.mp4"})
     assert [(one.page, one.text[-9:]) for one in unfinished(project)] == [("ingest", "hall.mp4.")]
-    project.ingests.finish(stopped, {})
+    project.ingests.forget(stopped)
     assert unfinished(project) == []
 
 

@@ -1,7 +1,6 @@
-"""A thermal clip through every step, by clicking: a real one where there is test data, and else a simulated one."""
+"""A thermal clip through every step, by clicking."""
 
 import json
-import os
 from zipfile import ZipFile
 
 import pytest
@@ -13,17 +12,7 @@ from harness.serving import Server
 from tests.web.watching import Watch
 from thermdata import status
 from thermdata.browse.install import mongod_program
-from thermdata.simulate import Clip
 from thermdata.support.progress import silent
-
-
-@pytest.fixture
-def clip_and_weights(request, tmp_path):
-    if os.environ.get("THERMDATA_TEST_DATA"):
-        real = request.getfixturevalue("shared") / "data/thermal-video/0118_1913.mp4"
-        return real, request.getfixturevalue("weights")
-    Clip(1, seconds=11.8, people=1).write(tmp_path / "walk.mp4")
-    return tmp_path / "walk.mp4", request.getfixturevalue("small_weights")
 
 
 def test_a_clip_goes_through_the_whole_loop_in_the_browser(project, clip_and_weights, browser, tmp_path):

@@ -26,7 +26,10 @@ def test_a_job_reports_its_result_or_a_readable_failure(project, paths):
     jobs.start(project, "ingest", paths=["missing.mp4"])
     assert (ended(project).state, "missing.mp4" in ended(project).message) == (JobState.FAILED, True)
     jobs.start(project, "ingest", paths=paths)
-    assert (ended(project).state, ended(project).message) == (JobState.DONE, "Added 1 frame from 1 file.")
+    assert (ended(project).state, ended(project).message.split("\n")[0]) == (
+        JobState.DONE,
+        "Added 1 frame from 1 file.",
+    )
 
 
 def test_one_of_a_kind_runs_at_a_time_and_can_be_cancelled(project, paths):
@@ -39,10 +42,11 @@ def test_one_of_a_kind_runs_at_a_time_and_can_be_cancelled(project, paths):
     assert (ended(project).state, len(project.frames)) == (JobState.CANCELLED, 0)
 
 
-def test_uploads_stay_for_the_next_try_and_go_when_the_job_has_ended(project, paths):
+def test_uploads_outlast_a_crash_and_go_when_the_job_has_ended(project, paths):
     (uploads := project.folder / "uploads/batch").mkdir(parents=True)
     with project.lock("footage"):
-        jobs.cancel(project, jobs.start(project, "ingest", paths=paths, uploads="batch"))
+        psutil.Process(jobs.start(project, "ingest", paths=paths, uploads="batch").pid).kill()
+        assert ended(project).state is JobState.INTERRUPTED
     assert uploads.exists()
     jobs.start(project, "ingest", paths=paths, uploads="batch")
     assert (ended(project).state, uploads.exists()) == (JobState.DONE, False)
