@@ -1,6 +1,10 @@
 """Streamlit's pages, driven as a user drives them."""
 
+from contextlib import suppress
+
 from playwright.sync_api import expect
+
+from harness.serving import eventually
 
 SLOW = 120_000
 
@@ -14,10 +18,19 @@ def press(page, button):
 
 
 def type_choice(page, label, text):
+    """A rerun that ends meanwhile closes the list or puts the old text back, so it is typed again if need be."""
     box = page.get_by_role("combobox", name=label)
-    box.click()  # Unlike `fill`, this waits until the page has stopped moving.
-    box.fill(str(text))
-    expect(page.get_by_role("option").first).to_contain_text(str(text))
+
+    def offered():
+        box.click()  # Unlike `fill`, this waits until the page has stopped moving.
+        box.fill(str(text))
+        with suppress(AssertionError):
+            expect(page.get_by_role("option").first).to_contain_text(str(text), timeout=2000)
+            return True
+        box.blur()
+        return False
+
+    eventually(offered, 60)
     page.keyboard.press("Enter")
     expect(page.get_by_role("listbox")).to_have_count(0)
 

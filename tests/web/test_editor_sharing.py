@@ -160,8 +160,7 @@ def test_the_failures_page_dismisses_and_restores(ada, project):
     eventually(lambda: len(flagged(project, frame)) == 1)
     sees(page, f"as dismissed: {len(thermdata.audit(project).dismissed)}")
     page.get_by_text("Show the dismissed").click()
-    card = page.get_by_test_id("stVerticalBlock").filter(has=page.get_by_role("button", name="Restore"))
-    card.filter(has_text="pictured.mp4").last.get_by_role("button", name="Restore").click()
+    page.get_by_test_id("stColumn").filter(has_text="pictured.mp4").get_by_role("button", name="Restore").click()
     eventually(lambda: len(flagged(project, frame)) == 2)
     page.close()
 

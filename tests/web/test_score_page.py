@@ -54,6 +54,7 @@ def test_predictions_are_uploaded_scored_and_found_again(page, project, tmp_path
     assert not any((project.folder / "uploads").iterdir())
 
     press(page, "Score it")
+    sees(page, "*vit* <b> on 3 frames of the test split")
     type_choice(page, "Frames", "all")
     press(page, "Score")
     sees(page, "has no predictions for 1 frame")

@@ -11,7 +11,7 @@ from harness.projects import add_recording, add_simulated, label
 from thermdata.curate.effort import count_drags
 from thermdata.media import load_image
 from thermdata.pose.boxes import iou
-from thermdata.propose import Yolo
+from thermdata.propose import Yolo, tta
 from thermdata.simulate import Clip
 from thermdata.store import Action, Edit, Mode, Origin, Project, Provenance
 from thermdata.store.track_changes import TrackChange, Verb
@@ -22,6 +22,14 @@ from thermdata.workflows.learning.takeover import Trial
 from thermdata.workflows.proposing.models import find_proposer, find_start
 
 SIZE = 192
+
+
+@pytest.fixture(scope="module", autouse=True)
+def searching_teacher():
+    """These weights were trained at 640, so the teacher searches as it does for users, though SIZE is small."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tta, "_LEAST_TO_SEARCH", SIZE)
+        yield
 
 
 @pytest.fixture(scope="module")
