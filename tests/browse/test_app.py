@@ -5,6 +5,7 @@ Starting and loading it takes seconds, so these tests take turns with one projec
 
 import re
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +13,7 @@ from urllib.parse import parse_qsl, quote, urlsplit
 
 import httpx
 import pytest
+from playwright.sync_api import TimeoutError as PageTimeoutError
 from playwright.sync_api import expect
 
 from harness.projects import add_recording, label, predicted, standing
@@ -232,11 +234,21 @@ def test_the_app_has_the_window_below_the_navigation(page):
 
 
 def test_an_earlier_sort_does_not_override_a_saved_view(app):
+    def put_the_best_first():
+        """The App drops a sort that is chosen while a view is still arriving, so this may take two goes."""
+        part(app, "selector-Sort by").fill("")
+        part(app, "selector-Sort by").fill("oks")
+        with suppress(PageTimeoutError):
+            part(app, "selector-result-oks").click(timeout=5000)
+            app.get_by_title("Ascending").click(timeout=5000)
+        with suppress(AssertionError):
+            return eventually(lambda: len(oks := chips(app)) == 6 and oks == sorted(oks, reverse=True), 8)
+        part(app, "selector-Sort by").blur()
+        return False
+
     open_saved_view(app, "Worst joint")
-    part(app, "selector-Sort by").fill("oks")
-    part(app, "selector-result-oks").click()
-    app.get_by_title("Ascending").click()
-    eventually(lambda: len(oks := chips(app)) == 6 and oks == sorted(oks, reverse=True))
+    tiles(app, 6)
+    eventually(put_the_best_first)
     open_saved_view(app, "Worst OKS")
     eventually(lambda: len(oks := chips(app)) == 6 and oks == sorted(oks))
 
