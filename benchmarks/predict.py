@@ -66,7 +66,7 @@ def yolo(setup, *words):
     subprocess.run([sys.executable, "-c", PEER.format(setup), *words], check=True, capture_output=True)
 
 
-def speed(clips, scratch, without_defaults):
+def speed(clips, scratch):
     weights = Path(shutil.copy(judging.WEIGHTS, scratch))
     yolo("pass", "export", f"model={weights}", "format=openvino", f"imgsz={SIZE[1]},{SIZE[0]}")
     exported = f"model={next(scratch.glob('*_openvino_model'))}", f"imgsz={SIZE[1]},{SIZE[0]}"
@@ -75,8 +75,6 @@ def speed(clips, scratch, without_defaults):
         "yolo pose track": peer(AS_IT_COMES, f"model={weights}"),
         "yolo, best settings": peer("pass", *exported, "tracker=bytetrack.yaml", "verbose=False"),
     }
-    if without_defaults:
-        del sides["yolo pose track"]
     videos, seconds = [judging.video(clip) for clip in clips], {}
     frames = sum(av.open(video).streams.video[0].frames for video in videos)
     for name, side in sides.items():
@@ -112,12 +110,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--clips", nargs="+", default=judging.HELD_OUT)
     parser.add_argument("--only", choices=["speed", "memory"])
-    parser.add_argument("--without-defaults", action="store_true", help="Leave out the slow peer.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         if options.only != "memory":
-            speed(options.clips, Path(scratch), options.without_defaults)
+            speed(options.clips, Path(scratch))
         if options.only != "speed":
             memory("0118_1913", Path(scratch))
 
