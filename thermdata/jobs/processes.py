@@ -37,6 +37,16 @@ def spawn(
     return process
 
 
+def find_process(pid: int | None, created: float | None) -> psutil.Process | None:
+    """The process that was recorded with this id and start time, if it still runs. Ids are given out again."""
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        same = abs(process.create_time() - (created or 0)) < 2  # The clock may have been adjusted since.
+        if same and is_alive(process):
+            return process
+    return None
+
+
 def output_of(command: list[str]) -> bytes:
     """Run a quick program, and return what it printed."""
     return subprocess.run(command, capture_output=True, check=False).stdout

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import psutil
 
-from thermdata.jobs import Ending, Worker, WorkerLostError, is_alive, stop
+from thermdata.jobs import Ending, Worker, WorkerLostError, find_process, stop
 from thermdata.store import Job, JobState, Project
 from thermdata.support.errors import ThermdataError
 from thermdata.support.progress import Progress
@@ -101,10 +101,9 @@ def cancel(project: Project, job: Job) -> None:
 
 def _process(project: Project, job: Job) -> psutil.Process | None:
     with suppress(psutil.Error):
-        process = psutil.Process(job.pid)
-        same = abs(process.create_time() - (job.pid_created or 0)) < 2  # The clock may have been adjusted since.
+        process = find_process(job.pid, job.pid_created)
         # A copy of a project has the original's jobs on record, but their logs are in the original.
-        if same and is_alive(process) and (log := str(project.jobs.log(job.id))) in (process.cmdline() or [log]):
+        if process and (log := str(project.jobs.log(job.id))) in (process.cmdline() or [log]):
             return process
     return None
 

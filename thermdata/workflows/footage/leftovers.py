@@ -12,7 +12,7 @@ from tempfile import mkdtemp
 import psutil
 
 from thermdata.curate.splits import assign_splits
-from thermdata.jobs import is_alive
+from thermdata.jobs import find_process
 from thermdata.store import Job, JobState, Project
 from thermdata.store.ingests import UnfinishedIngest
 from thermdata.support.errors import ThermdataError
@@ -48,7 +48,8 @@ def unused_uploads(project: Project, *, even_resumable: bool, keeping: Sequence[
             saver = folder.name.partition("-")[0]
             recent = time.time() - folder.stat().st_mtime < _SECONDS_TO_START
             return recent and saver.isdecimal() and psutil.pid_exists(int(saver))
-        return _is_running(job) or (not even_resumable and job.id in latest and _can_go_on(project, job, folder))
+        running = find_process(job.pid, job.pid_created) is not None
+        return running or (not even_resumable and job.id in latest and _can_go_on(project, job, folder))
 
     unused = []
     for folder in project.folder.glob("uploads/*/"):
@@ -96,10 +97,3 @@ def _can_go_on(project: Project, job: Job, folder: Path) -> bool:
     return job.state is not JobState.CANCELLED and any(
         str(folder) in one.arguments["paths"] for one in project.ingests.all()
     )
-
-
-def _is_running(job: Job) -> bool:
-    with suppress(psutil.Error):
-        process = psutil.Process(job.pid)
-        return is_alive(process) and abs(process.create_time() - (job.pid_created or 0)) < 2
-    return False

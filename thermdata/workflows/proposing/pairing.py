@@ -26,7 +26,6 @@ from thermdata.support.errors import ThermdataError, remedy
 from thermdata.support.files import replacing, sha256
 from thermdata.support.names import readable
 from thermdata.support.progress import Progress, silent
-from thermdata.workflows.footage.leftovers import without_upload_folders
 from thermdata.workflows.proposing.colour import colour_pictures
 from thermdata.workflows.proposing.models import find_model, weights_of
 
@@ -120,7 +119,7 @@ def pair(
     try:
         return _pair(project, project.recordings.named(recording), video, clicked, offset, progress)
     except ThermdataError as error:
-        raise ThermdataError(readable(without_upload_folders(project, str(error)))) from error
+        raise ThermdataError(readable(str(error))) from error
 
 
 def _pair(
